@@ -1,0 +1,1 @@
+//! Runs AMDGPU code objects on the CPU, more strictly than hardware.

@@ -1,0 +1,1 @@
+//! AMDGPU targets, instructions and code objects.

@@ -1,0 +1,1 @@
+//! LLVM IR: the model, its text form and its bitcode.

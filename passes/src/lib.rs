@@ -1,0 +1,1 @@
+//! Transformations of LLVM IR, and a reference interpreter.

@@ -1,0 +1,1 @@
+//! LLVM bitcode tools and an AMDGPU compiler, without libLLVM.

@@ -1,0 +1,3 @@
+//! Generates the tables of bcforge and runs its benchmarks.
+
+fn main() {}
