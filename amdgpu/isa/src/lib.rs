@@ -1,1 +1,2 @@
 //! AMDGPU targets, instructions and code objects.
+pub mod code_object;

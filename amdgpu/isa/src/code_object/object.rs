@@ -1,0 +1,217 @@
+//! Code and data with symbols and relocations, before it is given a file format.
+
+use object::elf;
+use object::write::elf::{FileHeader, SectionIndex, Sym};
+
+use super::Metadata;
+
+pub(super) const NOTE_NAME: &[u8] = b"AMDGPU";
+pub(super) const NT_AMDGPU_METADATA: u32 = 32;
+
+/// The contents of a code object.
+#[derive(Clone, Debug, Default)]
+pub struct Object {
+    pub header: Header,
+    /// Indexed by [`SectionKind`].
+    pub sections: [Section; SectionKind::ALL.len()],
+    pub symbols: Vec<Symbol>,
+    pub metadata: Option<Metadata>,
+}
+
+/// The fields of the ELF header that name the target.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Header {
+    pub os_abi: u8,
+    pub abi_version: u8,
+    /// The processor and its features.
+    pub flags: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SectionKind {
+    ReadOnly,
+    Text,
+    Data,
+    /// Takes no room in the file.
+    Zeroed,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Section {
+    /// The start of the section; the rest is zero. Empty for [`SectionKind::Zeroed`].
+    pub bytes: Vec<u8>,
+    /// The size in memory of [`SectionKind::Zeroed`].
+    pub zeroed: u64,
+    /// A power of two, or zero for none.
+    pub align: u64,
+    pub relocations: Vec<Relocation>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Symbol {
+    pub name: Vec<u8>,
+    pub kind: SymbolKind,
+    pub binding: Binding,
+    pub visibility: Visibility,
+    /// `None` if another object defines the symbol.
+    pub definition: Option<Definition>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Definition {
+    pub section: SectionKind,
+    pub offset: u64,
+    pub size: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SymbolKind {
+    Function,
+    Data,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binding {
+    Local,
+    Global,
+    Weak,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Visibility {
+    Default = 0,
+    Hidden = 2,
+    Protected = 3,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Relocation {
+    /// Where in its section the value goes.
+    pub offset: u64,
+    pub kind: RelocationKind,
+    /// An index into [`Object::symbols`].
+    pub symbol: usize,
+    pub addend: i64,
+}
+
+/// The discriminants are the ELF types `R_AMDGPU_*`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum RelocationKind {
+    Abs32Lo = 1,
+    Abs32Hi = 2,
+    Abs64 = 3,
+    Rel64 = 5,
+    Abs32 = 6,
+    GotPcRel32Lo = 8,
+    GotPcRel32Hi = 9,
+    Rel32Lo = 10,
+    Rel32Hi = 11,
+    Relative64 = 13,
+}
+
+impl RelocationKind {
+    pub(super) fn from_elf(number: u32) -> Option<Self> {
+        use RelocationKind::*;
+        [Abs32Lo, Abs32Hi, Abs64, Rel64, Abs32, GotPcRel32Lo, GotPcRel32Hi, Rel32Lo, Rel32Hi, Relative64]
+            .into_iter()
+            .find(|kind| *kind as u32 == number)
+    }
+
+    /// Writes this kind's part of `value` at the start of `place`, if there is room.
+    pub(super) fn store(self, place: &mut [u8], value: u64) -> Option<()> {
+        let bytes = value.to_le_bytes();
+        let part = match self {
+            Self::Abs64 | Self::Rel64 | Self::Relative64 => &bytes[..],
+            Self::Abs32Hi | Self::GotPcRel32Hi | Self::Rel32Hi => &bytes[4..],
+            Self::Abs32 | Self::Abs32Lo | Self::GotPcRel32Lo | Self::Rel32Lo => &bytes[..4],
+        };
+        place.get_mut(..part.len())?.copy_from_slice(part);
+        Some(())
+    }
+}
+
+impl SectionKind {
+    /// In the order of their addresses.
+    pub const ALL: [SectionKind; 4] = [Self::ReadOnly, Self::Text, Self::Data, Self::Zeroed];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ReadOnly => ".rodata",
+            Self::Text => ".text",
+            Self::Data => ".data",
+            Self::Zeroed => ".bss",
+        }
+    }
+
+    pub(super) fn elf_type(self) -> u32 {
+        if self == Self::Zeroed { elf::SHT_NOBITS } else { elf::SHT_PROGBITS }
+    }
+
+    pub(super) fn elf_flags(self) -> u32 {
+        match self {
+            Self::ReadOnly => elf::SHF_ALLOC,
+            Self::Text => elf::SHF_ALLOC | elf::SHF_EXECINSTR,
+            Self::Data | Self::Zeroed => elf::SHF_ALLOC | elf::SHF_WRITE,
+        }
+    }
+}
+
+impl Section {
+    pub fn size(&self) -> u64 {
+        self.bytes.len() as u64 + self.zeroed
+    }
+}
+
+impl Object {
+    pub fn section(&self, kind: SectionKind) -> &Section {
+        &self.sections[kind as usize]
+    }
+
+    pub fn section_mut(&mut self, kind: SectionKind) -> &mut Section {
+        &mut self.sections[kind as usize]
+    }
+
+    pub(super) fn file_header(&self, e_type: u16) -> FileHeader {
+        let Header { os_abi, abi_version, flags } = self.header;
+        FileHeader { os_abi, abi_version, e_type, e_machine: elf::EM_AMDGPU, e_entry: 0, e_flags: flags }
+    }
+
+    /// The contents of the `.note` section.
+    pub(super) fn note(&self) -> Vec<u8> {
+        let Some(metadata) = &self.metadata else { return Vec::new() };
+        let document = metadata.to_node().to_msgpack();
+        let sizes = [NOTE_NAME.len() as u32 + 1, document.len() as u32, NT_AMDGPU_METADATA];
+        let mut note: Vec<u8> = sizes.into_iter().flat_map(u32::to_le_bytes).collect();
+        for part in [&[NOTE_NAME, b"\0"].concat(), &document] {
+            note.extend(part);
+            note.resize(note.len().next_multiple_of(4), 0);
+        }
+        note
+    }
+}
+
+impl Symbol {
+    /// The ELF entry, less its name. `place` gives a section's index and address.
+    pub(super) fn to_elf(&self, place: impl Fn(SectionKind) -> (SectionIndex, u64)) -> Sym {
+        let binding = match self.binding {
+            Binding::Local => elf::STB_LOCAL,
+            Binding::Global => elf::STB_GLOBAL,
+            Binding::Weak => elf::STB_WEAK,
+        };
+        let kind = match (self.definition, self.kind) {
+            (None, _) => elf::STT_NOTYPE,
+            (_, SymbolKind::Function) => elf::STT_FUNC,
+            (_, SymbolKind::Data) => elf::STT_OBJECT,
+        };
+        Sym {
+            name: None,
+            section: self.definition.map(|at| place(at.section).0),
+            st_info: (binding << 4) | kind,
+            st_other: self.visibility as u8,
+            st_shndx: elf::SHN_UNDEF,
+            st_value: self.definition.map_or(0, |at| place(at.section).1 + at.offset),
+            st_size: self.definition.map_or(0, |at| at.size),
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Writes an [`Object`] as an ELF file for a linker.
+
+use object::write::StringId;
+use object::write::elf::{Rel, SectionHeader, Sym, Writer};
+use object::{Endianness, elf};
+
+use super::{Binding, Error, Object, SectionKind};
+
+const RELOCATION_SECTIONS: [&str; 4] = [".rela.rodata", ".rela.text", ".rela.data", ".rela.bss"];
+
+/// A section header with no address and no links.
+pub(super) fn section_header(name: StringId, kind: u32, flags: u32, at: usize, size: u64) -> SectionHeader {
+    SectionHeader {
+        name: Some(name),
+        sh_type: kind,
+        sh_flags: flags.into(),
+        sh_addr: 0,
+        sh_offset: at as u64,
+        sh_size: size,
+        sh_link: 0,
+        sh_info: 0,
+        sh_addralign: 4,
+        sh_entsize: 0,
+    }
+}
+
+impl Object {
+    /// Indices of the symbols with the local ones first, as ELF wants, and how many of those there are.
+    pub(super) fn symbol_order(&self) -> (Vec<usize>, u32) {
+        let (mut order, global): (Vec<usize>, Vec<usize>) =
+            (0..self.symbols.len()).partition(|&index| self.symbols[index].binding == Binding::Local);
+        let locals = order.len() as u32;
+        order.extend(global);
+        (order, locals)
+    }
+
+    /// Writes a relocatable ELF file, as `-filetype=obj` gives.
+    pub fn to_relocatable(&self) -> Result<Vec<u8>, Error> {
+        let note = self.note();
+        let (order, locals) = self.symbol_order();
+        let mut out = Vec::new();
+        let mut writer = Writer::new(Endianness::Little, true, &mut out);
+
+        writer.reserve_file_header();
+        writer.reserve_null_section_index();
+        let places = SectionKind::ALL.map(|kind| {
+            let section = self.section(kind);
+            let name = writer.add_section_name(kind.name().as_bytes());
+            let at = writer.reserve(section.bytes.len(), section.align.max(1) as usize);
+            let header = section_header(name, kind.elf_type(), kind.elf_flags(), at, section.size());
+            (writer.reserve_section_index(), SectionHeader { sh_addralign: section.align.max(1), ..header })
+        });
+        writer.reserve_section_index();
+        let (name, at) = (writer.add_section_name(b".note"), writer.reserve(note.len(), 4));
+        let note_header = section_header(name, elf::SHT_NOTE, elf::SHF_ALLOC, at, note.len() as u64);
+
+        writer.reserve_null_symbol_index();
+        let mut elf_index = vec![0; order.len()];
+        let mut symbols = Vec::new();
+        for &index in &order {
+            let symbol = self.symbols[index].to_elf(|kind| (places[kind as usize].0, 0));
+            elf_index[index] = writer.reserve_symbol_index(symbol.section).0;
+            symbols.push(Sym { name: Some(writer.add_string(&self.symbols[index].name)), ..symbol });
+        }
+        let mut relocated = Vec::new();
+        for (index, section) in self.sections.iter().enumerate().filter(|(_, s)| !s.relocations.is_empty()) {
+            writer.reserve_section_index();
+            let name = writer.add_section_name(RELOCATION_SECTIONS[index].as_bytes());
+            relocated.push((index, name, writer.reserve_relocations(section.relocations.len(), true)));
+        }
+        let symtab = writer.reserve_symtab_section_index();
+        writer.reserve_strtab_section_index();
+        writer.reserve_shstrtab_section_index();
+        writer.reserve_symtab();
+        writer.reserve_strtab();
+        writer.reserve_shstrtab();
+        writer.reserve_section_headers();
+
+        writer.write_file_header(&self.file_header(elf::ET_REL)).map_err(|e| Error::new(e.to_string()))?;
+        for (section, (_, header)) in self.sections.iter().zip(&places) {
+            writer.pad_until(header.sh_offset as usize);
+            writer.write(&section.bytes);
+        }
+        writer.pad_until(note_header.sh_offset as usize);
+        writer.write(&note);
+        for &(index, ..) in &relocated {
+            writer.write_align_relocation();
+            for r in &self.sections[index].relocations {
+                let (r_sym, r_type) = (elf_index[r.symbol], r.kind as u32);
+                writer.write_relocation(true, &Rel { r_offset: r.offset, r_sym, r_type, r_addend: r.addend });
+            }
+        }
+        writer.write_null_symbol();
+        symbols.iter().for_each(|symbol| writer.write_symbol(symbol));
+        writer.write_strtab();
+        writer.write_shstrtab();
+
+        writer.write_null_section_header();
+        places.iter().for_each(|(_, header)| writer.write_section_header(header));
+        writer.write_section_header(&note_header);
+        for (index, name, at) in relocated {
+            let count = self.sections[index].relocations.len();
+            writer.write_relocation_section_header(name, places[index].0, symtab, at, count, true);
+        }
+        writer.write_symtab_section_header(locals + 1);
+        writer.write_strtab_section_header();
+        writer.write_shstrtab_section_header();
+        Ok(out)
+    }
+}
