@@ -1,0 +1,207 @@
+//! Everything in an instruction besides its operation and operands.
+
+/// Converts a modifier's value to and from the bits of its field.
+trait Bits {
+    fn to_bits(self) -> u32;
+    fn from_bits(bits: u32) -> Self;
+}
+
+impl Bits for bool {
+    fn to_bits(self) -> u32 {
+        self.into()
+    }
+    fn from_bits(bits: u32) -> bool {
+        bits != 0
+    }
+}
+
+macro_rules! integer_bits {
+    ($($ty:ty)*) => {$(
+        impl Bits for $ty {
+            fn to_bits(self) -> u32 {
+                self as u32
+            }
+            fn from_bits(bits: u32) -> $ty {
+                bits as $ty
+            }
+        }
+    )*};
+}
+integer_bits!(u8 u32 i32);
+
+macro_rules! modifiers {
+    ($($(#[$doc:meta])* $variant:ident $field:ident: $ty:ty = $default:expr,)*) => {
+        /// The modifiers of an instruction. The encoder refuses one that differs from its default
+        /// where the instruction has no place for it. In masks, bit N belongs to source N.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub struct Modifiers {
+            $($(#[$doc])* pub $field: $ty,)*
+            /// The second and later address VGPRs of an image instruction, if they are not one run.
+            pub nsa: NsaAddresses,
+        }
+
+        /// Names one field of [`Modifiers`].
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum Modifier {
+            $($variant,)*
+        }
+
+        impl Modifier {
+            pub const ALL: &[Modifier] = &[$(Modifier::$variant,)*];
+
+            /// The name of its field in [`Modifiers`].
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Modifier::$variant => stringify!($field),)*
+                }
+            }
+        }
+
+        impl Modifiers {
+            pub const DEFAULT: Modifiers = Modifiers { $($field: $default,)* nsa: NsaAddresses::EMPTY };
+
+            pub fn get(&self, modifier: Modifier) -> u32 {
+                match modifier {
+                    $(Modifier::$variant => Bits::to_bits(self.$field),)*
+                }
+            }
+
+            /// Sets a field to the low bits of `value`.
+            pub fn set(&mut self, modifier: Modifier, value: u32) {
+                match modifier {
+                    $(Modifier::$variant => self.$field = Bits::from_bits(value),)*
+                }
+            }
+        }
+    };
+}
+
+modifiers! {
+    /// Mask of sources whose absolute value is taken.
+    Abs abs: u8 = 0,
+    /// Mask of negated sources; `neg_lo` of packed operations.
+    Neg neg: u8 = 0,
+    NegHi neg_hi: u8 = 0,
+    /// Mask of sources whose high half is read, as `op_sel` or `v1.h`. Bit 3 writes the result's high half.
+    OpSel op_sel: u8 = 0,
+    /// [`Inst::new`](crate::Inst::new) sets all three bits for packed operations.
+    OpSelHi op_sel_hi: u8 = 0,
+    Clamp clamp: bool = false,
+    /// 1 doubles the result, 2 quadruples it and 3 halves it.
+    Omod omod: u8 = 0,
+    /// The truth table of `v_bitop3`.
+    Bitop3 bitop3: u8 = 0,
+
+    /// SDWA: mask of sign-extended sources.
+    Sext sext: u8 = 0,
+    /// SDWA: 0 to 3 select a byte, 4 and 5 a word, and 6 the dword.
+    DstSel dst_sel: u8 = 6,
+    /// SDWA: the rest of the result is zeroed (0), sign-extended (1) or preserved (2).
+    DstUnused dst_unused: u8 = 2,
+    Src0Sel src0_sel: u8 = 6,
+    Src1Sel src1_sel: u8 = 6,
+
+    /// DPP16's control, as `llvm.amdgcn.update.dpp` takes it, or DPP8's eight 3-bit selectors.
+    DppCtrl dpp_ctrl: u32 = 0,
+    RowMask row_mask: u8 = 0xf,
+    BankMask bank_mask: u8 = 0xf,
+    BoundCtrl bound_ctrl: bool = false,
+    /// DPP: inactive lanes are read too.
+    Fi fi: bool = false,
+
+    Cbsz cbsz: u8 = 0,
+    Abid abid: u8 = 0,
+    Blgp blgp: u8 = 0,
+
+    /// The offset in bytes, on every generation; `offset0` of a two-address LDS instruction, in its units.
+    Offset offset: i32 = 0,
+    Offset1 offset1: u8 = 0,
+    Gds gds: bool = false,
+    /// `sc0` on gfx942. An atomic's result implies it, so it need not be set there.
+    Glc glc: bool = false,
+    /// `nt` on gfx942.
+    Slc slc: bool = false,
+    Dlc dlc: bool = false,
+    /// `sc1` on gfx942.
+    Scc scc: bool = false,
+    /// gfx12's temporal hint. An atomic's result implies bit 0, so it need not be set there.
+    Th th: u8 = 0,
+    /// gfx12: compute unit (0), shader engine (1), device (2) or system (3).
+    Scope scope: u8 = 0,
+    Offen offen: bool = false,
+    Idxen idxen: bool = false,
+    Addr64 addr64: bool = false,
+    /// The load goes to LDS and has no result.
+    Lds lds: bool = false,
+    Tfe tfe: bool = false,
+    /// The format of a `tbuffer` access; before gfx10, `dfmt | nfmt << 4`.
+    Format format: u8 = 1,
+
+    Dmask dmask: u8 = 0,
+    /// From gfx10 on: 1D, 2D, 3D, cube, 1D array, 2D array, 2D MSAA or 2D MSAA array.
+    Dim dim: u8 = 0,
+    Unorm unorm: bool = false,
+    Da da: bool = false,
+    R128 r128: bool = false,
+    A16 a16: bool = false,
+    Lwe lwe: bool = false,
+    D16 d16: bool = false,
+
+    /// An export's target, as `llvm.amdgcn.exp` takes it.
+    ExportTarget export_target: u8 = 0,
+    Done done: bool = false,
+    /// Sources 0 and 1 name the first packed register, 2 and 3 the second.
+    Compr compr: bool = false,
+    Vm vm: bool = false,
+    RowEn row_en: bool = false,
+
+    /// Interpolation and parameter loads: the attribute's number.
+    Attr attr: u8 = 0,
+    AttrChan attr_chan: u8 = 0,
+    High high: bool = false,
+    WaitExp wait_exp: u8 = 0,
+    WaitVdst wait_vdst: u8 = 0,
+    WaitVsrc wait_vsrc: bool = false,
+}
+
+impl Default for Modifiers {
+    fn default() -> Modifiers {
+        Modifiers::DEFAULT
+    }
+}
+
+/// Up to twelve further address operands. Only on gfx11 and gfx12 may one be a run of registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct NsaAddresses {
+    len: u8,
+    /// The number of each operand's first VGPR, and its length.
+    runs: [(u8, u8); NsaAddresses::CAPACITY],
+}
+
+impl NsaAddresses {
+    pub const CAPACITY: usize = 12;
+    pub const EMPTY: NsaAddresses = NsaAddresses { len: 0, runs: [(0, 0); NsaAddresses::CAPACITY] };
+
+    /// None if there are too many, or one is not a VGPR.
+    pub fn new(regs: &[crate::Reg]) -> Option<NsaAddresses> {
+        let mut list = NsaAddresses::EMPTY;
+        for reg in regs {
+            let run =
+                list.runs.get_mut(usize::from(list.len)).filter(|_| reg.file() == crate::RegFile::Vector)?;
+            *run = (reg.number() as u8, reg.count());
+            list.len += 1;
+        }
+        Some(list)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = crate::Reg> + '_ {
+        self.runs[..usize::from(self.len)]
+            .iter()
+            .map(|&(number, count)| crate::Reg::vgpr(number.into(), count))
+    }
+}

@@ -1,0 +1,156 @@
+//! Operations: what an instruction does, whatever a generation calls it.
+
+use std::fmt;
+
+use bitflags::bitflags;
+
+use crate::{Target, Type};
+
+/// An operation. The constants in [`op`](crate::op) name them all, and work in patterns.
+///
+/// An operation bears its gfx11 mnemonic, or where gfx11 lacks it, that of the newest generation
+/// that has it. So `op::GLOBAL_LOAD_B32` prints as `global_load_dword` on gfx900, and
+/// `op::V_ADD_CO_U32` as `v_add_i32` on gfx600.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Op(pub(crate) u16);
+
+/// The unit that runs an operation, which decides the counter that waits for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Class {
+    Salu,
+    /// Jumps, calls and the end of the program.
+    Branch,
+    /// Waits, no-ops, barriers, messages and hints.
+    Control,
+    Valu,
+    /// Transcendental vector operations.
+    Trans,
+    /// MFMA, SMFMAC, WMMA and SWMMAC.
+    Matrix,
+    Smem,
+    Lds,
+    Buffer,
+    Flat,
+    Global,
+    Scratch,
+    Image,
+    Export,
+    /// Parameter and direct loads from LDS, from gfx11 on.
+    LdsDirect,
+}
+
+impl Class {
+    pub fn is_valu(self) -> bool {
+        matches!(self, Class::Valu | Class::Trans | Class::Matrix)
+    }
+
+    pub fn is_vmem(self) -> bool {
+        matches!(self, Class::Buffer | Class::Flat | Class::Global | Class::Scratch | Class::Image)
+    }
+}
+
+bitflags! {
+    /// What an operation does that its operands do not show. Vector operations all read `exec`
+    /// without saying so, and LDS operations read `m0` before gfx9.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub struct Effects: u16 {
+        const READS_SCC = 1 << 0;
+        const WRITES_SCC = 1 << 1;
+        const READS_VCC = 1 << 2;
+        /// Set on scalar operations only.
+        const READS_EXEC = 1 << 3;
+        const WRITES_EXEC = 1 << 4;
+        const READS_M0 = 1 << 5;
+        /// The first result is an input too: an accumulator, or a register written in part.
+        const READS_DEF = 1 << 6;
+        const LOADS = 1 << 7;
+        const STORES = 1 << 8;
+        /// Comes with `LOADS` and `STORES`.
+        const ATOMIC = Effects::LOADS.bits() | Effects::STORES.bits();
+        /// The first two sources may change places.
+        const COMMUTES = 1 << 9;
+        /// A VOP3P operation whose `op_sel_hi` is all ones by default.
+        const PACKED = 1 << 10;
+    }
+}
+
+bitflags! {
+    /// What may stand as an operand.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub struct Accepts: u8 {
+        const SGPR = 1 << 0;
+        const VGPR = 1 << 1;
+        const AGPR = 1 << 2;
+        const INLINE = 1 << 3;
+        const LITERAL = 1 << 4;
+        /// The source takes `abs` and `neg`.
+        const FLOAT_MODIFIERS = 1 << 5;
+        /// One half of a VGPR, chosen by `op_sel`. A 32-bit encoding then reaches only `v0` to `v127`.
+        const HALF = 1 << 6;
+    }
+}
+
+/// One operand of an operation on a target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct OperandInfo {
+    /// The registers it takes; 0 where modifiers decide, as for a buffer address, or for an immediate.
+    pub dwords: u8,
+    pub ty: Type,
+    /// What the most general encoding takes.
+    pub accepts: Accepts,
+}
+
+/// The operands of an operation on a target, placed as in [`Inst`](crate::Inst).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Signature {
+    pub defs: [Option<OperandInfo>; 2],
+    pub srcs: [Option<OperandInfo>; 4],
+    /// It has a 32-bit vector encoding, which takes a literal as its first source on every generation.
+    pub has_e32: bool,
+    pub has_e64: bool,
+    pub has_sdwa: bool,
+    pub has_dpp: bool,
+    pub has_clamp: bool,
+    pub has_omod: bool,
+    pub has_op_sel: bool,
+}
+
+impl Op {
+    /// Finds an operation by the name of its constant, in lower case.
+    pub fn from_name(_name: &str) -> Option<Op> {
+        None
+    }
+
+    /// The name of its constant, in lower case.
+    pub fn name(self) -> &'static str {
+        ""
+    }
+
+    pub fn class(self) -> Class {
+        Class::Salu
+    }
+
+    pub fn effects(self) -> Effects {
+        Effects::empty()
+    }
+
+    /// None if the target lacks the operation.
+    pub fn signature(self, _target: &Target) -> Option<Signature> {
+        None
+    }
+
+    /// The operation that gives the same result with the first two sources exchanged: itself if it
+    /// commutes, `v_subrev` for `v_sub`, `gt` for `lt`. The target may lack it.
+    pub fn swapped(self) -> Option<Op> {
+        None
+    }
+}
+
+impl fmt::Debug for Op {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
