@@ -1,3 +1,29 @@
 //! Generates the tables of bcforge and runs its benchmarks.
 
-fn main() {}
+mod codes;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Where Debian's `llvm-22-dev` puts LLVM's headers, unless `LLVM_INCLUDE` names another place.
+const DEFAULT_LLVM_INCLUDE: &str = "/usr/include/llvm-22";
+
+const USAGE: &str = "usage: cargo xtask TASK
+
+  codes       regenerate the bitstream codes from LLVM 22's headers";
+
+fn main() -> ExitCode {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let include = std::env::var_os("LLVM_INCLUDE").unwrap_or_else(|| DEFAULT_LLVM_INCLUDE.into());
+    let outcome = match std::env::args().nth(1).as_deref() {
+        Some("codes") => codes::generate(&root, Path::new(&include)),
+        _ => Err(USAGE.into()),
+    };
+    if let Err(error) = outcome {
+        eprintln!("{error}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}
