@@ -1,1 +1,35 @@
 //! LLVM IR: the model, its text form and its bitcode.
+//!
+//! A [`Module`] refers to its parts by small handles. What is interned lives in its [`Context`], and
+//! each function's instructions live in that function's own [`Body`].
+
+// Parts of the model are used only by the readers and writers.
+#![allow(dead_code)]
+
+pub mod analysis;
+mod data_layout;
+pub mod limits;
+mod model;
+
+pub use data_layout::DataLayout;
+pub use model::attributes::kinds::{AttrKind, AttrShape};
+pub use model::attributes::payload::{MemoryEffects, MemoryLocation, ModRef};
+pub use model::attributes::{
+    AttrList, AttrListId, AttrSet, AttrSetId, Attribute, Attributes, UnknownPayload,
+};
+pub use model::body::{Assignment, Body, DebugRecord, MdOperand, UseListOrder};
+pub use model::calling_conv::CallingConv;
+pub use model::constants::{ConstGep, ConstId, Constant, Constants, InlineAsm};
+pub use model::debug_info::{self, NodeKind};
+pub use model::float::FloatKind;
+pub use model::global::{Comdat, ComdatId, Function, Global, GlobalId, GlobalKind, Globals, Variable};
+pub use model::instruction::{Access, Align, Call, CallOperands, Flags, Inst, Op, SyncScope};
+pub use model::keywords::{
+    BinaryOp, CastOp, CodeModel, DllStorage, FloatPredicate, IntPredicate, Linkage, Ordering, RecordKind,
+    RmwOp, SelectionKind, TailKind, ThreadLocal, UnnamedAddr, Visibility,
+};
+pub use model::metadata::{Attachment, Md, MdKind, Metadata, Node, NodeBuilder, NodeId};
+pub use model::module::{Bodies, Context, Module, NamedMetadata};
+pub use model::names::{Name, Names};
+pub use model::types::{FunctionType, StructType, TargetType, Type, TypeId, TypeList, Types};
+pub use model::value::{BlockId, InstId, MdOperandId, Value, ValueKind};

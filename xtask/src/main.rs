@@ -1,6 +1,7 @@
 //! Generates the tables of bcforge and runs its benchmarks.
 
 mod codes;
+mod dwarf;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -12,6 +13,7 @@ const DEFAULT_LLVM_INCLUDE: &str = "/usr/include/llvm-22";
 
 const USAGE: &str = "usage: cargo xtask TASK
 
+  dwarf       regenerate the names of DWARF numbers from LLVM 22's headers
   codes       regenerate the bitstream codes from LLVM 22's headers";
 
 fn main() -> ExitCode {
@@ -19,6 +21,7 @@ fn main() -> ExitCode {
     let include = std::env::var_os("LLVM_INCLUDE").unwrap_or_else(|| DEFAULT_LLVM_INCLUDE.into());
     let outcome = match std::env::args().nth(1).as_deref() {
         Some("codes") => codes::generate(&root, Path::new(&include)),
+        Some("dwarf") => dwarf::generate(&root, Path::new(&include)),
         _ => Err(USAGE.into()),
     };
     if let Err(error) = outcome {

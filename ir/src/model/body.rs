@@ -1,0 +1,427 @@
+//! The body of a function.
+
+use std::ops::{Index, IndexMut};
+
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+
+use super::interner::Span;
+use crate::{
+    Attachment, BlockId, CallOperands, Context, Flags, Inst, InstId, Md, MdKind, MdOperandId, NodeId, Op,
+    RecordKind, TypeId, Value, ValueKind,
+};
+
+/// Metadata where a value or a variable's location is expected. Only this can refer to local values.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum MdOperand {
+    /// A node, a string or a constant.
+    Md(Md),
+    /// An instruction or an argument.
+    Local(Value),
+    /// `!DIArgList(...)`, of local values and constants.
+    ArgList(Box<[Value]>),
+}
+
+/// A debug record, which stands before an instruction.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DebugRecord {
+    /// Its kind.
+    pub kind: RecordKind,
+    /// Where the variable is. For a label this is [`Md::NULL`].
+    pub value: MdOperand,
+    /// The `DILocalVariable` or `DILabel`.
+    pub variable: Md,
+    /// The `DIExpression`. For a label this is [`Md::NULL`].
+    pub expression: Md,
+    /// The `DILocation`.
+    pub location: Md,
+    /// What only `#dbg_assign` has.
+    pub assign: Option<Box<Assignment>>,
+}
+
+impl DebugRecord {
+    /// A record without an [`Assignment`].
+    pub fn new(
+        kind: RecordKind,
+        value: MdOperand,
+        variable: Md,
+        expression: Md,
+        location: Md,
+    ) -> DebugRecord {
+        DebugRecord { kind, value, variable, expression, location, assign: None }
+    }
+}
+
+/// The further operands of `#dbg_assign`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Assignment {
+    /// The `DIAssignID`.
+    pub id: Md,
+    /// The address stored to.
+    pub address: MdOperand,
+    /// The `DIExpression` on the address.
+    pub expression: Md,
+}
+
+/// The order of a local value's uses, as a `uselistorder` directive gives it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct UseListOrder {
+    /// An instruction, an argument or a block.
+    pub value: Value,
+    /// For each use, in the order that reading gives them, its place in the wanted order.
+    pub indices: Box<[u32]>,
+}
+
+/// The arenas of one function. Index it with an [`InstId`].
+///
+/// Instructions and blocks are created detached, and are part of the function once they stand in a
+/// block or in the layout. To delete one, take it out; its handle stays valid. In a body that a
+/// reader returned, every instruction has the operands that its [`Op`] lists, with blocks where
+/// blocks belong, and every block ends in a terminator.
+#[derive(Clone, Debug, Default)]
+pub struct Body {
+    /// The blocks in order. The first is the entry.
+    pub layout: Vec<BlockId>,
+    /// Orders of uses, which only matter to LLVM's own tools. Whoever changes uses may clear this.
+    pub use_list_orders: Vec<UseListOrder>,
+    pub(crate) params: Vec<TypeId>,
+    pub(crate) insts: PrimaryMap<InstId, Inst>,
+    pub(crate) operands: Vec<Value>,
+    pub(crate) blocks: PrimaryMap<BlockId, Vec<InstId>>,
+    pub(crate) md_operands: PrimaryMap<MdOperandId, MdOperand>,
+    pub(crate) locations: SecondaryMap<InstId, PackedOption<NodeId>>,
+    pub(crate) attachments: Vec<Attachment>,
+    attachment_spans: SecondaryMap<InstId, Span>,
+    pub(crate) records: Vec<DebugRecord>,
+    pub(crate) record_spans: SecondaryMap<InstId, Span>,
+    text: Vec<u8>,
+    inst_names: SecondaryMap<InstId, Span>,
+    block_names: SecondaryMap<BlockId, Span>,
+    arg_names: Vec<Span>,
+    /// One more than the offset in the source text; 0 if there is none.
+    positions: SecondaryMap<InstId, u32>,
+}
+
+impl Index<InstId> for Body {
+    type Output = Inst;
+
+    #[inline]
+    fn index(&self, id: InstId) -> &Inst {
+        &self.insts[id]
+    }
+}
+
+impl IndexMut<InstId> for Body {
+    fn index_mut(&mut self, id: InstId) -> &mut Inst {
+        &mut self.insts[id]
+    }
+}
+
+/// Blocks and instructions.
+impl Body {
+    /// A body without blocks, for a function with these parameters.
+    pub fn new(params: &[TypeId]) -> Body {
+        Body { params: params.to_vec(), ..Body::default() }
+    }
+
+    /// The types of the arguments.
+    pub fn params(&self) -> &[TypeId] {
+        &self.params
+    }
+
+    /// One more than the highest [`InstId`], for sizing side tables.
+    pub fn inst_count(&self) -> usize {
+        self.insts.len()
+    }
+
+    /// One more than the highest [`BlockId`], for sizing side tables.
+    pub fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    /// A new empty block, not yet in the layout.
+    pub fn new_block(&mut self) -> BlockId {
+        self.blocks.push(Vec::new())
+    }
+
+    /// A new empty block at the end of the layout.
+    pub fn append_block(&mut self) -> BlockId {
+        let block = self.new_block();
+        self.layout.push(block);
+        block
+    }
+
+    /// The instructions of a block.
+    #[inline]
+    pub fn insts(&self, block: BlockId) -> &[InstId] {
+        &self.blocks[block]
+    }
+
+    /// The instructions of a block, for inserting, removing and reordering.
+    pub fn insts_mut(&mut self, block: BlockId) -> &mut Vec<InstId> {
+        &mut self.blocks[block]
+    }
+
+    /// The instructions of all blocks, in layout order.
+    pub fn all_insts(&self) -> impl Iterator<Item = InstId> + '_ {
+        self.layout.iter().flat_map(|&block| self.insts(block).iter().copied())
+    }
+
+    /// A new instruction without flags, not yet in a block.
+    pub fn new_inst(&mut self, op: Op, ty: TypeId, operands: &[Value]) -> InstId {
+        let operands = Span::push(&mut self.operands, operands);
+        self.insts.push(Inst { op, ty, flags: Flags::NONE, operands })
+    }
+
+    /// A new instruction without flags, at the end of `block`.
+    pub fn append(&mut self, block: BlockId, op: Op, ty: TypeId, operands: &[Value]) -> InstId {
+        let inst = self.new_inst(op, ty, operands);
+        self.blocks[block].push(inst);
+        inst
+    }
+
+    /// The operands of an instruction, as its [`Op`] lists them.
+    #[inline]
+    pub fn operands(&self, inst: InstId) -> &[Value] {
+        &self.operands[self.insts[inst].operands.range()]
+    }
+
+    /// The operands of an instruction, for changing them.
+    pub fn operands_mut(&mut self, inst: InstId) -> &mut [Value] {
+        &mut self.operands[self.insts[inst].operands.range()]
+    }
+
+    /// Replaces the operands of an instruction by any number of others.
+    pub fn set_operands(&mut self, inst: InstId, operands: &[Value]) {
+        let span = &mut self.insts[inst].operands;
+        if operands.len() <= span.len as usize {
+            span.len = operands.len() as u32;
+            self.operands[span.range()].copy_from_slice(operands);
+        } else {
+            *span = Span::push(&mut self.operands, operands);
+        }
+    }
+
+    /// The operands of `inst`, which is a `call`, `invoke` or `callbr`.
+    #[inline]
+    pub fn call_operands(&self, inst: InstId) -> CallOperands<'_> {
+        CallOperands::split(self[inst].op, self.operands(inst))
+    }
+
+    /// The value and the block of each entry of a `phi`.
+    pub fn incoming(&self, phi: InstId) -> impl Iterator<Item = (Value, BlockId)> + '_ {
+        self.operands(phi).chunks_exact(2).filter_map(|pair| Some((pair[0], pair[1].as_block()?)))
+    }
+
+    /// The last instruction of a block, if it is a terminator.
+    #[inline]
+    pub fn terminator(&self, block: BlockId) -> Option<InstId> {
+        self.insts(block).last().copied().filter(|&inst| self[inst].op.is_terminator())
+    }
+
+    /// The blocks that a block's terminator names, in operand order, with repeats.
+    pub fn successors(&self, block: BlockId) -> impl DoubleEndedIterator<Item = BlockId> + '_ {
+        let operands = self.terminator(block).map_or(&[][..], |inst| match self[inst].op {
+            Op::Invoke(_) | Op::CallBr(_) => self.call_operands(inst).targets,
+            Op::Ret | Op::Resume => &[],
+            _ => self.operands(inst),
+        });
+        operands.iter().filter_map(|operand| operand.as_block())
+    }
+
+    /// The type of an operand; `void` for one that is no value.
+    #[inline]
+    pub fn type_of(&self, ctx: &Context, value: Value) -> TypeId {
+        match value.kind() {
+            ValueKind::Inst(inst) => self[inst].ty,
+            ValueKind::Arg(number) => self.params[number as usize],
+            ValueKind::Const(constant) => ctx.constants.ty(constant),
+            ValueKind::Block(_) => TypeId::LABEL,
+            ValueKind::Metadata(_) => TypeId::METADATA,
+            ValueKind::Index(_) | ValueKind::Bundle(_) => TypeId::VOID,
+        }
+    }
+
+    /// Replaces every operand, also those inside metadata and debug records, in one sweep.
+    pub fn map_values(&mut self, mut replace: impl FnMut(Value) -> Value) {
+        for operand in &mut self.operands {
+            *operand = replace(*operand);
+        }
+        self.for_each_md_operand(|operand| match operand {
+            MdOperand::Md(_) => {}
+            MdOperand::Local(value) => *operand = MdOperand::from(replace(*value)),
+            MdOperand::ArgList(values) => values.iter_mut().for_each(|value| *value = replace(*value)),
+        });
+    }
+
+    pub(crate) fn for_each_md_operand(&mut self, mut visit: impl FnMut(&mut MdOperand)) {
+        self.md_operands.values_mut().for_each(&mut visit);
+        for record in &mut self.records {
+            visit(&mut record.value);
+            if let Some(assign) = &mut record.assign {
+                visit(&mut assign.address);
+            }
+        }
+    }
+}
+
+impl From<Value> for MdOperand {
+    /// Wraps a constant, an instruction or an argument.
+    fn from(value: Value) -> MdOperand {
+        value.as_const().map_or(MdOperand::Local(value), |constant| MdOperand::Md(constant.into()))
+    }
+}
+
+/// The side tables.
+impl Body {
+    /// The name of an instruction, argument or block; empty if it has none.
+    #[inline]
+    pub fn name(&self, value: Value) -> &[u8] {
+        let span = match value.kind() {
+            ValueKind::Inst(inst) => self.inst_names[inst],
+            ValueKind::Block(block) => self.block_names[block],
+            ValueKind::Arg(number) => self.arg_names.get(number as usize).copied().unwrap_or_default(),
+            _ => Span::default(),
+        };
+        &self.text[span.range()]
+    }
+
+    /// Names an instruction, argument or block. The caller keeps names unique within the function.
+    pub fn set_name(&mut self, value: Value, name: &[u8]) {
+        let span = Span::push(&mut self.text, name);
+        match value.kind() {
+            ValueKind::Inst(inst) => self.inst_names[inst] = span,
+            ValueKind::Block(block) => self.block_names[block] = span,
+            ValueKind::Arg(number) => {
+                self.arg_names.resize(self.params.len(), Span::default());
+                self.arg_names[number as usize] = span;
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether anything in the body was ever given a name.
+    pub(crate) fn has_names(&self) -> bool {
+        !self.text.is_empty()
+    }
+
+    /// The `!dbg` attachment of an instruction.
+    #[inline]
+    pub fn location(&self, inst: InstId) -> Option<NodeId> {
+        self.locations[inst].expand()
+    }
+
+    /// Sets or removes the `!dbg` attachment of an instruction.
+    pub fn set_location(&mut self, inst: InstId, location: Option<NodeId>) {
+        if location != self.location(inst) {
+            self.locations[inst] = location.into();
+        }
+    }
+
+    /// The attachments of an instruction other than `!dbg`, sorted by kind.
+    #[inline]
+    pub fn attachments(&self, inst: InstId) -> &[Attachment] {
+        &self.attachments[self.attachment_spans[inst].range()]
+    }
+
+    /// The attachment of one kind, other than `!dbg`.
+    pub fn attachment(&self, inst: InstId, kind: MdKind) -> Option<NodeId> {
+        self.attachments(inst).iter().find(|attachment| attachment.kind == kind).map(|found| found.node)
+    }
+
+    /// Sets or removes the attachment of one kind.
+    pub fn set_attachment(&mut self, inst: InstId, kind: MdKind, node: Option<NodeId>) {
+        if kind == MdKind::DBG {
+            return self.set_location(inst, node);
+        }
+        if node == self.attachment(inst, kind) {
+            return;
+        }
+        let old = self.attachment_spans[inst].range();
+        let mut start = old.start;
+        if old.end != self.attachments.len() {
+            start = self.attachments.len();
+            self.attachments.extend_from_within(old);
+        }
+        let place = start + self.attachments[start..].partition_point(|attachment| attachment.kind < kind);
+        if self.attachments.get(place).is_some_and(|attachment| attachment.kind == kind) {
+            self.attachments.remove(place);
+        }
+        if let Some(node) = node {
+            self.attachments.insert(place, Attachment { kind, node });
+        }
+        let span = Span::tail(&self.attachments, start);
+        self.attachment_spans[inst] = if span.len == 0 { Span::default() } else { span };
+    }
+
+    /// The debug records that stand before an instruction.
+    #[inline]
+    pub fn records(&self, inst: InstId) -> &[DebugRecord] {
+        &self.records[self.record_spans[inst].range()]
+    }
+
+    /// Adds a debug record just before an instruction, after those that it has.
+    pub fn push_record(&mut self, inst: InstId, record: DebugRecord) {
+        let old = self.record_spans[inst].range();
+        let mut start = old.start;
+        if old.end != self.records.len() {
+            start = self.records.len();
+            self.records.extend_from_within(old);
+        }
+        self.records.push(record);
+        self.record_spans[inst] = Span::tail(&self.records, start);
+    }
+
+    /// Removes and returns the debug records before an instruction.
+    pub fn take_records(&mut self, inst: InstId) -> Vec<DebugRecord> {
+        let records = self.records(inst).to_vec();
+        if !records.is_empty() {
+            self.record_spans[inst] = Span::default();
+        }
+        records
+    }
+
+    /// Wraps metadata as an operand of type `metadata`.
+    pub fn metadata_value(&mut self, operand: MdOperand) -> Value {
+        self.md_operands.push(operand).into()
+    }
+
+    /// The metadata behind an operand of type `metadata`.
+    pub fn md_operand(&self, id: MdOperandId) -> &MdOperand {
+        &self.md_operands[id]
+    }
+
+    /// The byte offset of an instruction in the text that it was parsed from.
+    pub fn position(&self, inst: InstId) -> Option<usize> {
+        (self.positions[inst] as usize).checked_sub(1)
+    }
+
+    pub(crate) fn set_position(&mut self, inst: InstId, offset: usize) {
+        self.positions[inst] = offset as u32 + 1;
+    }
+
+    /// Replaces every reference to metadata. A node must be replaced by a node.
+    pub(crate) fn map_metadata(&mut self, replace: impl Fn(Md) -> Md) {
+        let node = |id: NodeId| replace(id.into()).as_node().unwrap_or(id);
+        for location in self.locations.values_mut() {
+            *location = location.map(node).into();
+        }
+        for attachment in &mut self.attachments {
+            attachment.node = node(attachment.node);
+        }
+        for record in &mut self.records {
+            let assigned =
+                record.assign.iter_mut().flat_map(|assign| [&mut assign.id, &mut assign.expression]);
+            for md in assigned.chain([&mut record.variable, &mut record.expression, &mut record.location]) {
+                *md = replace(*md);
+            }
+        }
+        self.for_each_md_operand(|operand| {
+            if let MdOperand::Md(md) = operand {
+                *md = replace(*md);
+            }
+        });
+    }
+}

@@ -1,0 +1,356 @@
+//! Metadata.
+
+use std::fmt;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+
+use super::debug_info::{Field, NodeKind};
+use super::interner::{HashIndex, Span};
+use crate::{ConstId, Name};
+
+handle! {
+    /// A metadata node.
+    NodeId, "node"
+}
+
+/// An operand of a node: null, a string, a constant or another node, packed into 32 bits.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Md(u32);
+
+const TAG_BITS: u32 = 2;
+const STRING: u32 = 1;
+const CONST: u32 = 2;
+const NODE: u32 = 3;
+
+impl Md {
+    /// `null`
+    pub const NULL: Md = Md(0);
+
+    #[inline]
+    fn unpack(self, tag: u32) -> Option<u32> {
+        (self.0 & ((1 << TAG_BITS) - 1) == tag).then_some(self.0 >> TAG_BITS)
+    }
+
+    /// Whether this is `null`.
+    #[inline]
+    pub fn is_null(self) -> bool {
+        self == Md::NULL
+    }
+
+    /// The string, if this is one.
+    #[inline]
+    pub fn as_string(self) -> Option<Name> {
+        self.unpack(STRING).map(Name)
+    }
+
+    /// The constant, if this is one.
+    #[inline]
+    pub fn as_const(self) -> Option<ConstId> {
+        self.unpack(CONST).map(ConstId)
+    }
+
+    /// The node, if this is one.
+    #[inline]
+    pub fn as_node(self) -> Option<NodeId> {
+        self.unpack(NODE).map(NodeId)
+    }
+}
+
+macro_rules! md_from {
+    ($($handle:ident $tag:ident),*) => {$(
+        impl From<$handle> for Md {
+            #[inline]
+            fn from(id: $handle) -> Md {
+                Md(id.0 << TAG_BITS | $tag)
+            }
+        }
+    )*};
+}
+
+md_from!(Name STRING, ConstId CONST, NodeId NODE);
+
+impl fmt::Debug for Md {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.as_string(), self.as_const(), self.as_node()) {
+            (Some(name), ..) => name.fmt(f),
+            (_, Some(constant), _) => constant.fmt(f),
+            (.., Some(node)) => node.fmt(f),
+            _ => f.write_str("null"),
+        }
+    }
+}
+
+/// The kind of an attachment, such as `!tbaa`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct MdKind(pub(crate) u32);
+
+macro_rules! fixed_kinds {
+    ($($name:ident = $number:literal $text:literal,)*) => {
+        impl MdKind {
+            $(#[doc = concat!("`!", $text, "`")] pub const $name: MdKind = MdKind($number);)*
+        }
+
+        pub(crate) const FIXED_KINDS: &[&str] = &[$($text),*];
+    };
+}
+
+fixed_kinds! {
+    DBG = 0 "dbg",
+    TBAA = 1 "tbaa",
+    PROF = 2 "prof",
+    FPMATH = 3 "fpmath",
+    RANGE = 4 "range",
+    TBAA_STRUCT = 5 "tbaa.struct",
+    INVARIANT_LOAD = 6 "invariant.load",
+    ALIAS_SCOPE = 7 "alias.scope",
+    NOALIAS = 8 "noalias",
+    NONTEMPORAL = 9 "nontemporal",
+    MEM_PARALLEL_LOOP_ACCESS = 10 "llvm.mem.parallel_loop_access",
+    NONNULL = 11 "nonnull",
+    DEREFERENCEABLE = 12 "dereferenceable",
+    DEREFERENCEABLE_OR_NULL = 13 "dereferenceable_or_null",
+    MAKE_IMPLICIT = 14 "make.implicit",
+    UNPREDICTABLE = 15 "unpredictable",
+    INVARIANT_GROUP = 16 "invariant.group",
+    ALIGN = 17 "align",
+    LOOP = 18 "llvm.loop",
+    TYPE = 19 "type",
+    SECTION_PREFIX = 20 "section_prefix",
+    ABSOLUTE_SYMBOL = 21 "absolute_symbol",
+    ASSOCIATED = 22 "associated",
+    CALLEES = 23 "callees",
+    IRR_LOOP = 24 "irr_loop",
+    ACCESS_GROUP = 25 "llvm.access.group",
+    CALLBACK = 26 "callback",
+    PRESERVE_ACCESS_INDEX = 27 "llvm.preserve.access.index",
+    VCALL_VISIBILITY = 28 "vcall_visibility",
+    NOUNDEF = 29 "noundef",
+    ANNOTATION = 30 "annotation",
+    NOSANITIZE = 31 "nosanitize",
+    FUNC_SANITIZE = 32 "func_sanitize",
+    EXCLUDE = 33 "exclude",
+    MEMPROF = 34 "memprof",
+    CALLSITE = 35 "callsite",
+    KCFI_TYPE = 36 "kcfi_type",
+    PCSECTIONS = 37 "pcsections",
+    DI_ASSIGN_ID = 38 "DIAssignID",
+    CORO_OUTSIDE_FRAME = 39 "coro.outside.frame",
+    MMRA = 40 "mmra",
+    NOALIAS_ADDRSPACE = 41 "noalias.addrspace",
+    CALLEE_TYPE = 42 "callee_type",
+    NOFREE = 43 "nofree",
+    CAPTURES = 44 "captures",
+    ALLOC_TOKEN = 45 "alloc_token",
+    IMPLICIT_REF = 46 "implicit.ref",
+}
+
+/// A node attached to an instruction or a global.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Attachment {
+    /// What the node says.
+    pub kind: MdKind,
+    /// The node.
+    pub node: NodeId,
+}
+
+/// The content of a node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Node<'a> {
+    /// A plain tuple, or one of the debug-info kinds.
+    pub kind: NodeKind,
+    /// Whether the node has an identity of its own. Equal nodes that do not are one node.
+    pub distinct: bool,
+    /// The operands. For a debug-info node, [`Node::get`] picks one by its field.
+    pub refs: &'a [Md],
+    /// The numbers of a debug-info node, which [`Node::int`] picks from; or those of a `DIExpression`.
+    pub ints: &'a [u64],
+}
+
+impl Node<'_> {
+    /// The operand in a field of this node's kind.
+    #[inline]
+    pub fn get(&self, field: Field) -> Md {
+        debug_assert!(field.ty.is_ref());
+        self.refs.get(field.slot()).copied().unwrap_or_default()
+    }
+
+    /// The number in a field of this node's kind.
+    #[inline]
+    pub fn int(&self, field: Field) -> u64 {
+        debug_assert!(!field.ty.is_ref());
+        self.ints.get(field.slot()).copied().unwrap_or_default()
+    }
+}
+
+/// A node being put together or changed.
+#[derive(Clone, Debug)]
+pub struct NodeBuilder {
+    /// See [`Node::kind`].
+    pub kind: NodeKind,
+    /// See [`Node::distinct`].
+    pub distinct: bool,
+    /// See [`Node::refs`].
+    pub refs: Vec<Md>,
+    /// See [`Node::ints`].
+    pub ints: Vec<u64>,
+}
+
+impl NodeBuilder {
+    /// A node whose fields have their defaults.
+    pub fn new(kind: NodeKind) -> NodeBuilder {
+        let mut builder = NodeBuilder { kind, distinct: false, refs: Vec::new(), ints: Vec::new() };
+        builder.reset(kind);
+        builder
+    }
+
+    /// Starts over, reusing the storage.
+    #[inline]
+    pub fn reset(&mut self, kind: NodeKind) {
+        self.kind = kind;
+        self.distinct = false;
+        self.refs.clear();
+        self.refs.resize(kind.ref_count(), Md::NULL);
+        self.ints.clear();
+        self.ints.extend_from_slice(kind.default_ints());
+    }
+
+    /// Sets the operand in a field of this node's kind.
+    #[inline]
+    pub fn set(&mut self, field: Field, md: Md) {
+        debug_assert!(field.ty.is_ref());
+        self.refs[field.slot()] = md;
+    }
+
+    /// Sets the number in a field of this node's kind.
+    #[inline]
+    pub fn set_int(&mut self, field: Field, value: u64) {
+        debug_assert!(!field.ty.is_ref());
+        self.ints[field.slot()] = value;
+    }
+
+    /// The node as it stands.
+    #[inline]
+    pub fn node(&self) -> Node<'_> {
+        Node { kind: self.kind, distinct: self.distinct, refs: &self.refs, ints: &self.ints }
+    }
+}
+
+impl From<Node<'_>> for NodeBuilder {
+    fn from(node: Node<'_>) -> NodeBuilder {
+        NodeBuilder {
+            kind: node.kind,
+            distinct: node.distinct,
+            refs: node.refs.to_vec(),
+            ints: node.ints.to_vec(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum State {
+    /// Referred to, but not defined yet.
+    Reserved,
+    /// Defined, but not yet compared with the other nodes.
+    Pending,
+    /// Being compared.
+    Open,
+    Settled,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stored {
+    pub(crate) kind: NodeKind,
+    pub(crate) distinct: bool,
+    pub(crate) state: State,
+    pub(crate) refs: Span,
+    pub(crate) ints: Span,
+}
+
+/// The nodes of a module. They can form cycles and chains of any length: do not recurse over them.
+#[derive(Clone, Debug, Default)]
+pub struct Metadata {
+    pub(crate) nodes: PrimaryMap<NodeId, Stored>,
+    pub(crate) refs: Vec<Md>,
+    ints: Vec<u64>,
+    /// The settled nodes that are not distinct.
+    pub(crate) index: HashIndex<NodeId>,
+    /// The nodes that were defined since the last [`Metadata::settle`].
+    pub(crate) pending: Vec<NodeId>,
+    /// One more than the offset in the source text; 0 if there is none.
+    positions: SecondaryMap<NodeId, u32>,
+}
+
+impl Metadata {
+    /// The content of a node.
+    #[inline]
+    pub fn node(&self, id: NodeId) -> Node<'_> {
+        let Stored { kind, distinct, refs, ints, .. } = self.nodes[id];
+        Node { kind, distinct, refs: &self.refs[refs.range()], ints: &self.ints[ints.range()] }
+    }
+
+    /// The kind of a node.
+    #[inline]
+    pub fn kind(&self, id: NodeId) -> NodeKind {
+        self.nodes[id].kind
+    }
+
+    /// The content of `md`, if it is a node of this kind.
+    #[inline]
+    pub fn node_of_kind(&self, md: Md, kind: NodeKind) -> Option<Node<'_>> {
+        md.as_node().filter(|&id| self.kind(id) == kind).map(|id| self.node(id))
+    }
+
+    /// One more than the highest [`NodeId`], for sizing side tables. Not every node is in use.
+    pub fn count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// Adds a distinct node, or finds or adds one that is not.
+    pub fn add(&mut self, node: Node<'_>) -> NodeId {
+        if node.distinct {
+            let stored = self.store(node, State::Settled);
+            return self.nodes.push(stored);
+        }
+        let hash = self.index.hash(node);
+        self.index.find(hash, |id| self.node(id) == node).unwrap_or_else(|| {
+            let stored = self.store(node, State::Settled);
+            let id = self.nodes.push(stored);
+            self.index.insert(hash, id);
+            id
+        })
+    }
+
+    /// `!{...}`
+    pub fn tuple(&mut self, refs: &[Md]) -> NodeId {
+        self.add(Node { kind: NodeKind::Tuple, distinct: false, refs, ints: &[] })
+    }
+
+    /// `!DIExpression(...)`
+    pub fn expression(&mut self, ints: &[u64]) -> NodeId {
+        self.add(Node { kind: NodeKind::Expression, distinct: false, refs: &[], ints })
+    }
+
+    /// Replaces the content of a distinct node, which stays distinct. This is how cycles are made.
+    ///
+    /// # Panics
+    /// If the node is not distinct.
+    pub fn update(&mut self, id: NodeId, node: Node<'_>) {
+        assert!(self.nodes[id].distinct, "only a distinct node can be changed");
+        self.nodes[id] = self.store(Node { distinct: true, ..node }, self.nodes[id].state);
+    }
+
+    /// The byte offset of a node in the text that it was parsed from.
+    pub fn position(&self, id: NodeId) -> Option<usize> {
+        (self.positions[id] as usize).checked_sub(1)
+    }
+
+    pub(crate) fn set_position(&mut self, id: NodeId, offset: usize) {
+        self.positions[id] = offset as u32 + 1;
+    }
+
+    #[inline]
+    pub(crate) fn store(&mut self, node: Node<'_>, state: State) -> Stored {
+        let (refs, ints) = (Span::push(&mut self.refs, node.refs), Span::push(&mut self.ints, node.ints));
+        Stored { kind: node.kind, distinct: node.distinct, state, refs, ints }
+    }
+}

@@ -1,0 +1,160 @@
+//! Uniquing of nodes that were read with forward references.
+//!
+//! A reader reserves a handle for a node that is referred to before its definition, and defines it
+//! later. Nodes that depend on one stay pending until `settle`, which visits them operands first and
+//! merges each into an equal node if there is one. Inside a cycle some operand is visited too late,
+//! so a node is compared again whenever one of its operands is merged away. A node that is its own
+//! operand becomes distinct, as in LLVM.
+
+use hashbrown::HashMap;
+
+use super::metadata::State;
+use crate::debug_info::NodeKind;
+use crate::{Md, Metadata, Node, NodeId};
+
+/// What replaces each node that `settle` merged away.
+#[derive(Default)]
+pub(crate) struct Merges(HashMap<NodeId, Md>);
+
+impl Merges {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Makes a reserved node stand for something else.
+    pub(crate) fn insert(&mut self, reserved: NodeId, replacement: Md) {
+        if self.apply(replacement) != reserved.into() {
+            self.0.insert(reserved, replacement);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn apply(&self, mut md: Md) -> Md {
+        while let Some(&next) = md.as_node().and_then(|id| self.0.get(&id)) {
+            md = next;
+        }
+        md
+    }
+}
+
+impl Metadata {
+    /// A handle for a node that will be defined later. Until then it is an empty tuple.
+    pub(crate) fn reserve(&mut self) -> NodeId {
+        let empty = Node { kind: NodeKind::Tuple, distinct: false, refs: &[], ints: &[] };
+        let stored = self.store(empty, State::Reserved);
+        self.nodes.push(stored)
+    }
+
+    pub(crate) fn is_reserved(&self, id: NodeId) -> bool {
+        self.nodes[id].state == State::Reserved
+    }
+
+    /// Defines a reserved node.
+    pub(crate) fn define(&mut self, id: NodeId, node: Node<'_>) {
+        self.nodes[id] = self.store(node, State::Pending);
+        self.pending.push(id);
+    }
+
+    /// Like `add`, for a node whose operands may be reserved or pending.
+    #[inline]
+    pub(crate) fn add_unsettled(&mut self, node: Node<'_>) -> NodeId {
+        let is_settled = |md: &Md| md.as_node().is_none_or(|id| self.nodes[id].state == State::Settled);
+        if node.refs.iter().all(is_settled) {
+            return self.add(node);
+        }
+        let id = self.reserve();
+        self.define(id, node);
+        id
+    }
+
+    /// Makes a settled node pending again, with new content.
+    pub(crate) fn redefine(&mut self, id: NodeId, node: Node<'_>) {
+        self.unindex(id);
+        self.define(id, node);
+    }
+
+    /// Uniques the pending nodes. The caller applies `merges` to the references that it holds.
+    pub(crate) fn settle(&mut self, merges: &mut Merges) {
+        let pending = std::mem::take(&mut self.pending);
+        let mut stack: Vec<NodeId> = Vec::new();
+        for &root in &pending {
+            stack.push(root);
+            while let Some(&id) = stack.last() {
+                if self.nodes[id].state == State::Pending {
+                    self.open(id, merges, &mut stack);
+                    continue;
+                }
+                stack.pop();
+                if self.nodes[id].state == State::Open {
+                    self.unique(id, merges);
+                }
+            }
+        }
+        if !merges.is_empty() {
+            self.propagate(&pending, merges);
+        }
+    }
+
+    /// Puts the pending operands of a node on the stack. A distinct node does not wait for them.
+    fn open(&mut self, id: NodeId, merges: &Merges, stack: &mut Vec<NodeId>) {
+        self.nodes[id].state = State::Open;
+        if !self.nodes[id].distinct {
+            let operands = self.node(id).refs.iter().filter_map(|&md| merges.apply(md).as_node());
+            stack.extend(operands.filter(|&operand| self.nodes[operand].state == State::Pending));
+        }
+    }
+
+    /// Brings a node's operands up to date, then indexes it or merges it. Returns whether it merged.
+    fn unique(&mut self, id: NodeId, merges: &mut Merges) -> bool {
+        let stored = &mut self.nodes[id];
+        stored.state = State::Settled;
+        for md in &mut self.refs[stored.refs.range()] {
+            *md = merges.apply(*md);
+            stored.distinct |= *md == id.into();
+        }
+        if stored.distinct {
+            return false;
+        }
+        let node = self.node(id);
+        let hash = self.index.hash(node);
+        let equal = self.index.find(hash, |other| self.node(other) == node);
+        match equal {
+            Some(other) => merges.insert(id, other.into()),
+            None => self.index.insert(hash, id),
+        }
+        equal.is_some()
+    }
+
+    /// Compares again the nodes that still refer to one that was merged away.
+    fn propagate(&mut self, nodes: &[NodeId], merges: &mut Merges) {
+        let mut users: HashMap<NodeId, Vec<NodeId>> = HashMap::new();
+        let mut stale: Vec<NodeId> = Vec::new();
+        for &id in nodes.iter().filter(|&id| !merges.0.contains_key(id)) {
+            let refs = self.node(id).refs;
+            if refs.iter().any(|&md| merges.apply(md) != md) {
+                stale.push(id);
+            }
+            for operand in refs.iter().filter_map(|&md| merges.apply(md).as_node()) {
+                users.entry(operand).or_default().push(id);
+            }
+        }
+        while let Some(id) = stale.pop() {
+            if merges.0.contains_key(&id) {
+                continue;
+            }
+            self.unindex(id);
+            if self.unique(id, merges) {
+                let moved = users.remove(&id).unwrap_or_default();
+                stale.extend(&moved);
+                if let Some(survivor) = merges.apply(id.into()).as_node() {
+                    users.entry(survivor).or_default().extend(moved);
+                }
+            }
+        }
+    }
+
+    fn unindex(&mut self, id: NodeId) {
+        let hash = self.index.hash(self.node(id));
+        self.index.remove(hash, |other| other == id);
+    }
+}
