@@ -8,6 +8,7 @@
 
 pub mod analysis;
 mod data_layout;
+pub mod intrinsics;
 pub mod limits;
 mod model;
 

@@ -2,6 +2,7 @@
 
 mod codes;
 mod dwarf;
+mod intrinsics;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -14,13 +15,15 @@ const DEFAULT_LLVM_INCLUDE: &str = "/usr/include/llvm-22";
 const USAGE: &str = "usage: cargo xtask TASK
 
   dwarf       regenerate the names of DWARF numbers from LLVM 22's headers
-  codes       regenerate the bitstream codes from LLVM 22's headers";
+  codes       regenerate the bitstream codes from LLVM 22's headers
+  intrinsics  regenerate the intrinsic table with llvm-tblgen-22";
 
 fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let include = std::env::var_os("LLVM_INCLUDE").unwrap_or_else(|| DEFAULT_LLVM_INCLUDE.into());
     let outcome = match std::env::args().nth(1).as_deref() {
         Some("codes") => codes::generate(&root, Path::new(&include)),
+        Some("intrinsics") => intrinsics::generate(&root, Path::new(&include)),
         Some("dwarf") => dwarf::generate(&root, Path::new(&include)),
         _ => Err(USAGE.into()),
     };
