@@ -3,6 +3,7 @@
 mod codes;
 mod dwarf;
 mod intrinsics;
+mod isa;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -16,6 +17,7 @@ const USAGE: &str = "usage: cargo xtask TASK
 
   dwarf       regenerate the names of DWARF numbers from LLVM 22's headers
   codes       regenerate the bitstream codes from LLVM 22's headers
+  isa         regenerate the AMDGPU instruction table by probing llvm-mc-22
   intrinsics  regenerate the intrinsic table with llvm-tblgen-22";
 
 fn main() -> ExitCode {
@@ -25,6 +27,7 @@ fn main() -> ExitCode {
         Some("codes") => codes::generate(&root, Path::new(&include)),
         Some("intrinsics") => intrinsics::generate(&root, Path::new(&include)),
         Some("dwarf") => dwarf::generate(&root, Path::new(&include)),
+        Some("isa") => isa::generate(&root),
         _ => Err(USAGE.into()),
     };
     if let Err(error) = outcome {

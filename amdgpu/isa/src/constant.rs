@@ -1,6 +1,6 @@
 //! Operand types, and which of their values are inline constants or literals.
 
-use crate::{Generation, Target};
+use crate::{Generation, Operand, Target};
 
 /// How an operand's bits are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,6 +30,7 @@ pub enum Type {
 const CODE_ZERO: u32 = 128;
 const CODE_MINUS_ONE: u32 = 193;
 const CODE_FIRST_FLOAT: u32 = 240;
+const CODE_INVERSE_TWO_PI: u32 = 248;
 
 /// The inline floats as written, then as half, bfloat, float and double. The last is 1/2π.
 const FLOATS: [(&str, u16, u16, u32, u64); 9] = [
@@ -78,6 +79,22 @@ impl Type {
             Type::I64 => dword as i32 as u64,
             _ => self.truncate(dword.into()),
         }
+    }
+
+    /// The operand that stands for a literal dword, and encodes as one again.
+    pub(crate) fn literal_operand(self, dword: u32, target: &Target) -> Operand {
+        let value = self.literal_value(dword);
+        if self.is_inline(value, target) { Operand::Literal(dword) } else { Operand::Const(value) }
+    }
+
+    /// An inline constant as assembly writes it.
+    pub(crate) fn inline_text(self, value: u64, target: &Target) -> Option<String> {
+        Some(match self.inline_code(value, target)? {
+            code @ ..CODE_MINUS_ONE => (code - CODE_ZERO).to_string(),
+            code @ ..CODE_FIRST_FLOAT => format!("-{}", code - CODE_MINUS_ONE + 1),
+            CODE_INVERSE_TWO_PI if self.bits() == 64 => "0.15915494309189532".to_owned(),
+            code => FLOATS[(code - CODE_FIRST_FLOAT) as usize].0.to_owned(),
+        })
     }
 
     /// The source code of an inline constant.

@@ -14,6 +14,10 @@ impl Error {
         Error { message: message.into(), line: None }
     }
 
+    pub(crate) fn at_line(self, line: usize) -> Error {
+        Error { line: Some(line), ..self }
+    }
+
     /// The cause, without the place.
     pub fn message(&self) -> &str {
         &self.message

@@ -117,6 +117,8 @@ modifiers! {
     /// The offset in bytes, on every generation; `offset0` of a two-address LDS instruction, in its units.
     Offset offset: i32 = 0,
     Offset1 offset1: u8 = 0,
+    /// Scalar memory on gfx9: a zero offset is encoded beside the SGPR offset. The meaning is the same.
+    ZeroOffset zero_offset: bool = false,
     Gds gds: bool = false,
     /// `sc0` on gfx942. An atomic's result implies it, so it need not be set there.
     Glc glc: bool = false,

@@ -4,6 +4,8 @@ use std::fmt;
 
 use bitflags::bitflags;
 
+use crate::format::Format;
+use crate::table::{self, Forms, Row, Slot};
 use crate::{Target, Type};
 
 /// An operation. The constants in [`op`](crate::op) name them all, and work in patterns.
@@ -103,7 +105,7 @@ pub struct OperandInfo {
 }
 
 /// The operands of an operation on a target, placed as in [`Inst`](crate::Inst).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Signature {
     pub defs: [Option<OperandInfo>; 2],
@@ -119,33 +121,69 @@ pub struct Signature {
 }
 
 impl Op {
+    /// Every operation, in the order of their names.
+    pub fn all() -> impl ExactSizeIterator<Item = Op> {
+        (0..table::operations().len() as u16).map(Op)
+    }
+
     /// Finds an operation by the name of its constant, in lower case.
-    pub fn from_name(_name: &str) -> Option<Op> {
-        None
+    pub fn from_name(name: &str) -> Option<Op> {
+        let found = table::operations().binary_search_by_key(&name, |operation| operation.name.text());
+        found.ok().map(|index| Op(index as u16))
+    }
+
+    /// Its position in [`Op::all`].
+    pub const fn index(self) -> usize {
+        self.0 as usize
     }
 
     /// The name of its constant, in lower case.
     pub fn name(self) -> &'static str {
-        ""
+        table::operations()[self.index()].name.text()
+    }
+
+    /// What the target calls it, without `_e32` or `_e64`.
+    pub fn mnemonic(self, target: &Target) -> Option<&'static str> {
+        table::rows(self, target).next().map(|row| row.name.text())
     }
 
     pub fn class(self) -> Class {
-        Class::Salu
+        table::operations()[self.index()].class
     }
 
     pub fn effects(self) -> Effects {
-        Effects::empty()
+        table::operations()[self.index()].effects
     }
 
     /// None if the target lacks the operation.
-    pub fn signature(self, _target: &Target) -> Option<Signature> {
-        None
+    pub fn signature(self, target: &Target) -> Option<Signature> {
+        let mut signature = table::rows(self, target).next().map(|_| Signature::default())?;
+        let is_paired = |row: &&Row| row.format == Format::Vopd;
+        // The most general row comes last.
+        let rows = table::rows(self, target);
+        for row in rows.clone().filter(is_paired).chain(rows.filter(|row| !is_paired(row))) {
+            for spec in row.shape() {
+                match spec.slot {
+                    Slot::Def(index) => signature.defs[usize::from(index)] = Some(spec.info),
+                    Slot::Src(index) => signature.srcs[usize::from(index)] = Some(spec.info),
+                    Slot::Modifier => {}
+                }
+            }
+            signature.has_e32 |= row.format.is_e32();
+            signature.has_e64 |= row.format.is_e64();
+            signature.has_sdwa |= row.forms.contains(Forms::SDWA);
+            signature.has_dpp |= row.forms.contains(Forms::DPP);
+            signature.has_clamp |= row.forms.contains(Forms::CLAMP);
+            signature.has_omod |= row.forms.contains(Forms::OMOD);
+            signature.has_op_sel |= row.forms.intersects(Forms::ANY_OP_SEL);
+        }
+        Some(signature)
     }
 
     /// The operation that gives the same result with the first two sources exchanged: itself if it
     /// commutes, `v_subrev` for `v_sub`, `gt` for `lt`. The target may lack it.
     pub fn swapped(self) -> Option<Op> {
-        None
+        table::operations()[self.index()].swapped.map(Op)
     }
 }
 

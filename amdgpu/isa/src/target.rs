@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Error, Features, Generation, Op, Processor, Reg};
+use crate::{Error, Features, Generation, Op, Processor, Reg, op, table};
 
 /// The state of `xnack` or `sramecc` in a target ID.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -103,7 +103,7 @@ impl Target {
 
     /// Whether the chip has the operation, in any encoding.
     pub fn has(&self, op: Op) -> bool {
-        op.signature(self).is_some()
+        table::rows(op, self).next().is_some()
     }
 
     /// The number of lanes in a wave.
@@ -183,7 +183,7 @@ impl Target {
 
     /// How many different SGPRs and literals the vector operation may read, implicit `vcc` included.
     pub fn constant_bus_limit(&self, op: Op) -> u32 {
-        let wide_shift = matches!(op.name(), "v_lshlrev_b64" | "v_lshrrev_b64" | "v_ashrrev_i64");
+        let wide_shift = matches!(op, op::V_LSHLREV_B64 | op::V_LSHRREV_B64 | op::V_ASHRREV_I64);
         if self.generation() < Generation::Gfx10 || wide_shift { 1 } else { 2 }
     }
 }

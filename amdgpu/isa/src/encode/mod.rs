@@ -1,0 +1,179 @@
+//! Turns an instruction into bytes.
+//!
+//! Each row that the instruction's [`Encoding`] allows is tried in turn, shortest first. An attempt
+//! fills in the row's fields and gives up at the first operand or modifier that does not fit.
+
+mod memory;
+mod operands;
+mod vector;
+
+use std::fmt;
+
+use smallvec::SmallVec;
+
+use crate::format::{Extension, Field, Fields, Format, Frame};
+use crate::table::{self, Forms, Row, Slot};
+use crate::{Encoding, Error, Inst, Modifier, Modifiers, Reg, Target};
+
+/// An instruction's dwords, and the row that gave them.
+pub(crate) struct Encoded {
+    pub row: &'static Row,
+    pub extension: Extension,
+    pub dwords: SmallVec<[u32; 5]>,
+}
+
+/// Why a row cannot hold an instruction. Cheap to make, since most are dropped for the next row.
+#[derive(Clone, Copy)]
+pub(crate) enum Refusal {
+    Operand(Slot, &'static str),
+    Modifier(Modifier),
+    Whole(&'static str),
+}
+
+type Attempt<T = ()> = Result<T, Refusal>;
+
+fn require(condition: bool, refusal: Refusal) -> Attempt {
+    if condition { Ok(()) } else { Err(refusal) }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Refusal::Operand(Slot::Def(index), why) => write!(f, "result {index} {why}"),
+            Refusal::Operand(Slot::Src(index), why) => write!(f, "source {index} {why}"),
+            Refusal::Operand(Slot::Modifier, why) | Refusal::Whole(why) => f.write_str(why),
+            Refusal::Modifier(modifier) => write!(f, "it cannot have this {}", modifier.name()),
+        }
+    }
+}
+
+impl Inst {
+    /// Appends the instruction's bytes. It refuses operands and modifiers that the target cannot
+    /// encode, misaligned tuples and too many scalar sources.
+    pub fn encode(&self, target: &Target, out: &mut Vec<u8>) -> Result<(), Error> {
+        out.extend(self.checked(target)?.dwords.iter().flat_map(|dword| dword.to_le_bytes()));
+        Ok(())
+    }
+
+    /// The length in bytes.
+    pub fn size(&self, target: &Target) -> Result<usize, Error> {
+        Ok(4 * self.checked(target)?.dwords.len())
+    }
+
+    /// Whether [`Inst::encode`] would succeed. Cheaper, as it words no error.
+    pub fn is_encodable(&self, target: &Target) -> bool {
+        select(self, target).is_ok()
+    }
+
+    fn checked(&self, target: &Target) -> Result<Encoded, Error> {
+        select(self, target).map_err(|refusal| {
+            Error::new(format!(
+                "{} cannot encode `{}`: {refusal}",
+                target.processor.name,
+                self.display(target)
+            ))
+        })
+    }
+}
+
+/// The rows that the instruction may use, each with the extension it would carry.
+pub(crate) fn candidates(inst: &Inst, target: &Target) -> impl Iterator<Item = (&'static Row, Extension)> {
+    let (extension, needed, wide_only) = match inst.encoding {
+        Encoding::Shortest => (Extension::None, Forms::empty(), false),
+        Encoding::E64 => (Extension::None, Forms::empty(), true),
+        Encoding::Sdwa => (Extension::Sdwa, Forms::SDWA, false),
+        Encoding::Dpp => (Extension::Dpp, Forms::DPP, false),
+        Encoding::Dpp8 => (Extension::Dpp8, Forms::DPP, false),
+        Encoding::E64Dpp => (Extension::Dpp, Forms::DPP, true),
+        Encoding::E64Dpp8 => (Extension::Dpp8, Forms::DPP, true),
+    };
+    let fits = move |row: &&Row| {
+        row.forms.contains(needed)
+            && !(wide_only && row.format.is_e32())
+            && (row.format == Format::Vopd) == inst.dual.is_some()
+    };
+    table::rows(inst.op, target).filter(fits).map(move |row| (row, extension))
+}
+
+/// Fails with the refusal of the most general row.
+pub(crate) fn select(inst: &Inst, target: &Target) -> Attempt<Encoded> {
+    let mut refusal = None;
+    for (row, extension) in candidates(inst, target) {
+        match Encoder::new(inst, row, extension, target).and_then(Encoder::run) {
+            Ok(encoded) => return Ok(encoded),
+            Err(why) => refusal = Some(why),
+        }
+    }
+    Err(refusal.unwrap_or_else(|| match target.has(inst.op) {
+        true => Refusal::Whole("the operation lacks this encoding"),
+        false => Refusal::Whole("the chip lacks this operation"),
+    }))
+}
+
+/// One attempt to fit an instruction into a row.
+struct Encoder<'a> {
+    inst: &'a Inst,
+    row: &'static Row,
+    extension: Extension,
+    target: &'a Target,
+    frame: Frame,
+    /// For each field, the bits that have a place.
+    capacity: Fields,
+    fields: Fields,
+    /// The modifiers that remain to be stored, each in its own field.
+    mods: Modifiers,
+    literal: Option<u32>,
+    /// The dwords of further image addresses.
+    trailer: SmallVec<[u32; 3]>,
+    /// The distinct scalar registers among the sources.
+    scalars: SmallVec<[Reg; 6]>,
+    /// Whether the operands that share the `Acc` bit are AGPRs, once one has been seen.
+    accumulators: Option<bool>,
+}
+
+impl<'a> Encoder<'a> {
+    fn new(inst: &'a Inst, row: &'static Row, extension: Extension, target: &'a Target) -> Attempt<Self> {
+        let frame = row.format.frame(target).ok_or(Refusal::Whole("the chip lacks this format"))?;
+        let frame = frame.extended(row.format, extension);
+        Ok(Encoder {
+            inst,
+            row,
+            extension,
+            target,
+            frame,
+            capacity: frame.capacity(),
+            fields: Fields::default(),
+            mods: inst.mods,
+            literal: None,
+            trailer: SmallVec::new(),
+            scalars: SmallVec::new(),
+            accumulators: None,
+        })
+    }
+
+    fn run(mut self) -> Attempt<Encoded> {
+        self.fields[Field::Opcode] = self.row.opcode.into();
+        self.operands()?;
+        if self.row.op.class().is_valu() {
+            self.vector()?;
+        } else {
+            self.memory()?;
+        }
+        self.modifiers()?;
+        let word = self.frame.pack(&self.fields);
+        let fixed = (0..self.frame.dwords()).map(|index| (word >> (32 * index)) as u32);
+        let dwords = fixed.chain(self.trailer).chain(self.literal).collect();
+        Ok(Encoded { row: self.row, extension: self.extension, dwords })
+    }
+
+    fn modifiers(&mut self) -> Attempt {
+        require(self.mods.nsa.is_empty(), Refusal::Whole("it cannot list addresses"))?;
+        for &modifier in Modifier::ALL {
+            let (value, room) = (self.mods.get(modifier), self.capacity[Field::Mod(modifier)]);
+            let fits = room != 0 && value & !room == 0;
+            require(fits || value == Modifiers::DEFAULT.get(modifier), Refusal::Modifier(modifier))?;
+            self.fields[Field::Mod(modifier)] = value;
+        }
+        Ok(())
+    }
+}

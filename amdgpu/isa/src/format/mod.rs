@@ -1,0 +1,297 @@
+//! Instruction formats: which bits hold which field.
+//!
+//! This layer knows nothing of operations. It packs numbers into dwords and takes them out again.
+
+mod layouts;
+
+use crate::{Features, Generation, Modifier, Target};
+use layouts::{Bits, Layout};
+
+/// A machine encoding. Where two share their fixed bits, the opcode tells them apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    Sopp,
+    Sopc,
+    Sop1,
+    Sopk,
+    Sop2,
+    Smem,
+    Vop1,
+    Vopc,
+    Vop2,
+    Vintrp,
+    Vop3p,
+    /// VOP3P as MFMA uses it.
+    Mai,
+    Vop3,
+    /// VOP3 with a carry-out.
+    Vop3b,
+    /// VOP3 with an attribute in place of the first source.
+    Vop3Interp,
+    Vinterp,
+    Vopd,
+    LdsDirect,
+    Ds,
+    Mtbuf,
+    Mubuf,
+    Flat,
+    Global,
+    Scratch,
+    Mimg,
+    /// gfx12's image instructions with a sampler.
+    Vsample,
+    Export,
+}
+
+/// A named number within an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Field {
+    Opcode,
+    Vdst,
+    Sdst,
+    Src0,
+    Src1,
+    Src2,
+    Src3,
+    /// The 16-bit immediate of SOPP and SOPK.
+    Imm,
+    Addr,
+    Data,
+    Data1,
+    Base,
+    Soffset,
+    Sampler,
+    /// An operand that is always the trailing literal, and has no bits of its own.
+    Literal,
+    /// An operand that is always `vcc`, and has no bits of its own.
+    Vcc,
+    /// The data registers, or MFMA's result and addend, are AGPRs.
+    Acc,
+    /// MFMA: mask of the factors that are AGPRs.
+    AccSrcs,
+    /// Scalar memory: the offset field is a number, not an SGPR.
+    OffsetIsImm,
+    /// Scalar memory on gfx9: there is an SGPR offset too.
+    HasSoffset,
+    /// Scratch: there is a VGPR address.
+    HasAddr,
+    /// Image: the number of trailing dwords of addresses.
+    NsaDwords,
+    /// Image on gfx12: the second to fifth address, a byte each.
+    MoreAddrs,
+    /// Export: mask of the components written.
+    Enabled,
+    /// The first source's register, in the extra dword of SDWA and DPP.
+    ExtendedSrc0,
+    /// SDWA: mask of the sources that are not VGPRs.
+    ScalarSrcs,
+    /// SDWA compare: the result is not `vcc`.
+    HasSdst,
+    /// The first half of a VOPD pair. The second half has the plain fields.
+    OpcodeX,
+    VdstX,
+    Src0X,
+    Src1X,
+    Mod(Modifier),
+}
+
+const PLAIN_FIELDS: usize = 31;
+const FIELD_COUNT: usize = PLAIN_FIELDS + Modifier::ALL.len();
+
+impl Field {
+    const fn index(self) -> usize {
+        use Field::*;
+        match self {
+            Opcode => 0,
+            Vdst => 1,
+            Sdst => 2,
+            Src0 => 3,
+            Src1 => 4,
+            Src2 => 5,
+            Src3 => 6,
+            Imm => 7,
+            Addr => 8,
+            Data => 9,
+            Data1 => 10,
+            Base => 11,
+            Soffset => 12,
+            Sampler => 13,
+            Literal => 14,
+            Vcc => 15,
+            Acc => 16,
+            AccSrcs => 17,
+            OffsetIsImm => 18,
+            HasSoffset => 19,
+            HasAddr => 20,
+            NsaDwords => 21,
+            MoreAddrs => 22,
+            Enabled => 23,
+            ExtendedSrc0 => 24,
+            ScalarSrcs => 25,
+            HasSdst => 26,
+            OpcodeX => 27,
+            VdstX => 28,
+            Src0X => 29,
+            Src1X => 30,
+            Mod(modifier) => PLAIN_FIELDS + modifier as usize,
+        }
+    }
+}
+
+/// A number for every field, zero at first.
+#[derive(Clone)]
+pub struct Fields([u32; FIELD_COUNT]);
+
+impl Default for Fields {
+    fn default() -> Fields {
+        Fields([0; FIELD_COUNT])
+    }
+}
+
+impl std::ops::Index<Field> for Fields {
+    type Output = u32;
+    fn index(&self, field: Field) -> &u32 {
+        &self.0[field.index()]
+    }
+}
+
+impl std::ops::IndexMut<Field> for Fields {
+    fn index_mut(&mut self, field: Field) -> &mut u32 {
+        &mut self.0[field.index()]
+    }
+}
+
+/// The extra dword that a vector instruction may carry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Extension {
+    None,
+    Sdwa,
+    Dpp,
+    Dpp8,
+}
+
+/// A format with its extension, on one target.
+#[derive(Clone, Copy)]
+pub struct Frame {
+    layout: &'static Layout,
+    extension: &'static [Bits],
+    family: u16,
+    /// The length without the extension, a literal or further image addresses.
+    base_dwords: u32,
+}
+
+impl Format {
+    /// In the order in which a decoder must try them: longer prefixes first.
+    pub const ALL: [Format; 27] = {
+        use Format::*;
+        [
+            Sopp, Sopc, Sop1, Sopk, Sop2, Smem, Vop1, Vopc, Vop2, Vintrp, Vop3p, Mai, Vop3, Vop3b,
+            Vop3Interp, Vinterp, Vopd, LdsDirect, Ds, Mtbuf, Mubuf, Flat, Global, Scratch, Mimg, Vsample,
+            Export,
+        ]
+    };
+
+    /// None if the target lacks the format.
+    pub fn frame(self, target: &Target) -> Option<Frame> {
+        let (layout, family) = (layouts::of(self), family(target));
+        let prefix = layout.prefixes.iter().find(|prefix| prefix.families & family != 0)?;
+        Some(Frame { layout, extension: &[], family, base_dwords: prefix.dwords })
+    }
+
+    pub fn is_e32(self) -> bool {
+        matches!(self, Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vintrp)
+    }
+
+    pub fn is_e64(self) -> bool {
+        matches!(self, Format::Vop3 | Format::Vop3b | Format::Vop3Interp | Format::Vop3p)
+    }
+
+    pub fn is_flat(self) -> bool {
+        matches!(self, Format::Flat | Format::Global | Format::Scratch)
+    }
+
+    pub fn is_buffer(self) -> bool {
+        matches!(self, Format::Mubuf | Format::Mtbuf)
+    }
+
+    pub fn is_image(self) -> bool {
+        matches!(self, Format::Mimg | Format::Vsample)
+    }
+}
+
+impl Frame {
+    pub(crate) fn extended(self, format: Format, extension: Extension) -> Frame {
+        Frame { extension: layouts::extension(format, extension), ..self }
+    }
+
+    pub fn dwords(&self) -> usize {
+        self.base_dwords as usize + usize::from(!self.extension.is_empty())
+    }
+
+    /// Each run of bits with its position in the whole instruction.
+    fn runs(&self) -> impl Iterator<Item = (&Bits, u32)> {
+        let plain = self.layout.fields.iter().flat_map(|list| list.iter()).map(|run| (run, run.position));
+        let extra = self.extension.iter().map(|run| (run, run.position + 32 * self.base_dwords));
+        plain.chain(extra).filter(|(run, _)| run.families & self.family != 0)
+    }
+
+    fn prefix(&self) -> (u32, u32) {
+        let prefix = self.layout.prefixes.iter().find(|prefix| prefix.families & self.family != 0);
+        prefix.map_or((0, 0), |prefix| (prefix.mask, prefix.bits))
+    }
+
+    /// Whether an instruction that starts with `dword` has this format's fixed bits.
+    pub fn matches(&self, dword: u32) -> bool {
+        let (mask, bits) = self.prefix();
+        dword & mask == bits
+    }
+
+    /// For each field, the bits of its value that have a place.
+    pub fn capacity(&self) -> Fields {
+        let mut masks = Fields::default();
+        for (run, _) in self.runs() {
+            masks[run.field] |= run.mask() << run.from;
+        }
+        masks
+    }
+
+    /// Packs the fields, dropping whatever has no place.
+    pub fn pack(&self, fields: &Fields) -> u128 {
+        self.runs().fold(self.prefix().1.into(), |word: u128, (run, position)| {
+            word | u128::from(fields[run.field] >> run.from & run.mask()) << position
+        })
+    }
+
+    pub fn unpack(&self, word: u128) -> Fields {
+        let mut fields = Fields::default();
+        for (run, position) in self.runs() {
+            fields[run.field] |= ((word >> position) as u32 & run.mask()) << run.from;
+        }
+        fields
+    }
+}
+
+/// The first 16 bytes as one number, padded with zeros.
+pub fn leading_word(bytes: &[u8]) -> u128 {
+    let mut padded = [0; 16];
+    let length = bytes.len().min(padded.len());
+    padded[..length].copy_from_slice(&bytes[..length]);
+    u128::from_le_bytes(padded)
+}
+
+/// The target's bit in the layouts' sets of families.
+fn family(target: &Target) -> u16 {
+    match target.generation() {
+        Generation::Gfx6 => layouts::G6,
+        Generation::Gfx7 => layouts::G7,
+        Generation::Gfx8 => layouts::G8,
+        Generation::Gfx9 if target.has_feature(Features::CDNA3) => layouts::CDNA3,
+        Generation::Gfx9 if target.has_feature(Features::CDNA2) => layouts::CDNA2,
+        Generation::Gfx9 => layouts::VEGA,
+        Generation::Gfx10 => layouts::G10,
+        Generation::Gfx11 => layouts::G11,
+        Generation::Gfx12 => layouts::G12,
+    }
+}
