@@ -8,9 +8,17 @@
 
 pub mod analysis;
 mod data_layout;
+mod error;
 pub mod intrinsics;
 pub mod limits;
 mod model;
+mod parallel;
+mod read;
+pub mod text;
+pub mod upgrade;
+
+pub use error::{BitcodeLocation, Error, Location};
+pub use read::{ReadOptions, read};
 
 pub use data_layout::DataLayout;
 pub use model::attributes::kinds::{AttrKind, AttrShape};

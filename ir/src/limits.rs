@@ -25,3 +25,29 @@ pub const MAX_INPUT_BYTES: usize = u32::MAX as usize - 1;
 
 /// The most synchronisation scopes in a module, as in LLVM.
 pub const MAX_SYNC_SCOPES: usize = 256;
+
+/// How many more parts the constants of a module may have, beyond [`MAX_EXPANSION`], for each byte
+/// of input. A few bytes can ask for a vector of a million lanes, or an integer of a million bits.
+pub const EXPANSION_PER_BYTE: u64 = 64;
+
+/// What is left of the parts that one input may expand to.
+#[derive(Clone, Debug)]
+pub(crate) struct Budget(u64);
+
+impl Budget {
+    pub(crate) fn for_input(bytes: usize) -> Budget {
+        Budget(u64::from(MAX_EXPANSION) + EXPANSION_PER_BYTE * bytes as u64)
+    }
+
+    /// Pays for a constant of type `ty` that may be stored lane by lane and word by word.
+    pub(crate) fn spend_on(&mut self, types: &crate::Types, ty: crate::TypeId) -> Result<(), String> {
+        let lanes = types.vector_shape(ty).map_or(1, |(lanes, _)| u64::from(lanes));
+        self.spend(lanes * 4 + types.primitive_bits(types.scalar(ty)))
+    }
+
+    pub(crate) fn spend(&mut self, parts: u64) -> Result<(), String> {
+        self.0 =
+            self.0.checked_sub(parts).ok_or("the module expands to far more than the size of its file")?;
+        Ok(())
+    }
+}

@@ -74,6 +74,15 @@ pub struct UseListOrder {
     pub indices: Box<[u32]>,
 }
 
+impl UseListOrder {
+    /// Whether `indices` are the numbers from 0 up, each once.
+    pub(crate) fn is_permutation(indices: &[u32]) -> bool {
+        let mut sorted = indices.to_vec();
+        sorted.sort_unstable();
+        sorted.into_iter().eq(0..indices.len() as u32)
+    }
+}
+
 /// The arenas of one function. Index it with an [`InstId`].
 ///
 /// Instructions and blocks are created detached, and are part of the function once they stand in a

@@ -33,7 +33,7 @@ pub enum Constant {
     Data(Box<[u8]>),
     /// Any other array, fixed vector or structure.
     Aggregate(Box<[ConstId]>),
-    /// A scalable vector with one value in every lane.
+    /// A scalable vector with one integer or float in every lane.
     Splat(ConstId),
     /// The address of a global.
     Global(GlobalId),
@@ -141,6 +141,10 @@ impl Constants {
             self.extents.push(extent);
         }
         id
+    }
+
+    pub(crate) fn find(&self, ty: TypeId, constant: Constant) -> Option<ConstId> {
+        self.interner.find(&(ty, constant))
     }
 
     pub(crate) fn check_extent(&self, id: ConstId) -> Result<(), String> {
@@ -331,7 +335,10 @@ impl Context {
             (_, Constant::Undef) => self.undef(ty),
             _ if self.constants.is_zero(element) => self.zero(ty),
             (Some((len, false)), _) => self.aggregate(ty, &vec![element; len as usize]),
-            (Some((_, true)), _) => self.constants.intern(ty, Constant::Splat(element)),
+            (_, Constant::Int(_) | Constant::WideInt(_) | Constant::Float(_)) => {
+                self.constants.intern(ty, Constant::Splat(element))
+            }
+            _ => self.broadcast(ty, element),
         }
     }
 

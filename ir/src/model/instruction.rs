@@ -83,6 +83,13 @@ macro_rules! flags {
         impl Flags {
             $(#[doc = concat!("`", $keyword, "`")] pub const $name: Flags = Flags(1 << $bit);)*
 
+            /// The flag that is spelt `word`.
+            #[inline]
+            pub fn from_keyword(word: &[u8]) -> Option<Flags> {
+                $(if word == $keyword.as_bytes() { return Some(Flags::$name); })*
+                None
+            }
+
             /// Each flag with its keyword, in printing order.
             pub const KEYWORDS: &[(Flags, &str)] = &[$((Flags::$name, $keyword)),*];
         }

@@ -204,6 +204,8 @@ pub struct Module {
     pub data_layout: DataLayout,
     /// `module asm`, each line ending in a newline.
     pub asm: Vec<u8>,
+    /// What the reader passed over or dropped, for the user to hear of.
+    pub warnings: Vec<String>,
 }
 
 impl Module {

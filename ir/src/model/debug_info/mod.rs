@@ -25,6 +25,20 @@ const DW_TAG_BASE_TYPE: u64 = 0x24;
 const DW_TAG_TEMPLATE_VALUE_PARAMETER: u64 = 0x30;
 const DW_MACINFO_START_FILE: u64 = 3;
 
+/// Bits of a subprogram's `spFlags`.
+pub mod subprogram_flags {
+    /// `DISPFlagVirtual` and `DISPFlagPureVirtual`
+    pub const VIRTUALITY: u64 = 3;
+    /// `DISPFlagLocalToUnit`
+    pub const LOCAL_TO_UNIT: u64 = 1 << 2;
+    /// `DISPFlagDefinition`
+    pub const DEFINITION: u64 = 1 << 3;
+    /// `DISPFlagOptimized`
+    pub const OPTIMIZED: u64 = 1 << 4;
+    /// `DISPFlagMainSubprogram`
+    pub const MAIN_SUBPROGRAM: u64 = 1 << 8;
+}
+
 macro_rules! node_kinds {
     ($($variant:ident = $code:literal $keyword:literal $module:ident {
         $($field:ident $name:literal $slot:literal $ty:expr, $($modifier:ident($($argument:expr)?))*;)*

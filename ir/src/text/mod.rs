@@ -1,0 +1,10 @@
+//! The text form of a module, as in `.ll` files.
+
+mod float;
+mod output;
+mod parse;
+mod print;
+
+pub(crate) use output::{escaped, spell_name};
+pub(crate) use parse::parse;
+pub use print::{Formatter, print, type_to_string};

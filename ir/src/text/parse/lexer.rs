@@ -1,0 +1,353 @@
+//! The lexer.
+
+use std::borrow::Cow;
+
+use memchr::{memchr, memchr2, memmem};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    End,
+    /// Something that is no token. Its text says why.
+    Invalid,
+    /// A keyword, a type such as `i32`, or a name such as `DW_TAG_member`.
+    Word,
+    /// One of `=,*[]{}<>()|!:`
+    Punct(u8),
+    Ellipsis,
+    /// Decimal with an optional minus, or hexadecimal after `u0x` or `s0x`.
+    Int,
+    Float,
+    String,
+    /// `name:` or `"name":`
+    Label,
+    /// `12:`
+    LabelNumber,
+    Local,
+    LocalNumber,
+    Global,
+    GlobalNumber,
+    /// `$name`
+    Comdat,
+    /// `!name`
+    MdName,
+    /// `!12`
+    MdNumber,
+    /// `#12`
+    Group,
+    /// `#dbg_value`
+    Record,
+    /// `^12`
+    SummaryNumber,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Token<'a> {
+    pub(super) kind: Kind,
+    pub(super) start: usize,
+    /// Without sigil, quotes or colon. Escapes are not yet replaced.
+    pub(super) text: &'a [u8],
+    /// The value of a token with digits only, or [`NOT_SMALL`].
+    pub(super) number: u64,
+}
+
+/// The number of a token that is negative, hexadecimal or longer than 18 digits.
+pub(super) const NOT_SMALL: u64 = u64::MAX;
+const SMALL_DIGITS: usize = 18;
+
+const NAME: u8 = 1;
+const WORD: u8 = 2;
+const SPACE: u8 = 4;
+const DIGIT: u8 = 8;
+const HEX: u8 = 16;
+
+const CLASSES: [u8; 256] = {
+    let (mut table, mut byte) = ([0; 256], 0u8);
+    while byte < 128 {
+        table[byte as usize] = match byte {
+            b'0'..=b'9' => NAME | WORD | DIGIT | HEX,
+            b'a'..=b'f' | b'A'..=b'F' => NAME | WORD | HEX,
+            b'g'..=b'z' | b'G'..=b'Z' | b'_' => NAME | WORD,
+            b'-' | b'$' | b'.' => NAME,
+            b' ' | b'\t' | b'\r' | b'\n' | 0 => SPACE,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    table
+};
+
+#[inline]
+fn is(byte: u8, class: u8) -> bool {
+    CLASSES[usize::from(byte)] & class != 0
+}
+
+impl<'a> Token<'a> {
+    /// The text with `\\` and `\XX` replaced.
+    #[inline]
+    pub(super) fn unescaped(&self) -> Cow<'a, [u8]> {
+        if self.text.contains(&b'\\') { Cow::Owned(unescape(self.text)) } else { Cow::Borrowed(self.text) }
+    }
+}
+
+fn unescape(mut text: &[u8]) -> Vec<u8> {
+    let digit = |byte: u8| char::from(byte).to_digit(16).unwrap_or(0) as u8;
+    let mut bytes = Vec::with_capacity(text.len());
+    loop {
+        let (byte, rest) = match text {
+            [] => return bytes,
+            [b'\\', b'\\', rest @ ..] => (b'\\', rest),
+            [b'\\', high, low, rest @ ..] if is(*high, HEX) && is(*low, HEX) => {
+                (digit(*high) << 4 | digit(*low), rest)
+            }
+            [byte, rest @ ..] => (*byte, rest),
+        };
+        bytes.push(byte);
+        text = rest;
+    }
+}
+
+pub(super) struct Lexer<'a> {
+    source: &'a [u8],
+    position: usize,
+}
+
+impl<'a> Lexer<'a> {
+    pub(super) fn new(source: &'a [u8]) -> Lexer<'a> {
+        const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
+        Lexer {
+            source,
+            position: if source.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 },
+        }
+    }
+
+    /// The byte at `index`; past the end, one that is in no class.
+    #[inline]
+    fn at(&self, index: usize) -> u8 {
+        self.source.get(index).copied().unwrap_or(0xFF)
+    }
+
+    #[inline]
+    fn skip(&self, mut index: usize, class: u8) -> usize {
+        while is(self.at(index), class) {
+            index += 1;
+        }
+        index
+    }
+
+    /// A token whose text is `text`, and after which the next is sought from `end`.
+    #[inline]
+    fn token(&mut self, kind: Kind, start: usize, text: std::ops::Range<usize>, end: usize) -> Token<'a> {
+        self.position = end;
+        Token { kind, start, text: &self.source[text], number: NOT_SMALL }
+    }
+
+    #[cold]
+    fn invalid(&mut self, start: usize, why: &'static str) -> Token<'a> {
+        self.position = self.source.len();
+        Token { kind: Kind::Invalid, start, text: why.as_bytes(), number: NOT_SMALL }
+    }
+
+    #[inline]
+    pub(super) fn next(&mut self) -> Token<'a> {
+        loop {
+            let start = self.skip(self.position, SPACE);
+            let first = self.at(start);
+            return match first {
+                b'=' | b',' | b'*' | b'[' | b']' | b'{' | b'}' | b'<' | b'>' | b'(' | b')' | b'|' | b':' => {
+                    self.token(Kind::Punct(first), start, start..start + 1, start + 1)
+                }
+                b'a'..=b'z' | b'A'..=b'Z' | b'_' => self.word(start),
+                b'%' => self.variable(start, Kind::Local, Kind::LocalNumber),
+                b'@' => self.variable(start, Kind::Global, Kind::GlobalNumber),
+                b'!' => self.metadata(start),
+                b'0'..=b'9' | b'-' | b'+' => self.number(start),
+                b'"' => self.string(start),
+                b';' => {
+                    let rest = &self.source[start..];
+                    self.position = start + memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
+                    continue;
+                }
+                b'/' if self.at(start + 1) == b'*' => match memmem::find(&self.source[start + 2..], b"*/") {
+                    Some(length) => {
+                        self.position = start + length + 4;
+                        continue;
+                    }
+                    None => self.invalid(start, "this comment is never closed"),
+                },
+                _ => self.rare(start, first),
+            };
+        }
+    }
+
+    fn rare(&mut self, start: usize, first: u8) -> Token<'a> {
+        if let Some(label) = self.label(start, start) {
+            return label;
+        }
+        match first {
+            b'#' if is(self.at(start + 1), DIGIT) => self.numbered(Kind::Group, start),
+            b'^' if is(self.at(start + 1), DIGIT) => self.numbered(Kind::SummaryNumber, start),
+            b'#' => {
+                let end = self.skip(start + 1, WORD);
+                self.token(Kind::Record, start, start + 1..end, end)
+            }
+            b'$' if !is(self.at(start + 1), DIGIT) => self.variable(start, Kind::Comdat, Kind::Invalid),
+            b'.' if self.source[start..].starts_with(b"...") => {
+                self.token(Kind::Ellipsis, start, start..start + 3, start + 3)
+            }
+            _ if start >= self.source.len() => {
+                self.token(Kind::End, self.source.len(), 0..0, self.source.len())
+            }
+            _ => self.invalid(start, "no token starts with this character"),
+        }
+    }
+
+    /// The label that starts at `start`, if the name characters from `from` on end in a colon.
+    #[inline]
+    fn label(&mut self, start: usize, from: usize) -> Option<Token<'a>> {
+        let end = self.skip(from, NAME);
+        (self.at(end) == b':').then(|| self.token(Kind::Label, start, start..end, end + 1))
+    }
+
+    #[inline]
+    fn word(&mut self, start: usize) -> Token<'a> {
+        let end = self.skip(start + 1, WORD);
+        if let Some(label) = self.label(start, end) {
+            return label;
+        }
+        let kind = match self.source[start..end] {
+            [b'u' | b's', b'0', b'x', _, ..] => Kind::Int,
+            [b'f', b'0', b'x', _, ..] => Kind::Float,
+            _ => Kind::Word,
+        };
+        self.token(kind, start, start..end, end)
+    }
+
+    /// The end and the value of the digits from `start`.
+    #[inline]
+    fn digits(&self, start: usize) -> (usize, u64) {
+        let (mut end, mut value) = (start, 0u64);
+        while let digit @ 0..10 = self.at(end).wrapping_sub(b'0') {
+            value = value.wrapping_mul(10).wrapping_add(digit.into());
+            end += 1;
+        }
+        (end, if end - start > SMALL_DIGITS { NOT_SMALL } else { value })
+    }
+
+    /// A sigil and digits.
+    #[inline]
+    fn numbered(&mut self, kind: Kind, start: usize) -> Token<'a> {
+        match self.digits(start + 1) {
+            (end, number @ ..=0xFFFF_FFFF) => {
+                Token { number, ..self.token(kind, start, start + 1..end, end) }
+            }
+            _ => self.invalid(start, "this number does not fit in 32 bits"),
+        }
+    }
+
+    #[inline]
+    fn variable(&mut self, start: usize, named: Kind, numbered: Kind) -> Token<'a> {
+        match self.at(start + 1) {
+            b'0'..=b'9' => self.numbered(numbered, start),
+            b'"' => {
+                let token = self.quoted(named, start, start + 1);
+                self.without_nul(token)
+            }
+            first if is(first, NAME) => {
+                let end = self.skip(start + 1, NAME);
+                self.token(named, start, start + 1..end, end)
+            }
+            _ => self.invalid(start, "a name or a number must follow this sigil"),
+        }
+    }
+
+    fn quoted(&mut self, kind: Kind, start: usize, quote: usize) -> Token<'a> {
+        match memchr(b'"', &self.source[quote + 1..]) {
+            Some(length) => self.token(kind, start, quote + 1..quote + 1 + length, quote + length + 2),
+            None => self.invalid(start, "this string is never closed"),
+        }
+    }
+
+    fn without_nul(&mut self, name: Token<'a>) -> Token<'a> {
+        if name.unescaped().contains(&0) {
+            self.invalid(name.start, "a name cannot hold a zero byte")
+        } else {
+            name
+        }
+    }
+
+    fn string(&mut self, start: usize) -> Token<'a> {
+        let token = self.quoted(Kind::String, start, start);
+        if self.at(self.position) != b':' {
+            return token;
+        }
+        self.position += 1;
+        self.without_nul(Token { kind: Kind::Label, ..token })
+    }
+
+    #[inline]
+    fn metadata(&mut self, start: usize) -> Token<'a> {
+        if is(self.at(start + 1), DIGIT) {
+            return self.numbered(Kind::MdNumber, start);
+        }
+        let mut end = self.skip(start + 1, NAME);
+        while self.at(end) == b'\\' {
+            end = self.skip(end + 1, NAME);
+        }
+        if end == start + 1 {
+            return self.token(Kind::Punct(b'!'), start, start..end, end);
+        }
+        self.token(Kind::MdName, start, start + 1..end, end)
+    }
+
+    #[inline]
+    fn number(&mut self, start: usize) -> Token<'a> {
+        let first = self.at(start);
+        let is_signed = !is(first, DIGIT);
+        let (end, value) = self.digits(start + usize::from(is_signed));
+        match self.at(end) {
+            b':' if !is_signed && value <= u32::MAX.into() => {
+                Token { number: value, ..self.token(Kind::LabelNumber, start, start..end, end + 1) }
+            }
+            next if is(next, NAME) || next == b':' || first == b'+' || (is_signed && end == start + 1) => {
+                self.label(start, end).unwrap_or_else(|| self.float(start, end))
+            }
+            _ => Token {
+                number: if is_signed { NOT_SMALL } else { value },
+                ..self.token(Kind::Int, start, start..end, end)
+            },
+        }
+    }
+
+    /// What starts like a number but has more after its digits, which end at `end`.
+    fn float(&mut self, start: usize, mut end: usize) -> Token<'a> {
+        match (&self.source[start..end], self.at(end)) {
+            (b"0", b'x') => {
+                let digits = end + 1 + usize::from(b"KLMHR".contains(&self.at(end + 1)));
+                end = self.skip(digits, HEX);
+                if end == digits {
+                    return self.invalid(start, "hexadecimal digits must follow 0x");
+                }
+            }
+            (b"+" | b"-", b'i' | b'q' | b'n' | b's') => {
+                end = self.skip(end, WORD);
+                if self.source[..end].ends_with(b"nan") && self.source[end..].starts_with(b"(0x") {
+                    end = (self.skip(end + 3, HEX) + 1).min(self.source.len());
+                }
+            }
+            ([.., b'0'..=b'9'], b'.') => {
+                end = self.skip(end + 1, DIGIT);
+                let exponent = end + 1 + usize::from(matches!(self.at(end + 1), b'+' | b'-'));
+                if matches!(self.at(end), b'e' | b'E') && is(self.at(exponent), DIGIT) {
+                    end = self.skip(exponent, DIGIT);
+                }
+            }
+            ([b'+', ..] | b"-", _) => return self.invalid(start, "a number must follow this sign"),
+            // As in `[4xi32]`.
+            _ => {
+                let number = if self.at(start) == b'-' { NOT_SMALL } else { self.digits(start).1 };
+                return Token { number, ..self.token(Kind::Int, start, start..end, end) };
+            }
+        }
+        self.token(Kind::Float, start, start..end, end)
+    }
+}

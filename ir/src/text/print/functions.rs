@@ -1,0 +1,222 @@
+//! Functions and their blocks.
+
+use super::Printer;
+use super::numbering::UNNUMBERED;
+use crate::{
+    AttrList, AttrSetId, Attribute, BlockId, Body, CallingConv, Function, FunctionType, Global, GlobalId, Op,
+    Value, intrinsics,
+};
+
+/// The column at which the comment after a label starts.
+const COMMENT_COLUMN: usize = 50;
+
+impl<'a> Printer<'a> {
+    /// Makes the local values of a function printable.
+    pub(super) fn enter(&mut self, id: GlobalId) -> Option<&'a Body> {
+        let body = self.module.bodies.get(id);
+        self.function = body.map(|body| (id, body));
+        self.locals.count(body?);
+        body
+    }
+
+    pub(super) fn function(&mut self, id: GlobalId) {
+        let global = &self.module.globals[id];
+        let (Some(function), Some(ty)) = (global.as_function(), self.ctx.types.as_function(global.ty)) else {
+            return;
+        };
+        let body = self.enter(id);
+        let attributes = &self.ctx.attributes[function.attributes];
+        self.word("\n");
+        self.function_comments(id, attributes.function);
+        self.word(if body.is_some() { "define" } else { "declare" });
+        if body.is_none() {
+            self.attachments(" ", &global.attachments);
+        }
+        self.word(" ");
+        self.linkage_and_visibility(global);
+        self.out.word(global.dll_storage.keyword()).0.pop();
+        self.convention(function.convention);
+        self.attributes_after(attributes.result);
+        self.word(" ");
+        self.ty(ty.result);
+        self.word(" ");
+        self.global_name(id);
+        self.parameters(ty, attributes);
+        self.function_options(global, function);
+        if let Some(body) = body {
+            self.attachments(" ", &global.attachments);
+            self.body(body);
+        }
+        self.word("\n");
+    }
+
+    fn function_comments(&mut self, id: GlobalId, set: AttrSetId) {
+        let items = self.ctx.attributes[set].items();
+        let shown = &items[..items.partition_point(|attribute| !matches!(attribute, Attribute::String(..)))];
+        if !shown.is_empty() {
+            self.word("; Function Attrs:");
+            for attribute in shown {
+                self.word(" ");
+                self.attribute(attribute);
+            }
+            self.word("\n");
+        }
+        let name = self.module.name_of(id);
+        if name.starts_with(b"llvm.") && intrinsics::Intrinsic::lookup(name).is_none() {
+            self.word("; Unknown intrinsic\n");
+        }
+    }
+
+    /// Prints a convention other than C's, after a space.
+    pub(super) fn convention(&mut self, convention: CallingConv) {
+        match (convention, convention.keyword(), convention.riscv_vector_length()) {
+            (CallingConv::C, ..) => &mut self.out,
+            (CallingConv::AVR_INTR | CallingConv::AVR_SIGNAL, Some(keyword), _) => {
+                self.out.char(b' ').word(keyword)
+            }
+            (_, Some(keyword), _) => self.out.char(b' ').str(keyword),
+            (.., Some(bits)) => self.out.str(" riscv_vls_cc(").number(bits).char(b')'),
+            _ => self.out.str(" cc").number(convention.0),
+        };
+    }
+
+    /// Prints the address space of a function or callee, unless it goes without saying.
+    pub(super) fn code_address_space(&mut self, space: u32) {
+        if space != 0 || self.module.data_layout.program_address_space() != 0 {
+            self.out.str(" addrspace(").number(space).char(b')');
+        }
+    }
+
+    fn parameters(&mut self, ty: &FunctionType, attributes: &AttrList) {
+        self.word("(");
+        for (index, &param) in ty.params.iter().enumerate() {
+            self.out.comma(index);
+            self.ty(param);
+            self.attributes_after(attributes.param(index));
+            if self.function.is_some() {
+                self.word(" ");
+                self.value(Value::arg(index as u32));
+            }
+        }
+        if ty.variadic {
+            self.out.comma(ty.params.len()).str("...");
+        }
+        self.word(")");
+    }
+
+    fn function_options(&mut self, global: &Global, function: &Function) {
+        if let keyword @ [_, ..] = global.unnamed_addr.keyword().as_bytes() {
+            self.out.char(b' ').bytes(keyword);
+        }
+        self.code_address_space(global.address_space(self.ctx));
+        self.group_reference(self.ctx.attributes[function.attributes].function);
+        self.optional_string(" section ", global.section);
+        self.optional_string(" partition ", global.partition);
+        self.comdat_and_alignment(" ", global);
+        self.optional_string(" gc ", function.gc);
+        let data = [
+            (" prefix ", function.prefix),
+            (" prologue ", function.prologue),
+            (" personality ", function.personality),
+        ];
+        for (keyword, constant) in data {
+            if let Some(constant) = constant {
+                self.word(keyword);
+                self.typed_constant(constant);
+            }
+        }
+    }
+
+    fn body(&mut self, body: &Body) {
+        let predecessors = Predecessors::new(body);
+        self.word(" {");
+        for (index, &block) in body.layout.iter().enumerate() {
+            if index > 0 {
+                self.word("\n");
+                let start = self.out.0.len();
+                self.label(body, block);
+                let padded = (start + COMMENT_COLUMN).max(self.out.0.len() + 1);
+                self.out.0.resize(padded, b' ');
+                self.predecessors(predecessors.of(block));
+            } else if self.locals.number(block.into()) == UNNUMBERED {
+                self.word("\n");
+                self.label(body, block);
+            }
+            self.word("\n");
+            for &inst in body.insts(block) {
+                body.records(inst).iter().for_each(|record| self.debug_record(record));
+                self.word("  ");
+                self.instruction(body, inst);
+                self.word("\n");
+            }
+        }
+        self.word("}");
+    }
+
+    fn label(&mut self, body: &Body, block: BlockId) {
+        match self.locals.number(block.into()) {
+            UNNUMBERED => self.out.name(body.name(block.into())).char(b':'),
+            number => self.out.number(number).char(b':'),
+        };
+    }
+
+    fn predecessors(&mut self, blocks: impl Iterator<Item = BlockId>) {
+        let mut lead = "; preds = ";
+        for block in blocks {
+            self.word(lead);
+            self.value(block.into());
+            lead = ", ";
+        }
+        if lead != ", " {
+            self.word("; No predecessors!");
+        }
+    }
+}
+
+/// The predecessors of each block in the order of LLVM's use list: the newest use first, unless a
+/// use-list order says otherwise.
+struct Predecessors {
+    /// Each use as its target and its source, sorted by target.
+    uses: Vec<(BlockId, BlockId)>,
+}
+
+impl Predecessors {
+    fn new(body: &Body) -> Predecessors {
+        let mut uses = Vec::with_capacity(2 * body.layout.len());
+        for &source in body.layout.iter().rev() {
+            let Some(terminator) = body.terminator(source).filter(|&inst| body[inst].op != Op::Ret) else {
+                continue;
+            };
+            uses.extend(
+                body.operands(terminator).iter().filter_map(|value| Some((value.as_block()?, source))),
+            );
+        }
+        uses.sort_by_key(|&(target, _)| target);
+        let mut predecessors = Predecessors { uses };
+        for order in &body.use_list_orders {
+            if let Some(block) = order.value.as_block() {
+                predecessors.permute(block, &order.indices);
+            }
+        }
+        predecessors
+    }
+
+    fn range(&self, block: BlockId) -> std::ops::Range<usize> {
+        let start = self.uses.partition_point(|&(target, _)| target < block);
+        start..start + self.uses[start..].iter().take_while(|&&(target, _)| target == block).count()
+    }
+
+    fn of(&self, block: BlockId) -> impl Iterator<Item = BlockId> + '_ {
+        self.uses[self.range(block)].iter().map(|&(_, source)| source)
+    }
+
+    /// A block whose address is taken has one more use, which is its oldest.
+    fn permute(&mut self, block: BlockId, indices: &[u32]) {
+        let range = self.range(block);
+        if (range.len()..=range.len() + 1).contains(&indices.len()) {
+            let mut ranked: Vec<_> = indices.iter().zip(self.uses[range.clone()].to_vec()).collect();
+            ranked.sort_by_key(|&(index, _)| index);
+            self.uses.splice(range, ranked.into_iter().map(|(_, entry)| entry));
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! The printer. Its output is what `llvm-dis` 22 prints.
+
+mod attributes;
+mod constants;
+mod functions;
+mod globals;
+mod instructions;
+mod metadata;
+mod numbering;
+mod struct_order;
+mod types;
+
+use std::io::{self, Write};
+
+use hashbrown::HashMap;
+
+use self::numbering::{Locals, Numbering};
+use self::types::TypeNames;
+use super::output::Output;
+use crate::intrinsics::Intrinsic;
+use crate::{
+    AttrSetId, Attribute, Body, ConstId, Context, GlobalId, InstId, Md, Module, NodeId, TypeId, Value,
+    parallel,
+};
+
+/// What all the printers of one module share.
+struct Shared<'a> {
+    module: &'a Module,
+    numbering: Numbering,
+    types: TypeNames<'a>,
+    /// The text of each global's name, with its sigil.
+    global_names: Vec<Box<[u8]>>,
+    /// The intrinsics whose constant arguments are explained in comments.
+    commented: HashMap<GlobalId, Intrinsic>,
+}
+
+/// Prints parts of a module into a buffer. Each thread has its own.
+struct Printer<'a> {
+    shared: &'a Shared<'a>,
+    module: &'a Module,
+    ctx: &'a Context,
+    out: Output,
+    /// The function whose local values can be printed, and their numbers.
+    function: Option<(GlobalId, &'a Body)>,
+    locals: Locals,
+    /// Text that is slow to make and often repeated.
+    float_texts: HashMap<ConstId, Box<[u8]>>,
+    attribute_texts: HashMap<AttrSetId, Box<[u8]>>,
+}
+
+impl<'a> Shared<'a> {
+    fn new(module: &'a Module) -> Shared<'a> {
+        let types = TypeNames::new(&module.ctx, struct_order::used_structs(module));
+        let intrinsics = module.globals.functions().filter_map(|id| Some((id, Intrinsic::of(module, id)?)));
+        let commented = intrinsics.filter(|(_, intrinsic)| intrinsic.has_argument_comments()).collect();
+        let global_names = numbering::global_names(module);
+        Shared { module, numbering: Numbering::new(module), types, global_names, commented }
+    }
+
+    fn render(&self, print: impl FnOnce(&mut Printer<'_>)) -> Output {
+        let mut printer = Printer {
+            shared: self,
+            module: self.module,
+            ctx: &self.module.ctx,
+            out: Output::default(),
+            function: None,
+            locals: Locals::default(),
+            float_texts: HashMap::new(),
+            attribute_texts: HashMap::new(),
+        };
+        print(&mut printer);
+        printer.out
+    }
+
+    /// Prints `items` in parallel and writes them in order. A unit of weight is about one line.
+    fn write_all<T: Copy + Sync>(
+        &self,
+        sink: &mut dyn Write,
+        items: &[T],
+        weight: impl Fn(T) -> usize,
+        print: impl Fn(&mut Printer<'_>, T) + Sync,
+    ) -> io::Result<()> {
+        const BYTES_PER_LINE: usize = 96;
+        let render = |run: std::ops::Range<usize>| {
+            self.render(|printer| {
+                printer.out.0.reserve(run.len().max(1024) * BYTES_PER_LINE);
+                items[run].iter().for_each(|&item| print(printer, item));
+            })
+        };
+        let runs = parallel::runs(items.iter().map(|&item| weight(item)));
+        parallel::stream(&runs, render, |out| sink.write_all(&out.0))
+    }
+}
+
+/// Writes a module as text. It makes few and large writes, so `sink` needs no buffer.
+pub fn print(module: &Module, sink: &mut dyn Write) -> io::Result<()> {
+    let shared = Shared::new(module);
+    let globals = &module.globals;
+    sink.write_all(&shared.render(|printer| printer.header()).0)?;
+    for ids in
+        [globals.variables().collect::<Vec<_>>(), globals.aliases().collect(), globals.ifuncs().collect()]
+    {
+        if !ids.is_empty() {
+            sink.write_all(b"\n")?;
+        }
+        shared.write_all(sink, &ids, |_| 4, |printer, id| printer.global(id))?;
+    }
+    let size = |id: GlobalId| 4 + module.bodies.get(id).map_or(0, Body::inst_count);
+    shared.write_all(sink, &globals.functions().collect::<Vec<_>>(), size, |printer, id| {
+        printer.function(id)
+    })?;
+    sink.write_all(&shared.render(|printer| printer.trailer()).0)?;
+    shared.write_all(sink, &shared.numbering.nodes, |_| 2, |printer, id| printer.node_definition(id))
+}
+
+/// A type as text, without the cost of a [`Formatter`]. An unnamed structure shows as `%?`.
+pub fn type_to_string(ctx: &Context, ty: TypeId) -> String {
+    let mut out = Output::default();
+    TypeNames::uncached(ctx).print(&mut out, ty);
+    out.into_string()
+}
+
+/// Gives parts of a module as they stand in its text, for messages. Making one takes time linear in
+/// the module's size.
+pub struct Formatter<'a>(Shared<'a>);
+
+impl<'a> Formatter<'a> {
+    /// Numbers the unnamed things of a module.
+    pub fn new(module: &'a Module) -> Formatter<'a> {
+        Formatter(Shared::new(module))
+    }
+
+    fn text(&self, print: impl FnOnce(&mut Printer<'_>)) -> String {
+        self.0.render(print).into_string()
+    }
+
+    /// `<4 x float>`
+    pub fn ty(&self, ty: TypeId) -> String {
+        self.text(|printer| printer.ty(ty))
+    }
+
+    /// `i32 7`
+    pub fn constant(&self, constant: ConstId) -> String {
+        self.text(|printer| printer.typed_constant(constant))
+    }
+
+    /// `align 4`
+    pub fn attribute(&self, attribute: &Attribute) -> String {
+        self.text(|printer| printer.attribute(attribute))
+    }
+
+    /// `@name`
+    pub fn global(&self, global: GlobalId) -> String {
+        self.text(|printer| printer.global_name(global))
+    }
+
+    /// `!3 = !{i32 1}`
+    pub fn node(&self, node: NodeId) -> String {
+        self.text(|printer| printer.node_definition(node)).trim_end().to_owned()
+    }
+
+    /// `!3`, `!"text"` or `i32 1`
+    pub fn md(&self, md: Md) -> String {
+        self.text(|printer| printer.md(md))
+    }
+
+    /// An instruction of `function`, without indentation. This takes time linear in the function's size.
+    pub fn inst(&self, function: GlobalId, inst: InstId) -> String {
+        self.text(|printer| {
+            if let Some(body) = printer.enter(function) {
+                printer.instruction(body, inst);
+            }
+        })
+    }
+
+    /// An operand in `function`, without its type. This takes time linear in the function's size.
+    pub fn operand(&self, function: GlobalId, value: Value) -> String {
+        self.text(|printer| {
+            printer.enter(function);
+            printer.value(value);
+        })
+    }
+}

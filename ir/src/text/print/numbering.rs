@@ -1,0 +1,211 @@
+//! The numbers that text gives to nodes, attribute groups and unnamed values.
+
+use hashbrown::HashMap;
+
+use crate::text::output::Output;
+use crate::{
+    AttrSetId, BlockId, Body, Constant, DebugRecord, Global, GlobalId, Md, MdOperand, Metadata, Module,
+    NodeId, NodeKind, TypeId, Value, ValueKind,
+};
+
+/// The number of something that has none.
+pub(super) const UNNUMBERED: u32 = u32::MAX;
+
+/// The module-wide numbers. Nodes and groups are numbered in order of first use.
+pub(super) struct Numbering {
+    pub(super) nodes: Vec<NodeId>,
+    node_numbers: Vec<u32>,
+    pub(super) groups: Vec<AttrSetId>,
+    group_numbers: Vec<u32>,
+    /// The local numbers of each function that has a block whose address is taken.
+    addressed: HashMap<GlobalId, Locals>,
+    stack: Vec<NodeId>,
+}
+
+impl Numbering {
+    pub(super) fn new(module: &Module) -> Numbering {
+        let ctx = &module.ctx;
+        let mut numbering = Numbering {
+            nodes: Vec::new(),
+            node_numbers: vec![UNNUMBERED; ctx.metadata.count()],
+            groups: Vec::new(),
+            group_numbers: vec![UNNUMBERED; ctx.attributes.sets().len()],
+            addressed: addressed_functions(module),
+            stack: Vec::new(),
+        };
+        for global in module.globals.variables().chain(module.globals.ifuncs()).map(|id| &module.globals[id])
+        {
+            numbering.add_attachments(&ctx.metadata, global);
+            numbering
+                .add_group(global.as_variable().map_or(AttrSetId::EMPTY, |variable| variable.attributes));
+        }
+        for &node in module.named_metadata.iter().flat_map(|named| &named.nodes) {
+            numbering.add_node(&ctx.metadata, node.into());
+        }
+        for function in module.globals.ids().filter_map(|id| module.globals[id].as_function()) {
+            numbering.add_group(ctx.attributes[function.attributes].function);
+        }
+        for id in module.globals.functions() {
+            numbering.add_attachments(&ctx.metadata, &module.globals[id]);
+            if let Some(body) = module.bodies.get(id) {
+                numbering.add_body(module, body);
+            }
+        }
+        numbering
+    }
+
+    pub(super) fn node(&self, node: NodeId) -> u32 {
+        self.node_numbers[node.0 as usize]
+    }
+
+    pub(super) fn group(&self, set: AttrSetId) -> u32 {
+        self.group_numbers[set.0 as usize]
+    }
+
+    pub(super) fn addressed_block(&self, function: GlobalId, block: BlockId) -> u32 {
+        self.addressed.get(&function).map_or(UNNUMBERED, |locals| locals.number(block.into()))
+    }
+
+    fn add_body(&mut self, module: &Module, body: &Body) {
+        let metadata = &module.ctx.metadata;
+        for inst in body.all_insts() {
+            for record in body.records(inst) {
+                self.add_record(metadata, record);
+            }
+            if let Some(call) = body[inst].op.as_call() {
+                self.add_group(module.ctx.attributes[call.attributes].function);
+                for id in body.operands(inst).iter().filter_map(|operand| operand.as_metadata()) {
+                    self.add_operand(metadata, body.md_operand(id));
+                }
+            }
+            let attached = body.attachments(inst).iter().map(|attachment| attachment.node);
+            for node in body.location(inst).into_iter().chain(attached) {
+                self.add_node(metadata, node.into());
+            }
+        }
+    }
+
+    fn add_record(&mut self, metadata: &Metadata, record: &DebugRecord) {
+        self.add_operand(metadata, &record.value);
+        self.add_node(metadata, record.variable);
+        self.add_node(metadata, record.expression);
+        if let Some(assign) = &record.assign {
+            self.add_node(metadata, assign.id);
+            self.add_operand(metadata, &assign.address);
+            self.add_node(metadata, assign.expression);
+        }
+        self.add_node(metadata, record.location);
+    }
+
+    fn add_operand(&mut self, metadata: &Metadata, operand: &MdOperand) {
+        if let MdOperand::Md(md) = operand {
+            self.add_node(metadata, *md);
+        }
+    }
+
+    fn add_attachments(&mut self, metadata: &Metadata, global: &Global) {
+        for attachment in &global.attachments {
+            self.add_node(metadata, attachment.node.into());
+        }
+    }
+
+    /// Numbers a node, then its operands depth first. Expressions are printed inline instead.
+    #[inline]
+    fn add_node(&mut self, metadata: &Metadata, md: Md) {
+        let mut next = md.as_node();
+        while let Some(id) = next {
+            if self.node(id) == UNNUMBERED && metadata.kind(id) != NodeKind::Expression {
+                self.node_numbers[id.0 as usize] = self.nodes.len() as u32;
+                self.nodes.push(id);
+                let operands = metadata.node(id).refs.iter().rev().filter_map(|md| md.as_node());
+                self.stack
+                    .extend(operands.filter(|operand| self.node_numbers[operand.0 as usize] == UNNUMBERED));
+            }
+            next = self.stack.pop();
+        }
+    }
+
+    fn add_group(&mut self, set: AttrSetId) {
+        if set != AttrSetId::EMPTY && self.group(set) == UNNUMBERED {
+            self.group_numbers[set.0 as usize] = self.groups.len() as u32;
+            self.groups.push(set);
+        }
+    }
+}
+
+fn addressed_functions(module: &Module) -> HashMap<GlobalId, Locals> {
+    let mut functions: HashMap<GlobalId, Locals> = HashMap::new();
+    for id in module.ctx.constants.ids() {
+        if let Constant::BlockAddress(function, _) = module.ctx.constants[id]
+            && let Some(body) = module.bodies.get(function)
+            && !functions.contains_key(&function)
+        {
+            functions.entry(function).or_default().count(body);
+        }
+    }
+    functions
+}
+
+/// The text of each global's name, indexed by its handle.
+pub(super) fn global_names(module: &Module) -> Vec<Box<[u8]>> {
+    let globals = &module.globals;
+    let mut names = vec![Box::default(); globals.count()];
+    let mut out = Output::default();
+    let mut unnamed = 0u32..;
+    for id in globals.variables().chain(globals.aliases()).chain(globals.ifuncs()).chain(globals.functions())
+    {
+        out.0.clear();
+        match module.name_of(id) {
+            [] => out.char(b'@').number(unnamed.next().unwrap_or(UNNUMBERED)),
+            name => out.char(b'@').name(name),
+        };
+        names[id.0 as usize] = out.0.as_slice().into();
+    }
+    names
+}
+
+/// The numbers of the unnamed arguments, blocks and results of one function.
+#[derive(Default)]
+pub(super) struct Locals {
+    args: Vec<u32>,
+    blocks: Vec<u32>,
+    insts: Vec<u32>,
+}
+
+impl Locals {
+    pub(super) fn count(&mut self, body: &Body) {
+        let mut next = 0;
+        let has_names = body.has_names();
+        let mut number = |value: Value| {
+            if has_names && !body.name(value).is_empty() {
+                return UNNUMBERED;
+            }
+            next += 1;
+            next - 1
+        };
+        self.args.clear();
+        self.args.extend((0..body.params().len() as u32).map(|arg| number(Value::arg(arg))));
+        for (numbers, count) in [(&mut self.blocks, body.block_count()), (&mut self.insts, body.inst_count())]
+        {
+            numbers.clear();
+            numbers.resize(count, UNNUMBERED);
+        }
+        for &block in &body.layout {
+            self.blocks[block.0 as usize] = number(block.into());
+            for &inst in body.insts(block).iter().filter(|&&inst| body[inst].ty != TypeId::VOID) {
+                self.insts[inst.0 as usize] = number(inst.into());
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn number(&self, value: Value) -> u32 {
+        let number = match value.kind() {
+            ValueKind::Inst(inst) => self.insts.get(inst.0 as usize),
+            ValueKind::Arg(arg) => self.args.get(arg as usize),
+            ValueKind::Block(block) => self.blocks.get(block.0 as usize),
+            _ => None,
+        };
+        number.copied().unwrap_or(UNNUMBERED)
+    }
+}

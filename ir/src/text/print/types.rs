@@ -1,0 +1,143 @@
+//! Types.
+
+use hashbrown::HashMap;
+
+use super::Printer;
+use crate::text::output::Output;
+use crate::{Context, FunctionType, StructType, TargetType, Type, TypeId};
+
+/// The text of a type is kept if it fits here, so that printing it is one copy of a fixed size.
+const SHORT: usize = 23;
+
+#[derive(Clone, Copy, Default)]
+struct ShortText {
+    bytes: [u8; SHORT],
+    /// 0 if the text is not kept.
+    len: u8,
+}
+
+pub(super) struct TypeNames<'a> {
+    ctx: &'a Context,
+    /// The identified structures to define: the unnamed ones, then the named.
+    pub(super) defined: Vec<TypeId>,
+    numbers: HashMap<TypeId, u32>,
+    texts: Vec<ShortText>,
+}
+
+impl<'a> TypeNames<'a> {
+    pub(super) fn uncached(ctx: &'a Context) -> TypeNames<'a> {
+        TypeNames { ctx, defined: Vec::new(), numbers: HashMap::new(), texts: Vec::new() }
+    }
+
+    pub(super) fn new(ctx: &'a Context, mut defined: Vec<TypeId>) -> TypeNames<'a> {
+        let is_named =
+            |ty: &TypeId| ctx.types.as_struct(*ty).and_then(|it| it.name).is_some_and(|it| !it.is_empty());
+        defined.sort_by_key(is_named);
+        let numbers = defined.iter().copied().filter(|ty| !is_named(ty)).zip(0..).collect();
+        let mut names = TypeNames { ctx, defined, numbers, texts: Vec::new() };
+        let mut out = Output::default();
+        for id in ctx.types.ids() {
+            let mut text = ShortText::default();
+            let is_short = |child: TypeId| names.texts.get(child.0 as usize).is_some_and(|text| text.len > 0);
+            if ctx.types[id].is_identified() || ctx.types[id].children().all(is_short) {
+                out.0.clear();
+                names.print(&mut out, id);
+                if let Some(bytes) = text.bytes.get_mut(..out.0.len()) {
+                    bytes.copy_from_slice(&out.0);
+                    text.len = out.0.len() as u8;
+                }
+            }
+            names.texts.push(text);
+        }
+        names
+    }
+
+    #[inline]
+    pub(super) fn print(&self, out: &mut Output, id: TypeId) {
+        match self.texts.get(id.0 as usize) {
+            Some(text) if text.len > 0 => {
+                let end = out.0.len() + usize::from(text.len);
+                out.bytes(&text.bytes).0.truncate(end);
+            }
+            _ => self.spell(out, id),
+        }
+    }
+
+    fn spell(&self, out: &mut Output, id: TypeId) {
+        match &self.ctx.types[id] {
+            Type::Void => out.str("void"),
+            Type::Label => out.str("label"),
+            Type::Metadata => out.str("metadata"),
+            Type::Token => out.str("token"),
+            Type::X86Amx => out.str("x86_amx"),
+            Type::Int(bits) => out.char(b'i').number(*bits),
+            Type::Float(kind) => out.str(kind.keyword()),
+            Type::Ptr(0) => out.str("ptr"),
+            Type::Ptr(space) => out.str("ptr addrspace(").number(*space).char(b')'),
+            Type::Array { element, len } => {
+                self.print(out.char(b'[').number(*len).str(" x "), *element);
+                out.char(b']')
+            }
+            Type::Vector { element, len, scalable } => {
+                self.print(
+                    out.str(if *scalable { "<vscale x " } else { "<" }).number(*len).str(" x "),
+                    *element,
+                );
+                out.char(b'>')
+            }
+            Type::Struct(structure) => match (structure.name, self.numbers.get(&id)) {
+                (None, _) => self.struct_body(out, structure),
+                (_, Some(&number)) => out.char(b'%').number(number),
+                (Some(name), _) if name.is_empty() => out.str("%?"),
+                (Some(name), _) => out.char(b'%').name(&self.ctx.names[name]),
+            },
+            Type::Function(function) => self.function(out, function),
+            Type::Target(target) => self.target(out, target),
+        };
+    }
+
+    pub(super) fn struct_body<'o>(&self, out: &'o mut Output, structure: &StructType) -> &'o mut Output {
+        let (open, close) = match (structure.packed, structure.fields.is_empty()) {
+            _ if structure.opaque => return out.str("opaque"),
+            (false, false) => ("{ ", " }"),
+            (false, true) => ("{", "}"),
+            (true, false) => ("<{ ", " }>"),
+            (true, true) => ("<{", "}>"),
+        };
+        self.list(out.str(open), &structure.fields);
+        out.str(close)
+    }
+
+    fn list(&self, out: &mut Output, types: &[TypeId]) {
+        for (index, &ty) in types.iter().enumerate() {
+            self.print(out.comma(index), ty);
+        }
+    }
+
+    fn function<'o>(&self, out: &'o mut Output, function: &FunctionType) -> &'o mut Output {
+        self.print(out, function.result);
+        self.list(out.str(" ("), &function.params);
+        if function.variadic {
+            out.comma(function.params.len()).str("...");
+        }
+        out.char(b')')
+    }
+
+    fn target<'o>(&self, out: &'o mut Output, target: &TargetType) -> &'o mut Output {
+        out.str("target(").quoted(&target.name);
+        for &ty in &target.types {
+            self.print(out.str(", "), ty);
+        }
+        for &int in &target.ints {
+            out.str(", ").number(int);
+        }
+        out.char(b')')
+    }
+}
+
+impl Printer<'_> {
+    #[inline]
+    pub(super) fn ty(&mut self, ty: TypeId) {
+        self.shared.types.print(&mut self.out, ty);
+    }
+}
