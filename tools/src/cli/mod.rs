@@ -1,7 +1,9 @@
 //! What the commands share: flags, input, output, messages and exit statuses. Not a stable interface.
 
 mod args;
+mod faults;
 mod input;
+mod module;
 mod output;
 mod render;
 
@@ -12,7 +14,9 @@ use std::process::ExitCode;
 use clap::{ArgMatches, Command};
 
 pub use args::{command, flag, format_arg, wants_json};
+pub use faults::{Severity, TextReport, error_as_json, faults_as_json};
 pub use input::{Input, input_arg, member_args};
+pub use module::Source;
 pub use output::{Output, output_arg};
 pub use render::{Excerpts, safe};
 
@@ -38,9 +42,17 @@ impl Failure {
         Self::Refused(format!("{place}: {cause}"))
     }
 
+    /// What went wrong, unless there is nothing more to say.
+    pub fn message(&self) -> Option<&str> {
+        match self {
+            Self::Refused(message) | Self::Usage(message) => Some(message),
+            Self::Reported | Self::ClosedPipe => None,
+        }
+    }
+
     /// Prints the message, if any, and gives the exit status.
     pub fn report(&self) -> u8 {
-        if let Self::Refused(message) | Self::Usage(message) = self {
+        if let Some(message) = self.message() {
             say(&format!("error: {message}"));
         }
         match self {

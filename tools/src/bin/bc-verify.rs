@@ -1,0 +1,80 @@
+//! Checks that LLVM IR is well formed.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use bcforge::cli::{self, Failure, Input, Output, Severity, Source, TextReport};
+use bcforge::verifier::verify;
+use clap::ArgMatches;
+use serde_json::{Value, json};
+
+fn main() -> ExitCode {
+    let command = cli::command("bc-verify", "Checks that LLVM IR is well formed, and reports every fault")
+        .args([cli::input_arg().num_args(1..).action(clap::ArgAction::Append), cli::format_arg()])
+        .arg(cli::flag("all", "Show each fault, instead of counting repeats"))
+        .args(cli::member_args());
+    cli::run(command, run)
+}
+
+fn run(matches: &ArgMatches) -> cli::Result {
+    let paths: Vec<&PathBuf> = matches.get_many("input").into_iter().flatten().collect();
+    let mut all_valid = true;
+    for (index, path) in paths.iter().enumerate() {
+        match Input::read(path).and_then(|input| check_file(matches, &input, index + 1 == paths.len())) {
+            Ok(is_valid) => all_valid &= is_valid,
+            Err(Failure::ClosedPipe) => return Err(Failure::ClosedPipe),
+            Err(failure) => {
+                all_valid = false;
+                failure.report();
+                print_json(
+                    matches,
+                    &path.to_string_lossy(),
+                    &[json!({"code": "unreadable", "message": failure.message()})],
+                )?;
+            }
+        }
+    }
+    if all_valid { Ok(()) } else { Err(Failure::Reported) }
+}
+
+/// Checks every module in a file, and says whether all are valid.
+fn check_file(matches: &ArgMatches, input: &Input, is_last_file: bool) -> cli::Result<bool> {
+    let members = input.members(matches)?;
+    let mut all_valid = true;
+    for (index, member) in members.iter().enumerate() {
+        all_valid &=
+            check_module(matches, &Source::new(input, member), is_last_file && index + 1 == members.len())?;
+    }
+    Ok(all_valid)
+}
+
+fn check_module(matches: &ArgMatches, source: &Source<'_>, is_last: bool) -> cli::Result<bool> {
+    let module = match source.read(false) {
+        Ok(module) => module,
+        Err(error) if cli::wants_json(matches) => {
+            return print_json(matches, &source.name(), &[cli::error_as_json(source, &error)])
+                .map(|()| false);
+        }
+        Err(error) => return Ok(source.refuse(&error).report() == 0),
+    };
+    let report = verify(&module);
+    if cli::wants_json(matches) {
+        print_json(matches, &source.name(), &cli::faults_as_json(source, &module, &report))?;
+    } else if !report.is_valid() {
+        let text = TextReport::new(source, &module, Severity::Error);
+        cli::say(&if matches.get_flag("all") { text.all(&report) } else { text.grouped(&report, |_| true) });
+    }
+    if is_last {
+        cli::abandon(module);
+    }
+    Ok(report.is_valid())
+}
+
+/// With `--format=json`, prints the line for one module.
+fn print_json(matches: &ArgMatches, name: &str, faults: &[Value]) -> cli::Result {
+    if !cli::wants_json(matches) {
+        return Ok(());
+    }
+    let line = json!({"file": name, "valid": faults.is_empty(), "faults": faults});
+    Output::Stdout.write(format!("{line}\n").as_bytes())
+}

@@ -1,0 +1,145 @@
+//! Access tags of type-based alias analysis.
+//!
+//! A tag names a base type, an accessed type and an offset. Going down from the base type, always into the
+//! field that holds the offset, must meet the accessed type at offset zero.
+//!
+//! | Format | Tag | Type |
+//! |---|---|---|
+//! | Plain | base, access, offset, immutable? | name, (type, offset)... |
+//! | Sized | base, access, offset, size, immutable? | parent, size, name, (type, offset, size)... |
+
+use bcforge_ir::{ConstId, Md};
+use hashbrown::HashSet;
+
+use crate::facts::Facts;
+use crate::problem::Check;
+
+pub fn check_tag(facts: &Facts<'_>, tag: &[Md]) -> Check {
+    let [base, access, offset, ref rest @ ..] = *tag else {
+        fail!(MetadataTbaa, "an access tag must hold a base type, an accessed type and an offset");
+    };
+    let (Some(_), Some(accessed)) = (base.as_node(), facts.operands_of(access)) else {
+        fail!(MetadataTbaa, "the base type and the accessed type of an access tag must be nodes");
+    };
+    let types = Types { facts, is_sized: accessed.len() >= 3 && accessed[0].as_node().is_some() };
+    let flags = match rest {
+        [size, flags @ ..] if types.is_sized && facts.md_int(*size).is_some() => flags,
+        _ if types.is_sized => {
+            fail!(MetadataTbaa, "an access tag for sized types must have a constant size after its offset")
+        }
+        flags => flags,
+    };
+    let has_valid_flag =
+        matches!(flags, []) || matches!(*flags, [flag] if matches!(facts.ctx.md_u64(flag), Some(0 | 1)));
+    ensure!(
+        has_valid_flag,
+        MetadataTbaa,
+        "an access tag can only end in one more constant, 0 or 1, for immutability"
+    );
+    ensure!(
+        types.is_sized || types.is_scalar(access),
+        MetadataTbaa,
+        "the accessed type must be a scalar: a name and a parent, which leads to a root"
+    );
+    let Some(offset) = facts.md_int(offset) else {
+        fail!(MetadataTbaa, "the offset of an access tag must be an integer constant")
+    };
+    types.check_path(base, access, offset)
+}
+
+struct Types<'a> {
+    facts: &'a Facts<'a>,
+    is_sized: bool,
+}
+
+impl<'a> Types<'a> {
+    /// The operands of a type, or `None` for a root or for what is no node.
+    fn parts(&self, ty: Md) -> Option<&'a [Md]> {
+        self.facts.operands_of(ty).filter(|parts| parts.len() >= 2)
+    }
+
+    fn is_scalar(&self, mut ty: Md) -> bool {
+        let mut seen = HashSet::new();
+        while let Some(&[name, parent, ref rest @ ..]) = self.parts(ty) {
+            let has_no_offset =
+                matches!(rest, []) || matches!(*rest, [offset] if self.facts.ctx.md_u64(offset) == Some(0));
+            if name.as_string().is_none() || !has_no_offset || !seen.insert(ty) {
+                return false;
+            }
+            ty = parent;
+        }
+        !seen.is_empty() && ty.as_node().is_some()
+    }
+
+    fn check_path(&self, mut ty: Md, access: Md, start: ConstId) -> Check {
+        let mut offset = self.facts.ctx.constants.as_u64(start).unwrap_or(u64::MAX);
+        let (mut seen, mut has_met_access) = (HashSet::new(), false);
+        while let Some(parts) = self.parts(ty) {
+            ensure!(seen.insert(ty), MetadataTbaa, "the types below the base type form a cycle");
+            // Once the accessed scalar is met, all its ancestors are known to be scalars too.
+            let is_scalar = || (has_met_access && !self.is_sized) || self.is_scalar(ty);
+            if parts.len() == 2 && !is_scalar() {
+                // LLVM gives up on such a tag without calling it wrong.
+                return Ok(());
+            }
+            let (inner, inner_start) = self.field_at(parts, offset, start)?;
+            ensure!(
+                offset == 0 || (ty != access && !is_scalar()),
+                MetadataTbaa,
+                "the access starts {offset} bytes inside a scalar or the accessed type"
+            );
+            has_met_access |= ty == access;
+            if has_met_access && self.is_sized {
+                break;
+            }
+            let Some(rest) = offset.checked_sub(inner_start) else {
+                fail!(MetadataTbaa, "no field of a type on the path holds offset {offset}")
+            };
+            (ty, offset) = (inner, rest);
+        }
+        ensure!(has_met_access, MetadataTbaa, "the accessed type is not at that offset in the base type");
+        Ok(())
+    }
+
+    /// Checks a type, and gives the last field that starts by `offset`, or else the first, with its start.
+    fn field_at(&self, parts: &[Md], offset: u64, tag_offset: ConstId) -> Check<(Md, u64)> {
+        let (facts, constants) = (self.facts, &self.facts.ctx.constants);
+        let (header, step) = match *parts {
+            [_, parent] => return Ok((parent, 0)),
+            [_, size, ..] if self.is_sized && parts.len().is_multiple_of(3) && size.as_const().is_some() => {
+                (3, 3)
+            }
+            [name, ..] if !self.is_sized && parts.len() % 2 == 1 && name.as_string().is_some() => (1, 2),
+            _ if self.is_sized => fail!(
+                MetadataTbaa,
+                "a sized type must hold a parent, a size and a name, and then a type, an offset and a size for each field"
+            ),
+            _ => fail!(MetadataTbaa, "a type must hold a name, and then a type and an offset for each field"),
+        };
+        let (mut found, mut previous) = (None, 0);
+        for (index, field) in parts[header..].chunks(step).enumerate() {
+            let start =
+                facts.md_int(field[1]).filter(|&start| constants.ty(start) == constants.ty(tag_offset));
+            let is_whole =
+                field[0].as_node().is_some() && field[2..].iter().all(|&size| facts.md_int(size).is_some());
+            let Some(start) =
+                start.filter(|_| is_whole).map(|start| constants.as_u64(start).unwrap_or(u64::MAX))
+            else {
+                fail!(
+                    MetadataTbaa,
+                    "field {index} of a type must be a node and then constants, with an offset of the same type as the tag's"
+                );
+            };
+            ensure!(
+                start >= previous,
+                MetadataTbaa,
+                "field {index} of a type starts before the one before it"
+            );
+            previous = start;
+            if start <= offset || index == 0 {
+                found = Some((field[0], start));
+            }
+        }
+        Ok(found.unwrap_or((parts[0], 0)))
+    }
+}

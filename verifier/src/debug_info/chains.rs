@@ -1,0 +1,62 @@
+//! Where the chains through debug info end, found for all nodes at once so that each link is followed once.
+
+use bcforge_ir::debug_info::{derived_type, lexical_block, lexical_block_file, location};
+use bcforge_ir::{Context, Md, NodeId, NodeKind};
+use cranelift_entity::EntityRef;
+use cranelift_entity::packed_option::PackedOption;
+
+/// For each node, the last of its chain; none if the chain is broken or is a cycle.
+///
+/// A lexical block leads to its scope; a location to where it was inlined or else to its scope; and a
+/// derived type without a size to its base type.
+pub struct Chains(Vec<PackedOption<NodeId>>);
+
+/// The next link, or `None` if the chain ends here.
+fn next(ctx: &Context, id: NodeId) -> Option<Md> {
+    let node = || ctx.metadata.node(id);
+    match ctx.metadata.kind(id) {
+        NodeKind::LexicalBlock => Some(node().get(lexical_block::SCOPE)),
+        NodeKind::LexicalBlockFile => Some(node().get(lexical_block_file::SCOPE)),
+        NodeKind::Location => {
+            let caller = node().get(location::INLINED_AT);
+            Some(if caller.is_null() { node().get(location::SCOPE) } else { caller })
+        }
+        NodeKind::DerivedType => (ctx.md_u64(node().get(derived_type::SIZE)).unwrap_or(0) == 0)
+            .then(|| node().get(derived_type::BASE_TYPE)),
+        _ => None,
+    }
+}
+
+impl Chains {
+    pub fn new(ctx: &Context) -> Self {
+        let mut ends = vec![PackedOption::default(); ctx.metadata.count()];
+        let mut seen = vec![false; ends.len()];
+        let mut path = Vec::new();
+        for start in (0..ends.len()).map(NodeId::new) {
+            let mut link = Some(start);
+            let end = loop {
+                let Some(id) = link else { break PackedOption::default() };
+                if std::mem::replace(&mut seen[id.index()], true) {
+                    // In a cycle this is still unset.
+                    break ends[id.index()];
+                }
+                path.push(id);
+                let Some(md) = next(ctx, id) else { break id.into() };
+                link = md.as_node();
+            };
+            path.drain(..).for_each(|id| ends[id.index()] = end);
+        }
+        Self(ends)
+    }
+
+    #[inline]
+    pub fn end(&self, start: Md) -> Option<NodeId> {
+        self.0[start.as_node()?.index()].expand()
+    }
+
+    /// The subprogram that a local scope is in; for a location, the one that it was finally inlined into.
+    #[inline]
+    pub fn subprogram(&self, ctx: &Context, start: Md) -> Option<NodeId> {
+        self.end(start).filter(|&end| ctx.metadata.kind(end) == NodeKind::Subprogram)
+    }
+}
