@@ -1,0 +1,63 @@
+//! The layout of a kernel's argument segment.
+
+use bcforge_ir::{AttrKind, AttrListId, Context, DataLayout, TypeId};
+
+use crate::error::{Fault, Result};
+use crate::limits::MAX_KERNARG_BYTES;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Argument {
+    /// What lies in the segment: for a `byref` argument, what it points to.
+    pub ty: TypeId,
+    pub is_by_reference: bool,
+    pub offset: u32,
+    pub size: u32,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct KernargLayout {
+    pub arguments: Vec<Argument>,
+    /// Where the runtime's arguments start.
+    pub hidden_offset: u32,
+    pub hidden_size: u32,
+    pub size: u32,
+    pub align: u32,
+}
+
+impl KernargLayout {
+    pub fn new(
+        ctx: &Context,
+        layout: &DataLayout,
+        params: &[TypeId],
+        attributes: AttrListId,
+        hidden_size: u32,
+    ) -> Result<Self> {
+        const HIDDEN_ALIGN: u32 = 8;
+        let (mut arguments, mut end, mut greatest_align) = (Vec::new(), 0u64, 4);
+        for (index, &param) in params.iter().enumerate() {
+            let attributes = ctx.attributes.of_param(attributes, index);
+            let pointee = attributes.ty(AttrKind::ByRef);
+            let ty = pointee.unwrap_or(param);
+            let stated = attributes.int(AttrKind::Alignment).filter(|_| pointee.is_some());
+            let align = stated.unwrap_or_else(|| layout.abi_align(&ctx.types, ty).bytes());
+            let (offset, size) = (end.next_multiple_of(align), layout.alloc_size(&ctx.types, ty));
+            (end, greatest_align) = (offset.saturating_add(size), greatest_align.max(align));
+            if end.max(align) > MAX_KERNARG_BYTES {
+                return Err(Fault::limit(format!("the arguments take more than {MAX_KERNARG_BYTES} bytes")));
+            }
+            arguments.push(Argument {
+                ty,
+                is_by_reference: pointee.is_some(),
+                offset: offset as u32,
+                size: size as u32,
+            });
+        }
+        let (end, align) = (end as u32, greatest_align as u32);
+        let hidden_offset = end.next_multiple_of(HIDDEN_ALIGN);
+        let (size, align) = match hidden_size {
+            0 => (end.next_multiple_of(4), align),
+            _ => ((hidden_offset + hidden_size).next_multiple_of(4), align.max(HIDDEN_ALIGN)),
+        };
+        Ok(KernargLayout { arguments, hidden_offset, hidden_size, size, align })
+    }
+}

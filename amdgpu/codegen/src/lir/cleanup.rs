@@ -1,0 +1,107 @@
+//! Removes what lowering leaves behind: empty blocks, parameters with one value, and dead code.
+
+use super::{BlockId, Def, Function, Terminator, Value};
+
+pub(crate) fn run(function: &mut Function) {
+    function.reorder(&reachable_blocks(function));
+    remove_trivial_params(function);
+    remove_dead_code(function);
+    bypass_empty_blocks(function);
+    function.reorder(&reachable_blocks(function));
+}
+
+/// In an order that has each block after one of its predecessors.
+fn reachable_blocks(function: &Function) -> Vec<BlockId> {
+    let mut seen = vec![false; function.blocks.len()];
+    let mut order = vec![0];
+    let mut next = 0;
+    while let Some(&block) = order.get(next) {
+        let targets = function.blocks[block].terminator.edges().iter().map(|edge| edge.target);
+        order.extend(targets.filter(|&target| !std::mem::replace(&mut seen[target], true)));
+        next += 1;
+    }
+    order
+}
+
+/// What each parameter is given, by the parameter's index.
+fn incoming_values(function: &Function) -> hashbrown::HashMap<Value, Vec<Value>> {
+    let mut incoming: hashbrown::HashMap<Value, Vec<Value>> = hashbrown::HashMap::new();
+    for edge in function.blocks.iter().flat_map(|block| block.terminator.edges()) {
+        for (&param, &arg) in function.blocks[edge.target].params.iter().zip(&edge.args) {
+            incoming.entry(param).or_default().push(arg);
+        }
+    }
+    incoming
+}
+
+/// Redirects the uses of a parameter that only ever gets one value. It is then dead.
+fn remove_trivial_params(function: &mut Function) {
+    let incoming = incoming_values(function);
+    let mut replacement: Vec<Value> = (0..function.value_count() as u32).map(Value).collect();
+    let resolve = |replacement: &[Value], mut value: Value| {
+        while replacement[value.index()] != value {
+            value = replacement[value.index()];
+        }
+        value
+    };
+    let mut changed = !incoming.is_empty();
+    while std::mem::take(&mut changed) {
+        for &param in function.blocks.iter().flat_map(|block| &block.params) {
+            let mut values =
+                incoming[&param].iter().map(|&arg| resolve(&replacement, arg)).filter(|&arg| arg != param);
+            let only = values.next().filter(|&first| values.all(|other| other == first));
+            if let Some(only) = only.filter(|_| replacement[param.index()] == param) {
+                (replacement[param.index()], changed) = (only, true);
+            }
+        }
+    }
+    (0..function.blocks.len())
+        .for_each(|block| function.map_uses(block, |value| resolve(&replacement, value)));
+}
+
+pub(super) fn remove_dead_code(function: &mut Function) {
+    let incoming = incoming_values(function);
+    let mut is_live = vec![false; function.value_count()];
+    let mut work: Vec<Value> = Vec::new();
+    for (id, block) in function.blocks.iter().enumerate() {
+        work.extend(function.insts(id).filter(|inst| inst.op.has_effects()).flat_map(|inst| &inst.args));
+        work.extend(block.terminator.condition());
+    }
+    while let Some(value) = work.pop() {
+        if !std::mem::replace(&mut is_live[value.index()], true) {
+            match function[value].def {
+                Def::Inst(id) => work.extend(&function.inst(id).args),
+                Def::Param => work.extend(&incoming[&value]),
+                Def::Const(_) | Def::Undef => {}
+            }
+        }
+    }
+    let params: Vec<_> = function.blocks.iter().map(|block| block.params.clone()).collect();
+    for block in &mut function.blocks {
+        block.insts.retain(|&id| {
+            let inst = &function.insts[id as usize];
+            inst.op.has_effects() || inst.results().any(|result| is_live[result.index()])
+        });
+        block.params.retain(|param| is_live[param.index()]);
+        for edge in block.terminator.edges_mut() {
+            let mut params = params[edge.target].iter();
+            edge.args.retain(|_| params.next().is_some_and(|param| is_live[param.index()]));
+        }
+    }
+}
+
+fn bypass_empty_blocks(function: &mut Function) {
+    for block in (0..function.blocks.len()).rev() {
+        for index in 0..function.blocks[block].terminator.edges().len() {
+            let edges = function.blocks[block].terminator.edges();
+            let target = &function.blocks[edges[index].target];
+            if let Terminator::Jump(onward) = &target.terminator
+                && target.insts.is_empty()
+                && target.params.is_empty()
+                && edges.iter().all(|edge| edge.target != onward.target)
+            {
+                function.blocks[block].terminator.edges_mut()[index] = onward.clone();
+            }
+        }
+    }
+}

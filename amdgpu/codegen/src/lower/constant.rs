@@ -1,0 +1,91 @@
+//! Constants, constant expressions and the addresses of globals.
+
+use bcforge_ir::{self as ir, ConstId, Constant, GlobalId};
+use smallvec::smallvec;
+
+use super::Lowerer;
+use crate::abi::space;
+use crate::error::{Fault, Result};
+use crate::lir::{Access, Op, Space, Words};
+
+impl Lowerer<'_> {
+    pub(super) fn constant(&mut self, id: ConstId) -> Result<Words> {
+        let ty = self.ctx.constants.ty(id);
+        let operands =
+            || self.ctx.constants[id].operands().iter().map(|&id| id.into()).collect::<Vec<ir::Value>>();
+        match self.ctx.constants[id] {
+            Constant::Int(bits) => self.number(&[bits], ty),
+            Constant::WideInt(ref parts) => self.number(parts, ty),
+            Constant::Float(ref parts) => self.number(parts, ty),
+            Constant::Null => self.blank(ty, true),
+            Constant::Undef | Constant::Poison => self.blank(ty, false),
+            Constant::Data(_) => {
+                let element = self.ctx.types.element(ty, 0).unwrap_or(ty);
+                let count = (self.word_count(ty)? / self.word_count(element)?) as u64;
+                let bits = (0..count).filter_map(|index| self.ctx.element_bits(id, index));
+                self.join_all(bits, |this, bits| this.number(&[bits], element))
+            }
+            Constant::Aggregate(ref elements) => self.join_all(elements.iter().copied(), Self::constant),
+            Constant::Global(global) => self.address_of(global),
+            Constant::DsoLocalEquivalent(inner) | Constant::NoCfi(inner) => self.constant(inner),
+            Constant::Cast(op, value) => self.cast(op, value.into(), ty),
+            Constant::Binary(op, flags, _) => self.binary(op, flags, None, &operands()),
+            Constant::Gep(ref gep) => self.gep(gep.source, &operands(), ty),
+            Constant::ExtractElement(_) => self.extract_element(&operands()),
+            Constant::InsertElement(_) => self.insert_element(&operands()),
+            Constant::ShuffleVector(_) => self.shuffle(&operands()),
+            _ => Err(Fault::unsupported("this kind of constant")),
+        }
+    }
+
+    /// The words that `lower` gives for each item, one after another.
+    pub(super) fn join_all<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut lower: impl FnMut(&mut Self, T) -> Result<Words>,
+    ) -> Result<Words> {
+        let mut words = Words::new();
+        for item in items {
+            words.extend(lower(self, item)?);
+        }
+        Ok(words)
+    }
+
+    /// A scalar from its 64-bit parts. A narrow one has its sign extended, which keeps small negative numbers inline.
+    fn number(&mut self, parts: &[u64], ty: ir::TypeId) -> Result<Words> {
+        let shape = self.shape(ty)?;
+        let word = |index: usize| parts.get(index / 2).map_or(0, |part| (part >> (32 * (index % 2))) as u32);
+        let element: Words = match shape.scalar.bits {
+            1 => smallvec![self.b.truth(word(0) != 0)],
+            bits @ ..32 if shape.scalar.float.is_none() => {
+                smallvec![self.b.constant(((word(0) << (32 - bits)) as i32 >> (32 - bits)) as u32)]
+            }
+            _ => (0..shape.scalar.words()).map(|index| self.b.constant(word(index))).collect(),
+        };
+        Ok(element.iter().copied().cycle().take(shape.words()).collect())
+    }
+
+    fn address_of(&mut self, id: GlobalId) -> Result<Words> {
+        let global = &self.program.module.globals[id];
+        let address_space = global.address_space(self.ctx);
+        if let (ir::GlobalKind::Alias(aliasee), space::LOCAL) = (&global.kind, address_space) {
+            return self.constant(*aliasee);
+        }
+        match address_space {
+            space::LOCAL => {
+                return Ok(smallvec![self.b.constant(self.program.lds.address(self.routine.id, id))]);
+            }
+            space::FLAT | space::GLOBAL | space::CONSTANT | space::CONSTANT_32BIT => {}
+            other => return Err(Fault::unsupported(format!("a global in address space {other}"))),
+        }
+        let is_local = global.dso_local || global.implies_dso_local();
+        let through_table = !is_local || global.linkage == ir::Linkage::ExternWeak;
+        let mut address = self.b.pure(Op::Address { symbol: id, through_table }, &[], &[false; 2]);
+        if through_table {
+            let access = Access { may_be_scalar: true, ..Access::plain(Space::Global, 8) };
+            address = self.b.pure(Op::Load(access), &address, &[false; 2]);
+        }
+        address.truncate(self.shape(self.ctx.constants.ty(global.address()))?.words());
+        Ok(address)
+    }
+}

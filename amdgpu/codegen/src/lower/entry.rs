@@ -1,0 +1,282 @@
+//! How a function starts and ends, and what it keeps on the stack.
+
+use bcforge_ir::{self as ir, InstId, TypeId};
+use bcforge_isa::{Features, Reg, op};
+use smallvec::smallvec;
+
+use super::Lowerer;
+use super::access::Pointer;
+use super::call::Passing;
+use super::types::Leaf;
+use crate::abi::calls::{Location, Locations};
+use crate::abi::inputs::Input;
+use crate::abi::{RETURN_ADDRESS, STACK_ALIGN, STACK_POINTER};
+use crate::error::{Fault, Result};
+use crate::limits::MAX_FRAME_BYTES;
+use crate::lir::{Access, IntOp, Op, Slot, Space, Template, Value, Words, low_bits};
+use crate::mir::Kind;
+use crate::module::Kernel;
+
+/// The bits that the address of a frame may have.
+const FRAME_ADDRESS_BITS: u32 = 0x00ff_fff0;
+
+/// What the entry block leaves for later.
+#[derive(Default)]
+pub(super) struct Frame {
+    pub return_address: Words,
+    /// Where a result that is too large for registers goes.
+    result_pointer: Option<Pointer>,
+    /// The three work-item IDs in one word, if they arrived so.
+    pub packed_item_ids: Option<Value>,
+}
+
+impl Lowerer<'_> {
+    pub(super) fn enter(&mut self) -> Result<()> {
+        match &self.routine.kernel {
+            Some(kernel) => self.enter_kernel(kernel),
+            None => self.enter_function(),
+        }
+    }
+
+    /// Defines the registers that hold something on entry, and returns a way to look up their values.
+    fn receive(&mut self, regs: Vec<Reg>) -> impl Fn(Reg) -> Words + use<> {
+        let slots: Vec<Slot> = regs.iter().map(|&reg| Slot::Pinned(reg)).collect();
+        let values = self.b.machine(Template::of_kind(Kind::Entry, &slots, &[]), &[]);
+        let indices: Vec<usize> = regs.iter().flat_map(|reg| reg.indices()).collect();
+        move |reg| {
+            indices
+                .iter()
+                .zip(&values)
+                .filter(|(index, _)| reg.indices().contains(index))
+                .map(|pair| *pair.1)
+                .collect()
+        }
+    }
+
+    fn set_item_ids(&mut self, id_of: impl Fn(&mut Self, usize) -> Value, count: usize) {
+        for (axis, input) in Input::ITEM_IDS.into_iter().enumerate().take(count) {
+            let (id, greatest) = (id_of(self, axis), self.routine.group_sizes[axis] - 1);
+            self.b.assume(id, low_bits(32 - greatest.leading_zeros()));
+            self.inputs[input as usize] = smallvec![id];
+        }
+    }
+
+    fn unpack_item_ids(&mut self, packed: Value, count: usize) {
+        self.frame.packed_item_ids = Some(packed);
+        let id_of = |this: &mut Self, axis: usize| {
+            let shifted = this.b.int_const(IntOp::LShr, packed, Input::ITEM_ID_BITS * axis as u32);
+            this.b.int_const(IntOp::And, shifted, low_bits(Input::ITEM_ID_BITS))
+        };
+        self.set_item_ids(id_of, count);
+    }
+
+    fn enter_kernel(&mut self, kernel: &Kernel) -> Result<()> {
+        let (entry, is_packed) = (&kernel.entry, self.subtarget.has_feature(Features::PACKED_WORKITEM_IDS));
+        let inputs = || self.routine.inputs.iter().filter_map(|input| Some((input, entry.sgprs(input)?)));
+        let vgprs = (0..if is_packed { 1 } else { entry.item_ids as u16 }).map(|number| Reg::vgpr(number, 1));
+        let values_of =
+            self.receive(inputs().map(|(_, reg)| reg).chain(entry.kernarg_ptr).chain(vgprs).collect());
+        inputs().for_each(|(input, reg)| self.inputs[input as usize] = values_of(reg));
+        if is_packed {
+            self.unpack_item_ids(values_of(Reg::vgpr(0, 1))[0], entry.item_ids);
+        } else {
+            self.set_item_ids(|_, axis| values_of(Reg::vgpr(axis as u16, 1))[0], entry.item_ids);
+        }
+        self.kernarg_ptr = entry.kernarg_ptr.map_or_else(|| self.b.constant64(0), &values_of);
+        self.inputs[Input::ImplicitArgPtr as usize] = self.kernarg_address(kernel.layout.hidden_offset);
+        for (argument, &param) in kernel.layout.arguments.iter().zip(self.body.params()) {
+            let words = if argument.is_by_reference {
+                let address = self.kernarg_address(argument.offset);
+                Words::from_slice(&address[..self.shape(param)?.words().min(2)])
+            } else {
+                self.join_all(self.leaves(param)?, |this, leaf| Ok(this.kernarg(argument.offset, leaf)))?
+            };
+            self.args.push(words);
+        }
+        Ok(())
+    }
+
+    fn kernarg_address(&mut self, offset: u32) -> Words {
+        let offset = self.b.constant64(offset.into());
+        self.b.add_pairs(&self.kernarg_ptr, &offset)
+    }
+
+    /// Loads part of an argument dword by dword. The loads that turn out to be needed are merged later.
+    fn kernarg(&mut self, base: u32, Leaf { shape, offset }: Leaf) -> Words {
+        let start = 8 * (base + offset as u32);
+        let dwords = start / 32..(start + shape.bits()).div_ceil(32);
+        self.kernarg_loads.resize(self.kernarg_loads.len().max(dwords.end as usize), None);
+        let load = |dword: u32| {
+            let access = Access { may_be_scalar: true, ..Access::plain(Space::Global, 4) };
+            let address = self.kernarg_address(4 * dword);
+            *self.kernarg_loads[dword as usize].insert(self.b.pure(Op::Load(access), &address, &[false])[0])
+        };
+        let words: Words = dwords.map(load).collect();
+        let packed = self.b.field(&words, start % 32, shape.bits());
+        self.b.unpack(shape, &packed)
+    }
+
+    fn enter_function(&mut self) -> Result<()> {
+        let mut locations = Locations::new(self.subtarget);
+        let hidden = self.returns_in_memory(self.routine.result)?.then(|| locations.word(false));
+        let params = self.body.params().iter().enumerate();
+        let passings =
+            params.map(|(index, &ty)| self.passing(&mut locations, ty, &[self.routine.attributes], index));
+        let passings: Vec<Passing> = passings.collect::<Result<_>>()?;
+        self.stack.bytes = locations.stack_bytes;
+
+        let inputs = || self.routine.inputs.iter().filter_map(|input| Some((input, input.argument_sgprs()?)));
+        let has_ids = Input::ITEM_IDS.iter().any(|&id| self.routine.inputs.has(id));
+        let in_registers = passings.iter().flat_map(Passing::locations).chain(&hidden).filter_map(
+            |location| match *location {
+                Location::Register(reg) => Some(reg),
+                Location::Stack(_) => None,
+            },
+        );
+        let implicit = inputs()
+            .map(|(_, reg)| reg)
+            .chain([RETURN_ADDRESS])
+            .chain(has_ids.then_some(Input::PACKED_ITEM_IDS));
+        let values_of = self.receive(in_registers.chain(implicit).collect());
+        inputs().for_each(|(input, reg)| self.inputs[input as usize] = values_of(reg));
+        if has_ids {
+            self.unpack_item_ids(values_of(Input::PACKED_ITEM_IDS)[0], 3);
+        }
+        self.frame.return_address = values_of(RETURN_ADDRESS);
+        let fetch = |this: &mut Self, location: Location| match location {
+            Location::Register(reg) => values_of(reg),
+            Location::Stack(offset) => {
+                let slot = this.frame_slot(offset);
+                this.b.load_bytes(&slot, 4)
+            }
+        };
+        self.frame.result_pointer = hidden.map(|location| {
+            let address = fetch(self, location);
+            self.pointer_to(Space::Private, address, 4)
+        });
+        for (passing, &ty) in passings.iter().zip(self.body.params()) {
+            let words = match *passing {
+                Passing::Copy { offset, .. } => self.frame_slot(offset).words,
+                Passing::Words { ref locations, extension } => {
+                    let parts: Words = locations.iter().flat_map(|&location| fetch(self, location)).collect();
+                    self.join_parts(ty, &parts, extension)?
+                }
+            };
+            self.args.push(words);
+        }
+        Ok(())
+    }
+
+    /// `ret` with its value if it has one, or `unreachable`.
+    pub(super) fn ret(&mut self, value: Option<ir::Value>) -> Result<()> {
+        let ty = self.routine.result;
+        let words = match value {
+            Some(value) => self.value(value)?,
+            None => self.blank(ty, false)?,
+        };
+        let parts = match self.frame.result_pointer.clone() {
+            Some(pointer) => self.store_value(&pointer, ty, &words).map(|()| Words::new())?,
+            None => self.split_into_parts(
+                ty,
+                &words,
+                super::call::extension(self.ctx.attributes.of_result(self.routine.attributes)),
+            )?,
+        };
+        self.b.jump(self.exit, &parts);
+        Ok(())
+    }
+
+    pub(super) fn leave(&mut self) -> Result<()> {
+        let count =
+            if self.frame.result_pointer.is_some() { 0 } else { self.part_count(self.routine.result)? };
+        let mut args = self.frame.return_address.clone();
+        args.extend((0..count).map(|_| self.b.add_param(self.exit, false)));
+        let address = (!self.stack.is_kernel).then_some(RETURN_ADDRESS);
+        let regs = address.into_iter().chain((0..count as u16).map(|number| Reg::vgpr(number, 1)));
+        self.b.switch_to(self.exit);
+        self.b.machine(
+            Template::of_kind(Kind::Return, &[], &regs.map(Slot::Pinned).collect::<Vec<_>>()),
+            &args,
+        );
+        Ok(())
+    }
+
+    /// The place at `offset` in the frame.
+    pub(super) fn frame_slot(&mut self, offset: u32) -> Pointer {
+        let base = if self.stack.is_kernel {
+            self.b.constant(0)
+        } else {
+            self.b.pure(Op::FrameBase, &[], &[false])[0]
+        };
+        self.b.assume(base, FRAME_ADDRESS_BITS);
+        self.b
+            .advance_by(&self.pointer_to(Space::Private, smallvec![base], STACK_ALIGN.into()), offset.into())
+    }
+
+    /// Adds an object to the frame.
+    pub(super) fn frame_object(&mut self, size: u64, align: u64) -> Result<Pointer> {
+        // A kernel's frame starts at zero. Any other is only as aligned as the stack.
+        let known = if self.stack.is_kernel { align } else { align.min(STACK_ALIGN.into()) };
+        let offset = u64::from(self.stack.bytes).next_multiple_of(known);
+        let end = offset.saturating_add(size.max(1)).saturating_add(align - known);
+        if end > MAX_FRAME_BYTES {
+            return Err(Fault::limit(format!("the stack frame takes more than {MAX_FRAME_BYTES} bytes")));
+        }
+        self.stack.bytes = end as u32;
+        let mut pointer = self.frame_slot(offset as u32);
+        if align > known {
+            pointer.words[0] = self.round_up(pointer.words[0], align as u32);
+        }
+        Ok(pointer)
+    }
+
+    fn round_up(&mut self, value: Value, align: u32) -> Value {
+        let raised = self.b.int_const(IntOp::Add, value, align - 1);
+        self.b.int_const(IntOp::And, raised, !(align - 1))
+    }
+
+    pub(super) fn alloca(
+        &mut self,
+        inst: InstId,
+        block: ir::BlockId,
+        element: TypeId,
+        align: ir::Align,
+    ) -> Result<Words> {
+        if self.address_space(self.body[inst].ty) != crate::abi::space::PRIVATE
+            || align.bytes() > MAX_FRAME_BYTES
+        {
+            return Err(Fault::unsupported(
+                "an alloca outside address space 5, or aligned beyond the stack's size",
+            ));
+        }
+        let size = self.program.layout.alloc_size(&self.ctx.types, element);
+        let count = self.word(self.body.operands(inst)[0], false)?;
+        if let Some(count) = self.b.as_const(count).filter(|_| block == self.body.layout[0]) {
+            return Ok(self.frame_object(size.saturating_mul(count.into()), align.bytes())?.words);
+        }
+        // All lanes share the stack pointer, so it goes past the largest request.
+        let bytes = self.b.int_const(IntOp::Mul, count, size as u32);
+        let bytes = self.largest_of_lanes(bytes);
+        let (bytes, top) = (self.round_up(bytes, STACK_ALIGN), self.stack_pointer());
+        let start = self.round_up(top, (align.bytes() as u32).max(STACK_ALIGN));
+        let end = self.b.add(start, bytes);
+        self.set_stack_pointer(end);
+        Ok(smallvec![start])
+    }
+
+    /// The private address of the top of the stack.
+    pub(super) fn stack_pointer(&mut self) -> Value {
+        self.stack.is_dynamic = true;
+        let scaled = self.read_register(STACK_POINTER)[0];
+        self.b.int_const(IntOp::LShr, scaled, self.subtarget.stack_pointer_shift())
+    }
+
+    pub(super) fn set_stack_pointer(&mut self, address: Value) {
+        self.stack.is_dynamic = true;
+        let scaled = self.b.int_const(IntOp::Shl, address, self.subtarget.stack_pointer_shift());
+        self.b.machine(
+            Template::new(op::S_MOV_B32, &[Slot::Reg(STACK_POINTER)], &[Slot::Scalar(1)]),
+            &[scaled],
+        );
+    }
+}

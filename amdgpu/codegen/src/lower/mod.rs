@@ -1,0 +1,168 @@
+//! Lowers one function of LLVM IR to low IR.
+//!
+//! This is where types are made legal and operations are expanded. It also gives the function one
+//! exit, and turns switches into branches.
+
+mod access;
+mod amdgcn;
+mod atomic;
+mod bits;
+mod buffer;
+mod call;
+mod constant;
+mod control;
+mod divide;
+mod entry;
+mod float;
+mod inline_asm;
+mod instruction;
+mod integer;
+mod intrinsic;
+mod lanes;
+mod math;
+mod memory;
+mod memory_model;
+mod numeric;
+mod system;
+mod transfer;
+mod types;
+mod vector;
+
+use bcforge_ir::analysis::Cfg;
+use bcforge_ir::{self as ir, Body, Context, GlobalId, InstId, TypeId, ValueKind};
+use cranelift_entity::SecondaryMap;
+
+use self::bits::Shape;
+use crate::abi::StackUse;
+use crate::abi::inputs::Input;
+use crate::error::{Fault, Result};
+use crate::lir::builder::Builder;
+use crate::lir::{self, Value, Words};
+use crate::module::{Program, Routine};
+use crate::subtarget::Subtarget;
+
+pub(crate) struct Lowered {
+    pub function: lir::Function,
+    pub stack: StackUse,
+    /// The loads of the kernel's arguments, by dword.
+    pub kernarg_loads: Vec<Option<Value>>,
+}
+
+struct Lowerer<'a> {
+    program: &'a Program<'a>,
+    routine: &'a Routine,
+    subtarget: &'a Subtarget,
+    ctx: &'a Context,
+    body: &'a Body,
+    b: Builder,
+    args: Vec<Words>,
+    results: SecondaryMap<InstId, Words>,
+    is_used: SecondaryMap<InstId, bool>,
+    blocks: SecondaryMap<ir::BlockId, lir::BlockId>,
+    exit: lir::BlockId,
+    /// The values of the inputs that the function has, by [`Input`].
+    inputs: [Words; Input::COUNT],
+    frame: entry::Frame,
+    stack: StackUse,
+    kernarg_ptr: Words,
+    kernarg_loads: Vec<Option<Value>>,
+    /// Whether global memory may have been written on the way to the current instruction.
+    memory_is_written: bool,
+}
+
+pub(crate) fn run(program: &Program<'_>, routine: &Routine, body: &Body) -> Result<Lowered> {
+    let mut lowerer = Lowerer {
+        program,
+        routine,
+        subtarget: &routine.subtarget,
+        ctx: &program.module.ctx,
+        body,
+        b: Builder::default(),
+        args: Vec::new(),
+        results: SecondaryMap::new(),
+        is_used: SecondaryMap::new(),
+        blocks: SecondaryMap::new(),
+        exit: 0,
+        inputs: Default::default(),
+        frame: entry::Frame::default(),
+        stack: StackUse { is_kernel: routine.kernel.is_some(), ..StackUse::default() },
+        kernarg_ptr: Words::new(),
+        kernarg_loads: Vec::new(),
+        memory_is_written: false,
+    };
+    lowerer.function()?;
+    Ok(Lowered { function: lowerer.b.function, stack: lowerer.stack, kernarg_loads: lowerer.kernarg_loads })
+}
+
+impl Lowerer<'_> {
+    fn function(&mut self) -> Result<()> {
+        let cfg = Cfg::new(self.body);
+        let order = cfg.reverse_postorder();
+        for operand in self.body.all_insts().flat_map(|inst| self.body.operands(inst)) {
+            operand.as_inst().into_iter().for_each(|inst| self.is_used[inst] = true);
+        }
+        order.iter().for_each(|&block| self.blocks[block] = self.b.new_block());
+        let written_before = self.blocks_after_writes(&cfg, &order);
+        self.enter()?;
+        self.exit = self.b.new_block();
+        order.iter().try_for_each(|&block| self.declare_phis(block))?;
+        for (position, &block) in order.iter().enumerate() {
+            if position > 0 {
+                self.b.switch_to(self.blocks[block]);
+                self.receive_phis(block);
+            }
+            self.memory_is_written = written_before[block];
+            for &inst in self.body.insts(block).iter().filter(|&&inst| self.body[inst].op != ir::Op::Phi) {
+                self.results[inst] =
+                    self.instruction(inst, block).map_err(|fault| self.locate(fault, inst))?;
+                self.memory_is_written |= self.may_write_global(inst);
+            }
+        }
+        self.leave()
+    }
+
+    /// Names the instruction in which a fault was found.
+    fn locate(&self, fault: Fault, inst: InstId) -> Fault {
+        fault.at(self.program.describe(self.routine.id, inst))
+    }
+
+    fn type_of(&self, value: ir::Value) -> TypeId {
+        self.body.type_of(self.ctx, value)
+    }
+
+    fn value(&mut self, value: ir::Value) -> Result<Words> {
+        match value.kind() {
+            ValueKind::Inst(inst) => Ok(self.results[inst].clone()),
+            ValueKind::Arg(number) => Ok(self.args[number as usize].clone()),
+            ValueKind::Const(constant) => self.constant(constant),
+            _ => Err(Fault::unsupported("a label or metadata as a value")),
+        }
+    }
+
+    /// A scalar or vector, with its shape.
+    fn shaped(&mut self, value: ir::Value) -> Result<(Words, Shape)> {
+        Ok((self.value(value)?, self.shape(self.type_of(value))?))
+    }
+
+    /// A scalar or vector as it would lie in memory.
+    fn packed(&mut self, value: ir::Value) -> Result<Words> {
+        let (words, shape) = self.shaped(value)?;
+        Ok(self.b.pack(shape, &words))
+    }
+
+    /// An integer, extended or truncated to one word.
+    fn word(&mut self, value: ir::Value, is_signed: bool) -> Result<Value> {
+        let (words, shape) = self.shaped(value)?;
+        Ok(self.b.extend(&words, shape.bits(), is_signed, 1)[0])
+    }
+
+    /// An operand that must be an integer constant.
+    fn immediate(&self, value: ir::Value) -> Result<u64> {
+        let bits = value.as_const().and_then(|constant| self.ctx.constants.as_u64(constant));
+        bits.ok_or_else(|| Fault::invalid("an operand must be an integer constant"))
+    }
+
+    fn callee(&self, inst: InstId) -> Option<GlobalId> {
+        self.program.module.as_global(self.body.call_operands(inst).callee)
+    }
+}

@@ -1,0 +1,110 @@
+//! What is decided for the module as a whole: the target, what each function receives, where LDS
+//! variables lie, and the file that holds it all.
+
+mod assembly;
+mod call_graph;
+mod data;
+mod descriptor;
+mod lds;
+mod metadata;
+mod output;
+mod routine;
+mod target;
+
+use bcforge_ir::intrinsics::Intrinsic;
+use bcforge_ir::{Body, DataLayout, GlobalId, InstId, Linkage, Module};
+use cranelift_entity::{EntityRef, SecondaryMap};
+
+use self::call_graph::CallGraph;
+use self::lds::LdsLayout;
+pub(crate) use self::output::write;
+pub(crate) use self::routine::{Kernel, Routine};
+use crate::abi::inputs::InputSet;
+use crate::error::{Error, Fault};
+use crate::options::Options;
+use crate::subtarget::Subtarget;
+
+pub(crate) type SymbolId = GlobalId;
+
+/// Sizes and alignments are the target's, whatever the module says.
+const DATA_LAYOUT: &str = "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32\
+    -p8:128:128:128:48-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512\
+    -v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9";
+
+pub(crate) struct Program<'a> {
+    pub module: &'a Module,
+    pub options: &'a Options,
+    pub layout: DataLayout,
+    /// A function may differ in its wave size.
+    pub subtarget: Subtarget,
+    pub code_object_version: u32,
+    /// The functions to compile.
+    pub routines: Vec<Routine>,
+    pub lds: LdsLayout,
+    intrinsics: SecondaryMap<GlobalId, Option<Intrinsic>>,
+    calls: CallGraph,
+}
+
+impl<'a> Program<'a> {
+    pub fn new(module: &'a Module, options: &'a Options) -> Result<Program<'a>, Error> {
+        if !module.asm.trim_ascii().is_empty() {
+            return Err(Fault::unsupported("module-level assembly").into());
+        }
+        let mut program = Program {
+            module,
+            options,
+            layout: DATA_LAYOUT.parse().expect("the target's data layout is well formed"),
+            subtarget: target::choose(module, options)?,
+            code_object_version: target::code_object_version(module)?,
+            routines: Vec::new(),
+            lds: LdsLayout::default(),
+            intrinsics: SecondaryMap::new(),
+            calls: CallGraph::default(),
+        };
+        module.globals.functions().for_each(|id| program.intrinsics[id] = Intrinsic::of(module, id));
+        program.calls = CallGraph::new(&program);
+        program.lds = LdsLayout::new(&program)?;
+        let routine =
+            |(number, &id)| Routine::new(&program, id, number).map_err(|fault| fault.in_global(module, id));
+        program.routines =
+            program.calls.functions.iter().enumerate().map(routine).collect::<Result<_, _>>()?;
+        Ok(program)
+    }
+
+    /// Whether this module supplies a global.
+    fn defines(&self, id: GlobalId) -> bool {
+        !self.module.is_declaration(id) && self.module.globals[id].linkage != Linkage::AvailableExternally
+    }
+
+    pub fn body(&self, function: GlobalId) -> &'a Body {
+        self.module.bodies.get(function).expect("a module to compile has all its bodies")
+    }
+
+    pub fn intrinsic(&self, function: GlobalId) -> Option<&'static str> {
+        self.intrinsics[function].map(Intrinsic::name)
+    }
+
+    /// The inputs that a call must pass on.
+    pub fn inputs_for_call(&self, caller: GlobalId, call: InstId) -> InputSet {
+        self.calls.inputs_for_call(self, caller, call)
+    }
+
+    /// An instruction as text, for a message.
+    pub fn describe(&self, function: GlobalId, inst: InstId) -> String {
+        bcforge_ir::text::Formatter::new(self.module).inst(function, inst)
+    }
+
+    pub fn symbol_name(&self, id: GlobalId) -> Vec<u8> {
+        let prefix: &[u8] = if self.module.globals[id].linkage == Linkage::Private { b".L" } else { b"" };
+        match self.module.name_of(id) {
+            [] => [prefix, format!("__unnamed_{}", id.index()).as_bytes()].concat(),
+            // This first byte asks for the name as it is.
+            [1, name @ ..] => name.to_vec(),
+            name => [prefix, name].concat(),
+        }
+    }
+
+    pub fn assembly_name(&self, id: GlobalId) -> String {
+        assembly::quote(&self.symbol_name(id))
+    }
+}

@@ -1,0 +1,75 @@
+//! The passes that turn one function into code.
+
+use crate::error::{Fault, Result};
+use crate::finish::encode::{Code, Names};
+use crate::finish::frame::Budget;
+use crate::module::{Program, Routine};
+use crate::{FileType, finish, lir, lower, mir, select};
+
+pub(crate) struct Compiled {
+    pub code: Code,
+    pub frame_bytes: u32,
+    pub has_dynamic_stack: bool,
+    pub spilled_sgprs: u32,
+    pub spilled_vgprs: u32,
+}
+
+pub(crate) fn run(program: &Program<'_>, routine: &Routine) -> Result<Compiled> {
+    let (options, subtarget) = (program.options, &routine.subtarget);
+    let check = |validate: &dyn Fn() -> std::result::Result<(), String>| match options.validate {
+        true => validate().map_err(Fault::internal),
+        false => Ok(()),
+    };
+
+    let lower::Lowered { mut function, stack, kernarg_loads } =
+        lower::run(program, routine, program.body(routine.id))?;
+    lir::cleanup::run(&mut function);
+    lir::merge_loads::run(&mut function, &kernarg_loads);
+
+    let mut loops = lir::loops::run(&mut function)?;
+    let mut divergence = lir::divergence::analyse(&function, &loops);
+    while lir::waterfall::run(&mut function, &loops, &divergence) {
+        loops = lir::loops::run(&mut function)?;
+        divergence = lir::divergence::analyse(&function, &loops);
+    }
+    if lir::banks::add_escapes(&mut function, &loops, &divergence) {
+        divergence = lir::divergence::analyse(&function, &loops);
+    }
+    check(&|| lir::validate::run(&function, &loops))?;
+    let is_scalar = lir::banks::assign(&function, &divergence);
+
+    let source =
+        select::Source { function: &function, loops: &loops, divergence: &divergence, is_scalar: &is_scalar };
+    let mut function = select::run(source, subtarget, stack)?;
+    mir::dead_code::run(&mut function);
+    check(&|| mir::validate::run(&function))?;
+
+    let limit = |most: Option<u32>| most.map_or(usize::MAX, |most| most as usize);
+    let budget = Budget {
+        vgprs: routine.vgpr_budget,
+        allocatable_sgprs: limit(options.max_sgprs),
+        allocatable_vgprs: limit(options.max_vgprs),
+    };
+    let frame = finish::frame::run(&mut function, subtarget, stack, budget, options.validate)?;
+    check(&|| mir::validate::run(&function))?;
+
+    let mut items = finish::lower::run(
+        &function,
+        subtarget,
+        &frame,
+        routine.kernel.as_ref().map(|kernel| &kernel.entry),
+    )?;
+    finish::peephole::run(&mut items, subtarget);
+    finish::waits::run(&mut items, subtarget, stack.is_kernel);
+    finish::hazards::run(&mut items, subtarget);
+    let symbol = |id| program.assembly_name(id);
+    let names = (options.file_type == FileType::Assembly)
+        .then_some(Names { function_number: routine.number, symbol: &symbol });
+    Ok(Compiled {
+        code: finish::encode::run(&items, subtarget, frame.temporary, names)?,
+        frame_bytes: frame.size,
+        has_dynamic_stack: stack.is_dynamic,
+        spilled_sgprs: frame.spilled_sgprs,
+        spilled_vgprs: frame.spilled_vgprs,
+    })
+}

@@ -1,0 +1,174 @@
+//! Finds registers for bundles.
+
+use std::cmp::Reverse;
+
+use bcforge_isa::Reg;
+
+use super::coalesce::{Bundle, Bundles};
+use super::liveness::Segment;
+use super::{OutOfRegisters, Pool, RegSet};
+use crate::mir::{Constraint, Function};
+
+/// A lane mask takes `vcc` only if it lives for at most this many points.
+const LONGEST_IN_VCC: u32 = 24;
+
+pub(super) enum Outcome {
+    /// The first register of each bundle.
+    Placed(Vec<u16>),
+    /// The bundles to spill before trying again.
+    Spill(Vec<usize>),
+}
+
+/// When each of a row of places is taken, as sorted and disjoint ranges of points.
+#[derive(Default)]
+pub(super) struct Occupancy(Vec<Vec<(u32, u32)>>);
+
+impl Occupancy {
+    pub fn fits(&self, bundle: &Bundle, base: usize) -> bool {
+        bundle.lanes.iter().zip(self.0.iter().skip(base)).all(|(segments, taken)| {
+            segments.iter().all(|segment| {
+                let next = taken.partition_point(|&(_, end)| end <= segment.start);
+                taken.get(next).is_none_or(|&(start, _)| start >= segment.end)
+            })
+        })
+    }
+
+    /// Fixed registers may be taken twice, as when assembly clobbers its own input.
+    pub fn take(&mut self, bundle: &Bundle, base: usize) {
+        if self.0.len() < base + bundle.lanes.len() {
+            self.0.resize(base + bundle.lanes.len(), Vec::new());
+        }
+        for (segments, taken) in bundle.lanes.iter().zip(&mut self.0[base..]) {
+            for &Segment { start, end, .. } in segments {
+                let first = taken.partition_point(|&(_, other)| other < start);
+                let count = taken[first..].iter().take_while(|&&(other, _)| other <= end).count();
+                let joined = taken[first..first + count]
+                    .iter()
+                    .fold((start, end), |a, b| (a.0.min(b.0), a.1.max(b.1)));
+                taken.splice(first..first + count, [joined]);
+            }
+        }
+    }
+}
+
+struct Assigner<'a> {
+    function: &'a Function,
+    pool: &'a Pool,
+    bundles: &'a Bundles,
+    calls: &'a [u32],
+    allowed: RegSet,
+    occupancy: Occupancy,
+    bases: Vec<Option<u16>>,
+}
+
+pub(super) fn run(
+    function: &Function,
+    pool: &Pool,
+    bundles: &Bundles,
+    calls: &[u32],
+) -> Result<Outcome, OutOfRegisters> {
+    let list = &bundles.list;
+    let is_fixed = |bundle: &Bundle| matches!(bundle.constraint(function), Constraint::Fixed(_));
+    let mut queue: Vec<usize> =
+        (0..list.len()).filter(|&index| !list[index].members.is_empty() && !is_fixed(&list[index])).collect();
+
+    // Taking bundles as they start packs them tightest. Wide ones go first, while there is room.
+    queue.sort_by_cached_key(|&index| {
+        let bundle = &list[index];
+        let follows_fixed = bundle
+            .hints
+            .iter()
+            .any(|&(var, _)| matches!(function.group(var).constraint, Constraint::Fixed(_)));
+        (!follows_fixed, Reverse(bundle.lanes.len().max(2)), extent(bundle).0)
+    });
+    let mut assigner = Assigner::new(function, pool, bundles, calls);
+    if queue.iter().all(|&index| assigner.place(index)) {
+        return Ok(assigner.finish());
+    }
+
+    let is_temporary = |index: usize| list[index].constraint(function) == Constraint::Temporary;
+    queue.sort_by_cached_key(|&index| {
+        let bundle = &list[index];
+        let length: u32 = bundle.lanes.iter().flatten().map(|segment| segment.end - segment.start).sum();
+        // The bits of positive floats sort as the floats do.
+        let density = (bundle.weight / length as f32).to_bits();
+        Reverse(if is_temporary(index) { (true, bundle.lanes.len() as u32) } else { (false, density) })
+    });
+    let mut assigner = Assigner::new(function, pool, bundles, calls);
+    queue.retain(|&index| !assigner.place(index));
+    match queue.first() {
+        None => Ok(assigner.finish()),
+        Some(&first) if is_temporary(first) => Err(OutOfRegisters),
+        Some(_) => Ok(Outcome::Spill(queue)),
+    }
+}
+
+/// The first and last point at which a bundle is live.
+fn extent(bundle: &Bundle) -> (u32, u32) {
+    let ends = bundle.lanes.iter().filter_map(|lane| Some((lane.first()?.start, lane.last()?.end)));
+    ends.fold((u32::MAX, 0), |a, b| (a.0.min(b.0), a.1.max(b.1)))
+}
+
+impl<'a> Assigner<'a> {
+    /// Starts with the fixed bundles in place.
+    fn new(function: &'a Function, pool: &'a Pool, bundles: &'a Bundles, calls: &'a [u32]) -> Self {
+        let mut allowed = RegSet::ZERO;
+        pool.order.iter().for_each(|&index| allowed.set(index.into(), true));
+        let (mut occupancy, mut bases) = (Occupancy::default(), vec![None; bundles.list.len()]);
+        for (bundle, base) in
+            bundles.list.iter().zip(&mut bases).filter(|(bundle, _)| !bundle.members.is_empty())
+        {
+            if let Constraint::Fixed(reg) = bundle.constraint(function) {
+                occupancy.take(bundle, reg.index().into());
+                *base = Some(reg.index());
+            }
+        }
+        Assigner { function, pool, bundles, calls, allowed, occupancy, bases }
+    }
+
+    fn finish(self) -> Outcome {
+        Outcome::Placed(self.bases.into_iter().map(Option::unwrap_or_default).collect())
+    }
+
+    fn place(&mut self, index: usize) -> bool {
+        let bundle = &self.bundles.list[index];
+        // One bit for each register of the bundle that must survive a call.
+        let crossing =
+            bundle.lanes.iter().rev().fold(0u64, |bits, lane| bits << 1 | u64::from(self.crosses_call(lane)));
+        let may_be_vcc = self.may_be_vcc(bundle);
+        let fits = |&base: &u16| {
+            let base = usize::from(base);
+            let usable = |(offset, index): (usize, usize)| {
+                (self.allowed[index] || (may_be_vcc && base == Reg::VCC.index().into()))
+                    && (crossing >> offset & 1 == 0 || self.pool.preserved[index])
+            };
+            base % bundle.align == 0
+                && (base..base + bundle.lanes.len()).enumerate().all(usable)
+                && self.occupancy.fits(bundle, base)
+        };
+        let hinted = bundle.hints.iter().filter_map(|&(var, own_offset)| {
+            let (other, offset) = self.bundles.home(self.function, var)?;
+            (self.bases[other]? + offset as u16).checked_sub(own_offset.into())
+        });
+        let vcc = may_be_vcc.then_some(Reg::VCC.index());
+        let base = hinted.chain(vcc).chain(self.pool.order.iter().copied()).find(fits);
+        if let Some(base) = base {
+            self.occupancy.take(bundle, base.into());
+        }
+        self.bases[index] = base;
+        base.is_some()
+    }
+
+    fn may_be_vcc(&self, bundle: &Bundle) -> bool {
+        let (start, end) = extent(bundle);
+        let prefers_vcc = |&(group, _): &(u32, u8)| self.function.groups[group as usize].prefers_vcc;
+        end - start <= LONGEST_IN_VCC && bundle.lanes.len() <= 2 && bundle.members.iter().any(prefers_vcc)
+    }
+
+    fn crosses_call(&self, segments: &[Segment]) -> bool {
+        segments.iter().any(|segment| {
+            let next = self.calls.partition_point(|&call| call < segment.start);
+            self.calls.get(next).is_some_and(|&call| segment.end > call + 1)
+        })
+    }
+}

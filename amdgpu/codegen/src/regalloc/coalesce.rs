@@ -1,0 +1,154 @@
+//! Merges the groups that copies and tied operands join, so that they get the same registers.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::liveness::{Liveness, Segment, Segments};
+use super::{Pool, alignment};
+use crate::mir::{Constraint, Function, Var};
+
+/// Groups that take their registers together.
+#[derive(Debug, Default)]
+pub(super) struct Bundle {
+    /// Each group's index, and how far from the bundle's first register it starts.
+    pub members: SmallVec<[(u32, u8); 2]>,
+    /// When each of the bundle's registers is in use.
+    pub lanes: SmallVec<[Segments; 1]>,
+    pub align: usize,
+    pub weight: f32,
+    /// A variable that a remaining copy joins to the register at the given offset.
+    pub hints: SmallVec<[(Var, u8); 2]>,
+}
+
+impl Bundle {
+    /// Each variable with its offset.
+    pub fn vars<'a>(&'a self, function: &'a Function) -> impl Iterator<Item = (Var, usize)> + 'a {
+        self.members
+            .iter()
+            .flat_map(|&(group, at)| function.groups[group as usize].run.vars().zip(at.into()..))
+    }
+
+    /// The members of a bundle all have the same constraint.
+    pub fn constraint(&self, function: &Function) -> Constraint {
+        function.groups[self.members[0].0 as usize].constraint
+    }
+
+    fn size(&self) -> usize {
+        self.members.len() + self.lanes.iter().map(|lane| lane.len()).sum::<usize>()
+    }
+}
+
+pub(super) struct Bundles {
+    pub list: Vec<Bundle>,
+    /// The bundle and offset of each group, unless it is never live in this file.
+    homes: Vec<Option<(u32, u8)>>,
+}
+
+pub(super) fn run(function: &Function, pool: &Pool, liveness: &Liveness) -> Bundles {
+    let mut bundles = Bundles::new(function, pool, liveness);
+    let mut copies = Vec::new();
+    for block in &function.blocks {
+        for inst in &block.insts {
+            for &(def, src) in &inst.tied {
+                if let (Some(def), Some(src)) = (inst.defs[def as usize].run(), inst.srcs[src as usize].run())
+                {
+                    bundles.merge(function, def.first, src.first);
+                }
+            }
+            if let Some((to, from)) = inst.as_copy() {
+                copies.extend(to.vars().zip(from.vars()).map(|pair| (block.loop_depth, pair)));
+            }
+        }
+    }
+    copies.sort_by_key(|&(depth, _)| std::cmp::Reverse(depth));
+    let is_free = |var: Var| function.group(var).constraint == Constraint::Free;
+    copies.retain(|&(_, (to, from))| !(is_free(to) && is_free(from) && bundles.merge(function, to, from)));
+    for (_, (to, from)) in copies {
+        if let (Some(a), Some(b)) = (bundles.home(function, to), bundles.home(function, from)) {
+            bundles.list[a.0].hints.push((from, a.1 as u8));
+            bundles.list[b.0].hints.push((to, b.1 as u8));
+        }
+    }
+    bundles
+}
+
+impl Bundles {
+    fn new(function: &Function, pool: &Pool, liveness: &Liveness) -> Bundles {
+        let mut bundles = Bundles { list: Vec::new(), homes: vec![None; function.groups.len()] };
+        for (index, group) in function.groups.iter().enumerate() {
+            let vars = group.run.vars().start as usize..group.run.vars().end as usize;
+            if liveness.segments[vars.clone()].iter().all(|segments| segments.is_empty()) {
+                continue;
+            }
+            bundles.homes[index] = Some((bundles.list.len() as u32, 0));
+            bundles.list.push(Bundle {
+                members: smallvec![(index as u32, 0)],
+                lanes: liveness.segments[vars.clone()].iter().cloned().collect(),
+                align: alignment(pool.file, vars.len(), pool.aligned_vgprs),
+                weight: liveness.weights[vars].iter().sum(),
+                hints: SmallVec::new(),
+            });
+        }
+        bundles
+    }
+
+    /// The bundle of a variable, and its offset there.
+    pub fn home(&self, function: &Function, var: Var) -> Option<(usize, usize)> {
+        let (bundle, offset) = self.homes[function.group_index(var)]?;
+        Some((bundle as usize, usize::from(offset) + (var - function.group(var).run.first) as usize))
+    }
+
+    /// Gives two variables one register, if one's bundle then lies within the other's without a clash.
+    /// The bundle that is merged away is left with no members.
+    fn merge(&mut self, function: &Function, a: Var, b: Var) -> bool {
+        let (Some(mut outer), Some(mut inner)) = (self.home(function, a), self.home(function, b)) else {
+            return false;
+        };
+        if outer.0 == inner.0 {
+            return outer.1 == inner.1;
+        }
+        let rank = |bundle: &Bundle| (bundle.lanes.len(), bundle.size());
+        if rank(&self.list[outer.0]) < rank(&self.list[inner.0]) {
+            std::mem::swap(&mut outer, &mut inner);
+        }
+        let (host, guest) = (&self.list[outer.0], &self.list[inner.0]);
+        let Some(shift) = outer.1.checked_sub(inner.1) else { return false };
+        if shift % guest.align != 0
+            || shift + guest.lanes.len() > host.lanes.len()
+            || host.lanes[shift..].iter().zip(&guest.lanes).any(|(a, b)| clash(a, b))
+        {
+            return false;
+        }
+        let guest = std::mem::take(&mut self.list[inner.0]);
+        let host = &mut self.list[outer.0];
+        host.weight += guest.weight;
+        for (lane, segments) in host.lanes[shift..].iter_mut().zip(guest.lanes) {
+            segments.into_iter().for_each(|segment| insert(lane, segment));
+        }
+        for (group, offset) in guest.members {
+            host.members.push((group, offset + shift as u8));
+            self.homes[group as usize] = Some((outer.0 as u32, offset + shift as u8));
+        }
+        true
+    }
+}
+
+/// The positions of the segments that overlap `segment`.
+fn overlapping(list: &[Segment], segment: &Segment) -> std::ops::Range<usize> {
+    let first = list.partition_point(|other| other.end <= segment.start);
+    first..first + list[first..].iter().take_while(|other| other.start < segment.end).count()
+}
+
+fn clash(host: &[Segment], guest: &[Segment]) -> bool {
+    guest
+        .iter()
+        .any(|segment| host[overlapping(host, segment)].iter().any(|other| other.value != segment.value))
+}
+
+/// Whatever `segment` overlaps has its value.
+fn insert(list: &mut Segments, mut segment: Segment) {
+    let range = overlapping(list, &segment);
+    for other in list.drain(range.clone()) {
+        (segment.start, segment.end) = (segment.start.min(other.start), segment.end.max(other.end));
+    }
+    list.insert(range.start, segment);
+}
