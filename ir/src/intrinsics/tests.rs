@@ -24,29 +24,75 @@ fn names_are_found_by_whole_components() {
     }
 }
 
+/// A module that declares each intrinsic once, with overloads that suit them all.
+fn declare_all() -> (Module, Vec<(Intrinsic, GlobalId, Vec<TypeId>)>) {
+    // Divisible by every number of parts that a vector is cut into.
+    const LANES: u32 = 840;
+    let mut module = Module::default();
+    let [ints, floats, pointers] =
+        [TypeId::I64, TypeId::DOUBLE, TypeId::PTR].map(|element| module.ctx.types.vector(element, LANES));
+    let choose = |overload: &Overload| match overload {
+        Overload::Float => floats,
+        Overload::Pointer => TypeId::PTR,
+        Overload::Pointers(_) => pointers,
+        _ => ints,
+    };
+    let declare = |intrinsic: Intrinsic| {
+        let overloads: Vec<_> = intrinsic.signature().overloads().iter().map(choose).collect();
+        let function = intrinsic.declare(&mut module, &overloads).unwrap_or_else(|| panic!("{intrinsic:?}"));
+        (intrinsic, function, overloads)
+    };
+    let declared = Intrinsic::all().map(declare).collect();
+    (module, declared)
+}
+
 #[test]
 fn every_line_is_found_built_and_matched() {
-    let mut module = Module::default();
-    let types = &mut module.ctx.types;
-    let (ints, floats, pointers) =
-        (types.vector(TypeId::I64, 840), types.vector(TypeId::DOUBLE, 840), types.vector(TypeId::PTR, 840));
-    for intrinsic in Intrinsic::all() {
-        let signature = intrinsic.signature();
-        let choose = |overload: &Overload| match overload {
-            Overload::Float => floats,
-            Overload::Pointer => TypeId::PTR,
-            Overload::Pointers(_) => pointers,
-            _ => ints,
-        };
-        let overloads: Vec<_> = signature.overloads().iter().map(choose).collect();
-        let function = intrinsic.declare(&mut module, &overloads).unwrap_or_else(|| panic!("{intrinsic:?}"));
-        assert_eq!(Intrinsic::named(intrinsic.name()), Some(intrinsic));
-        assert_eq!(
-            signature.match_type(&module.ctx.types, module.globals[function].ty).unwrap()[..],
-            overloads
-        );
-    }
+    let (module, declared) = declare_all();
     assert_eq!(module.globals.count(), 16_123);
+    for (intrinsic, function, overloads) in declared {
+        assert_eq!(Intrinsic::named(intrinsic.name()), Some(intrinsic));
+        let ty = module.globals[function].ty;
+        assert_eq!(intrinsic.signature().match_type(&module.ctx.types, ty).unwrap()[..], overloads);
+    }
+}
+
+fn printed(module: &Module) -> String {
+    let mut text = Vec::new();
+    crate::text::print(module, &mut text).unwrap();
+    String::from_utf8(text).unwrap()
+}
+
+/// Each declaration, after the comment that lists its function attributes, without their group's number.
+fn declarations(text: &str) -> std::collections::BTreeSet<&str> {
+    let paragraphs = text.split("\n\n").filter(|paragraph| paragraph.contains("declare "));
+    paragraphs
+        .map(|paragraph| paragraph.rsplit_once(" #").map_or(paragraph, |(before, _)| before).trim())
+        .collect()
+}
+
+/// LLVM gives a declaration its attributes and its mangled name only if its type is right.
+#[test]
+#[ignore = "needs LLVM 22"]
+fn llvm_gives_every_declaration_the_same_name_and_attributes() {
+    use std::process::{Command, Stdio};
+    let (mut module, declared) = declare_all();
+    let ours = printed(&module);
+    for (_, function, _) in declared {
+        module.globals[function].as_function_mut().unwrap().attributes = AttrListId::EMPTY;
+    }
+    let mut opt = Command::new("opt-22");
+    let mut opt =
+        opt.args(["-S", "-disable-verify"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    crate::text::print(&module, &mut opt.stdin.take().unwrap()).unwrap();
+    let theirs = String::from_utf8(opt.wait_with_output().unwrap().stdout).unwrap();
+    let (ours, theirs) = (declarations(&ours), declarations(&theirs));
+    // LLVM replaces these on reading, although they are still in its table.
+    let replaced =
+        ["@llvm.dbg.", "@llvm.x86.avx512.broadcastm", "@llvm.arm.mve.vrintn.", "@llvm.roundeven.v840i64"];
+    let is_kept = |text: &&&str| !replaced.iter().any(|name| text.contains(name));
+    let differing: Vec<_> = ours.symmetric_difference(&theirs).filter(is_kept).collect();
+    assert!(differing.is_empty(), "{differing:#?}");
 }
 
 #[test]
