@@ -4,11 +4,11 @@ use bcforge_ir::{Md, Name, NodeId, NodeKind};
 use hashbrown::HashMap;
 
 use crate::Place;
-use crate::attachments::tbaa;
+use crate::attachments::{ranges, tbaa};
 use crate::constants::stripped_global;
 use crate::describe::quoted;
 use crate::facts::Facts;
-use crate::problem::{Check, Faults};
+use crate::problem::{Check, Faults, Problem};
 
 /// How two modules' flags with one key are merged.
 mod behaviour {
@@ -59,8 +59,7 @@ impl Flags<'_> {
         };
         let Some(key) = key.as_string() else { fail!(ModuleFlag, "a module flag's key must be a string") };
         let name = &facts.ctx.names[key];
-        let about =
-            |problem: crate::problem::Problem| problem.about(format_args!("module flag {}", quoted(name)));
+        let about = |problem: Problem| problem.about(format_args!("module flag {}", quoted(name)));
         self.note(node, how, key, value).map_err(about)?;
         check_merging(facts, how, value).and_then(|()| check_known_flag(facts, name, value)).map_err(about)
     }
@@ -97,7 +96,7 @@ fn check_merging(facts: &Facts<'_>, how: u64, value: Md) -> Check {
     let number = facts.md_int(value);
     match how {
         behaviour::MIN => {
-            let fits = number.is_some_and(|number| !crate::attachments::ranges::is_negative(facts, number));
+            let fits = number.is_some_and(|number| !ranges::is_negative(facts, number));
             ensure!(fits, ModuleFlag, "a flag that merges by minimum must be a number that is not negative");
         }
         behaviour::MAX => {

@@ -48,15 +48,22 @@ pub struct Faults {
 }
 
 impl Faults {
+    /// Notes the result of a rule.
+    #[inline]
+    pub fn add(&mut self, check: Check) {
+        self.add_at(self.place, check);
+    }
+
     /// Notes the result of a rule, and says whether it passed.
     #[inline]
-    pub fn add(&mut self, check: Check) -> bool {
-        let Err(problem) = check else { return true };
-        self.push(self.place, problem);
-        false
+    pub fn passes(&mut self, check: Check) -> bool {
+        let passed = check.is_ok();
+        self.add(check);
+        passed
     }
 
     /// As [`Faults::add`], for a place other than the current one.
+    #[inline]
     pub fn add_at(&mut self, place: Place, check: Check) {
         if let Err(problem) = check {
             self.push(place, problem);

@@ -69,7 +69,8 @@ impl Format for Json<'_> {
     }
 
     fn record(&mut self, bit: u64, name: &str, record: &Record<'_>, fields: &[u64]) -> io::Result<()> {
-        let mut item = json!({"bit": bit, "record": name, "code": record.code, "abbrev": record.abbrev.0, "fields": fields});
+        let (code, abbrev) = (record.code, record.abbrev.0);
+        let mut item = json!({"bit": bit, "record": name, "code": code, "abbrev": abbrev, "fields": fields});
         if let Some(text) = as_text(fields) {
             item["text"] = text.into();
         }

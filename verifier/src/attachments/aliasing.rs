@@ -23,7 +23,9 @@ pub fn check_scopes(facts: &Facts<'_>, scopes: &[Md]) -> Check {
                 "scope {index} of the list must be a node of itself or a name, then a domain, then perhaps a string"
             ),
         };
-        let fits = matches!(facts.operands_of(domain), Some([identity, rest @ ..]) if is_identified(domain, *identity) && is_description(rest));
+        let parts = facts.operands_of(domain).and_then(<[Md]>::split_first);
+        let fits =
+            parts.is_some_and(|(&identity, rest)| is_identified(domain, identity) && is_description(rest));
         ensure!(
             fits,
             MetadataScope,

@@ -41,18 +41,17 @@ pub fn check(site: &Site<'_>, faults: &mut Faults) {
 fn check_one(site: &Site<'_>, Attachment { kind, node }: Attachment, faults: &mut Faults) {
     let facts = site.facts;
     let operands = facts.ctx.metadata.node(node).refs;
-    if !faults.add(check_place(site, kind)) {
+    if !faults.passes(check_place(site, kind)) {
         return;
     }
     match kind {
-        MdKind::PROF => _ = faults.add(profile::check(site, operands)),
+        MdKind::PROF => faults.add(profile::check(site, operands)),
         MdKind::RANGE => {
             let bits = site.types.int_bits(site.types.scalar(site.ty));
             faults.add(ranges::check(facts, kind, operands, bits));
         }
         _ => {
-            let check =
-                |faults: &mut Faults| _ = faults.add(check_content(facts, kind, node.into(), operands));
+            let check = |faults: &mut Faults| faults.add(check_content(facts, kind, node.into(), operands));
             match LARGE_KINDS.iter().position(|&large| large == kind) {
                 Some(key) => facts.passed_attachments.once(node.as_u32(), key as u32, faults, check),
                 None => check(faults),

@@ -117,7 +117,12 @@ pub fn check_memory_profile(facts: &Facts<'_>, contexts: &[Md]) -> Check {
     let is_stack = |md| facts.operands_of(md).is_some_and(|frames| is_call_stack(facts, frames));
     let is_size = |&md: &Md| is_stack(md) && facts.operands_of(md).is_some_and(|pair| pair.len() == 2);
     for (index, &context) in contexts.iter().enumerate() {
-        let fits = matches!(facts.operands_of(context), Some([stack, kind, sizes @ ..]) if is_stack(*stack) && kind.as_string().is_some() && sizes.iter().all(is_size));
+        let fits = match facts.operands_of(context) {
+            Some([stack, kind, sizes @ ..]) => {
+                is_stack(*stack) && kind.as_string().is_some() && sizes.iter().all(is_size)
+            }
+            _ => false,
+        };
         ensure!(
             fits,
             MetadataProfile,

@@ -23,23 +23,28 @@ pub enum Callee {
     InlineAsm,
 }
 
-/// Where a set of attributes stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Position {
+/// Where a set of attributes stands. It displays with the type that the attributes sit on.
+#[derive(Clone, Copy)]
+pub enum Position<'a> {
     Function,
-    Result,
-    Param(usize),
+    Result(Operand<'a>),
+    Param(usize, Operand<'a>),
     /// An argument of a call past the fixed parameters.
-    Variadic(usize),
+    Variadic(usize, Operand<'a>),
 }
 
-impl fmt::Display for Position {
+/// The type of a result or parameter, with what it takes to print it.
+#[derive(Clone, Copy)]
+pub struct Operand<'a>(&'a Facts<'a>, TypeId);
+
+impl fmt::Display for Position<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
+        let of_type = |Operand(facts, ty)| format!("of type {}", facts.ty(ty));
+        match *self {
             Self::Function => write!(f, "the function"),
-            Self::Result => write!(f, "the result"),
-            Self::Param(index) => write!(f, "parameter {index}"),
-            Self::Variadic(index) => write!(f, "variadic argument {index}"),
+            Self::Result(operand) => write!(f, "the result {}", of_type(operand)),
+            Self::Param(index, operand) => write!(f, "parameter {index} {}", of_type(operand)),
+            Self::Variadic(index, operand) => write!(f, "variadic argument {index} {}", of_type(operand)),
         }
     }
 }
@@ -80,7 +85,7 @@ pub fn check_variadic(
     let list = List { facts, list, ty, signature, callee: Callee::Ordinary };
     let count = signature.params.len() + extra.len();
     for (index, &ty) in (signature.params.len()..).zip(extra) {
-        let (set, position) = (list.param(index), Position::Variadic(index));
+        let (set, position) = (list.param(index), Position::Variadic(index, Operand(facts, ty)));
         operand::check(facts, set, position, ty, faults);
         faults.add(list.check_result_and_order(set, position, ty, index + 1 == count));
         faults.add(check_variadic_sret(set, position, may_have_sret));
@@ -90,7 +95,7 @@ pub fn check_variadic(
     }
 }
 
-fn check_variadic_sret(set: &AttrSet, position: Position, is_allowed: bool) -> Check {
+fn check_variadic_sret(set: &AttrSet, position: Position<'_>, is_allowed: bool) -> Check {
     ensure!(
         is_allowed || !set.has(AttrKind::StructRet),
         AttributePosition,
@@ -127,9 +132,10 @@ impl<'a> List<'a> {
 
     fn check(&self, faults: &mut Faults) {
         let Self { facts, list, signature, .. } = *self;
-        operand::check(facts, facts.attributes.of_result(list), Position::Result, signature.result, faults);
+        let result = Position::Result(Operand(facts, signature.result));
+        operand::check(facts, facts.attributes.of_result(list), result, signature.result, faults);
         for (index, &ty) in signature.params.iter().enumerate().take(facts.attributes[list].params.len()) {
-            let (set, position) = (self.param(index), Position::Param(index));
+            let (set, position) = (self.param(index), Position::Param(index, Operand(facts, ty)));
             operand::check(facts, set, position, ty, faults);
             faults.add(self.check_callee(set, position));
             faults.add(self.check_result_and_order(set, position, ty, index + 1 == signature.params.len()));
@@ -146,7 +152,7 @@ impl<'a> List<'a> {
         function::check_against_type(facts, set, self.ty, self.signature, faults);
     }
 
-    fn check_callee(&self, set: &AttrSet, position: Position) -> Check {
+    fn check_callee(&self, set: &AttrSet, position: Position<'_>) -> Check {
         let immediate_fits = self.callee == Callee::Intrinsic || !set.has(AttrKind::ImmArg);
         ensure!(immediate_fits, AttributePosition, "`immarg` is on {position}, but is only for intrinsics");
         let element_type_fits = self.callee != Callee::Ordinary || !set.has(AttrKind::ElementType);
@@ -158,15 +164,20 @@ impl<'a> List<'a> {
         Ok(())
     }
 
-    fn check_result_and_order(&self, set: &AttrSet, position: Position, ty: TypeId, is_last: bool) -> Check {
+    fn check_result_and_order(
+        &self,
+        set: &AttrSet,
+        position: Position<'_>,
+        ty: TypeId,
+        is_last: bool,
+    ) -> Check {
         let (facts, result) = (self.facts, self.signature.result);
         if set.has(AttrKind::Returned) {
             let fits = is_lossless(facts, ty, result);
             ensure!(
                 fits,
                 AttributeType,
-                "`returned` is on {position} of type {}, but the result is {}",
-                facts.ty(ty),
+                "`returned` is on {position}, but the result is {}",
                 facts.ty(result)
             );
         }
@@ -175,7 +186,7 @@ impl<'a> List<'a> {
             AttributePosition,
             "`inalloca` is on {position}, but must be on the last"
         );
-        let is_late = matches!(position, Position::Param(2..));
+        let is_late = matches!(position, Position::Param(2.., _));
         ensure!(
             !is_late || !set.has(AttrKind::StructRet),
             AttributePosition,
@@ -184,7 +195,7 @@ impl<'a> List<'a> {
         Ok(())
     }
 
-    fn check_writable(&self, set: &AttrSet, position: Position) -> Check {
+    fn check_writable(&self, set: &AttrSet, position: Position<'_>) -> Check {
         let memory = self.facts.attributes.of_function(self.list).int(AttrKind::Memory);
         let access =
             memory.map_or(ModRef::ReadWrite, |memory| MemoryEffects(memory).at(MemoryLocation::Argument));
@@ -223,7 +234,12 @@ fn is_lossless(facts: &Facts<'_>, from: TypeId, to: TypeId) -> bool {
 }
 
 /// Reports each pair of kinds that the set has both of.
-fn check_conflicts(set: &AttrSet, pairs: &[(AttrKind, AttrKind)], position: Position, faults: &mut Faults) {
+fn check_conflicts(
+    set: &AttrSet,
+    pairs: &[(AttrKind, AttrKind)],
+    position: Position<'_>,
+    faults: &mut Faults,
+) {
     for &(first, second) in pairs {
         faults.add(check_exclusive(
             [first, second].into_iter().filter(|&kind| set.has(kind)).map(AttrKind::keyword),
@@ -233,14 +249,14 @@ fn check_conflicts(set: &AttrSet, pairs: &[(AttrKind, AttrKind)], position: Posi
 }
 
 /// At most one of a group of attributes may be present.
-fn check_exclusive<'a>(mut present: impl Iterator<Item = &'a str>, position: Position) -> Check {
+fn check_exclusive<'a>(mut present: impl Iterator<Item = &'a str>, position: Position<'_>) -> Check {
     if let (Some(first), Some(second)) = (present.next(), present.next()) {
         fail!(AttributeConflict, "`{first}` and `{second}` are both on {position}, but exclude each other");
     }
     Ok(())
 }
 
-fn check_position(kind: AttrKind, position: Position) -> Check {
+fn check_position(kind: AttrKind, position: Position<'_>) -> Check {
     let places = [
         (kind.fits_function(), "functions"),
         (kind.fits_result(), "results"),
@@ -248,8 +264,8 @@ fn check_position(kind: AttrKind, position: Position) -> Check {
     ];
     let fits = match position {
         Position::Function => kind.fits_function(),
-        Position::Result => kind.fits_result(),
-        Position::Param(_) | Position::Variadic(_) => kind.fits_param(),
+        Position::Result(_) => kind.fits_result(),
+        Position::Param(..) | Position::Variadic(..) => kind.fits_param(),
     };
     let allowed =
         || places.iter().filter(|(fits, _)| *fits).map(|&(_, place)| place).collect::<Vec<_>>().join(" and ");

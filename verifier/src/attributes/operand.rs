@@ -27,7 +27,7 @@ const ALL_FLOAT_CLASSES: u64 = 0x3FF;
 /// A value that is passed in memory must be smaller than this.
 const MAX_MEMORY_ARGUMENT_BYTES: u64 = 1 << 32;
 
-pub fn check(facts: &Facts<'_>, set: &AttrSet, position: Position, ty: TypeId, faults: &mut Faults) {
+pub fn check(facts: &Facts<'_>, set: &AttrSet, position: Position<'_>, ty: TypeId, faults: &mut Faults) {
     for attribute in set.items() {
         faults.add(check_one(facts, attribute, position, ty));
     }
@@ -40,7 +40,7 @@ pub fn check(facts: &Facts<'_>, set: &AttrSet, position: Position, ty: TypeId, f
     }
 }
 
-fn check_immediate_is_alone(facts: &Facts<'_>, set: &AttrSet, position: Position) -> Check {
+fn check_immediate_is_alone(facts: &Facts<'_>, set: &AttrSet, position: Position<'_>) -> Check {
     if set.has(ImmArg)
         && let Some(other) = set.items().iter().find(|other| !matches!(other.kind(), Some(ImmArg | Range)))
     {
@@ -53,10 +53,10 @@ fn check_immediate_is_alone(facts: &Facts<'_>, set: &AttrSet, position: Position
     Ok(())
 }
 
-fn check_one(facts: &Facts<'_>, attribute: &Attribute, position: Position, ty: TypeId) -> Check {
+fn check_one(facts: &Facts<'_>, attribute: &Attribute, position: Position<'_>, ty: TypeId) -> Check {
     let Some(kind) = attribute.kind() else { return strings::check_boolean(facts, attribute, position) };
     check_position(kind, position)?;
-    let subject = || format!("{} is on {position} of type {}", facts.attribute(attribute), facts.ty(ty));
+    let subject = || format!("{} is on {position}", facts.attribute(attribute));
     if let Some(needed) = unmet_need(facts, attribute, kind, ty) {
         fail!(AttributeType, "{}, but needs {needed}", subject());
     }

@@ -72,7 +72,7 @@ fn check_signing_key(has: impl Fn(&str) -> bool) -> Check {
     Ok(())
 }
 
-pub fn check_boolean(facts: &Facts<'_>, attribute: &Attribute, position: Position) -> Check {
+pub fn check_boolean(facts: &Facts<'_>, attribute: &Attribute, position: Position<'_>) -> Check {
     let Attribute::String(key, value) = *attribute else { return Ok(()) };
     let (key, value) = (&facts.ctx.names[key], &facts.ctx.names[value]);
     let fits = is_among(value, BOOLEANS) || !BOOLEAN_KEYS.contains(&key);

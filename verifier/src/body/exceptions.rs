@@ -145,8 +145,8 @@ fn check_pad(pad: &Site<'_>) -> Check {
 }
 
 fn is_unwind_edge_of_invoke(from: &Site<'_>, block: BlockId) -> bool {
-    matches!(from.op, Op::Invoke(_))
-        && matches!(*from.func.body.call_operands(from.id).targets, [normal, unwind] if unwind == block.into() && normal != unwind)
+    let returns_here = || from.func.body.call_operands(from.id).targets[0] == block.into();
+    matches!(from.op, Op::Invoke(_)) && from.unwind_block() == Some(block) && !returns_here()
 }
 
 fn check_clauses(pad: &Site<'_>, is_cleanup: bool) -> Check {

@@ -47,8 +47,8 @@ pub fn check(facts: &Facts<'_>, id: GlobalId, body: &Body) -> Outcome {
                         faults.add(convergence.visit(&call));
                     }
                 }
-                Op::Phi => _ = faults.add(phis.check(&site)),
-                _ => _ = faults.add(instructions::check(&site)),
+                Op::Phi => faults.add(phis.check(&site)),
+                _ => faults.add(instructions::check(&site)),
             }
             attachments::check(&site, &mut faults);
             debug.visit(&site, &mut faults);

@@ -11,7 +11,7 @@ use crate::problem::{Check, Faults};
 pub fn check(site: &Site<'_>, faults: &mut Faults) {
     for (index, &operand) in site.operands.iter().enumerate() {
         match operand.kind() {
-            ValueKind::Inst(definition) => _ = faults.add(flow::check_dominance(site, index, definition)),
+            ValueKind::Inst(definition) => faults.add(flow::check_dominance(site, index, definition)),
             ValueKind::Const(constant) if site.facts.flawed_constants.contains(constant) => {
                 faults.add(check_flawed_constant(site, index, constant));
             }
@@ -26,11 +26,7 @@ pub fn check(site: &Site<'_>, faults: &mut Faults) {
 
 #[inline]
 fn check_result(site: &Site<'_>) -> Check {
-    // The types that every module starts with are all fit for results, from `token` on.
-    if site.ty == TypeId::VOID || (TypeId::TOKEN..=TypeId::PTR).contains(&site.ty) {
-        return Ok(());
-    }
-    let fits = site.types.is_first_class(site.ty) && site.ty != TypeId::METADATA;
+    let fits = site.ty == TypeId::VOID || (site.types.is_first_class(site.ty) && site.ty != TypeId::METADATA);
     ensure!(fits, OperandType, "an instruction cannot give a value of type {}", site.facts.ty(site.ty));
     Ok(())
 }

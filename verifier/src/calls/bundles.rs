@@ -54,7 +54,8 @@ fn check_one(call: &CallSite<'_>, tag: &[u8], inputs: &[Value], is_repeated: boo
                 Bundle,
                 "a direct call has no pointer to authenticate, so it cannot have a \"ptrauth\" bundle"
             );
-            let fits = matches!(*inputs, [key, discriminator] if is_i32_constant(key) && site.type_of(discriminator) == TypeId::I64);
+            let fits =
+                inputs.len() == 2 && is_i32_constant(inputs[0]) && site.type_of(inputs[1]) == TypeId::I64;
             (fits, "an `i32` constant and an `i64`")
         }
         b"preallocated" => {

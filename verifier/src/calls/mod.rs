@@ -22,7 +22,7 @@ pub fn check<'a>(site: &Site<'a>, faults: &mut Faults) -> Option<CallSite<'a>> {
         faults.add(no_function_type());
         return None;
     };
-    if !faults.add(check_arguments(&call)) {
+    if !faults.passes(check_arguments(&call)) {
         return None;
     }
     if let Op::CallBr(_) = site.op {

@@ -10,7 +10,7 @@ use super::dwarf::FLAG_ARTIFICIAL;
 use super::{AssignmentUse, expressions};
 use crate::body::Site;
 use crate::calls::CallSite;
-use crate::problem::{Check, Faults};
+use crate::problem::{Check, Faults, Problem};
 
 /// Sees each instruction of a function.
 #[derive(Default)]
@@ -28,20 +28,21 @@ impl BodyChecker {
         let body = site.func.body;
         let location = body.location(site.id);
         if let Some(id) = location.filter(|_| location != self.passed_location)
-            && faults.add(check_location(site, id))
+            && faults.passes(check_location(site, id))
         {
             self.passed_location = location;
         }
         for attachment in body.attachments(site.id) {
             match attachment.kind {
-                MdKind::LOOP => _ = faults.add(check_loop_locations(site, attachment.node)),
-                MdKind::DI_ASSIGN_ID => _ = faults.add(self.check_tracked_store(site, attachment.node)),
+                MdKind::LOOP => faults.add(check_loop_locations(site, attachment.node)),
+                MdKind::DI_ASSIGN_ID => faults.add(self.check_tracked_store(site, attachment.node)),
                 _ => {}
             }
         }
         for record in body.records(site.id) {
-            let about =
-                |problem: crate::problem::Problem| problem.about(format_args!("#{}", record.kind.keyword()));
+            let about = |problem: Problem| {
+                problem.about(format_args!("the `#{}` before this instruction", record.kind.keyword()))
+            };
             faults.add(self.check_record(site, record).map_err(about));
         }
     }

@@ -78,25 +78,32 @@ pub enum Rule {
 
 use Rule::{Is, Lists};
 
-#[rustfmt::skip]
 pub fn rules(kind: NodeKind) -> &'static [Rule] {
     match kind {
-        Location => const { &[
-            Is(location::SCOPE, LOCAL_SCOPE),
-            Is(location::INLINED_AT, Kinds::of(&[Location], "a `DILocation`").optional()),
-        ] },
+        Location => {
+            const {
+                &[
+                    Is(location::SCOPE, LOCAL_SCOPE),
+                    Is(location::INLINED_AT, Kinds::of(&[Location], "a `DILocation`").optional()),
+                ]
+            }
+        }
         Subrange => &[
             Is(subrange::COUNT, AMOUNT),
             Is(subrange::LOWER_BOUND, AMOUNT),
             Is(subrange::UPPER_BOUND, AMOUNT),
             Is(subrange::STRIDE, AMOUNT),
         ],
-        GenericSubrange => const { &[
-            Is(generic_subrange::COUNT, COMPUTED_AMOUNT.optional()),
-            Is(generic_subrange::LOWER_BOUND, COMPUTED_AMOUNT),
-            Is(generic_subrange::UPPER_BOUND, COMPUTED_AMOUNT.optional()),
-            Is(generic_subrange::STRIDE, COMPUTED_AMOUNT),
-        ] },
+        GenericSubrange => {
+            const {
+                &[
+                    Is(generic_subrange::COUNT, COMPUTED_AMOUNT.optional()),
+                    Is(generic_subrange::LOWER_BOUND, COMPUTED_AMOUNT),
+                    Is(generic_subrange::UPPER_BOUND, COMPUTED_AMOUNT.optional()),
+                    Is(generic_subrange::STRIDE, COMPUTED_AMOUNT),
+                ]
+            }
+        }
         BasicType => &[Is(basic_type::SIZE, FIXED_SIZE)],
         FixedPointType => &[Is(fixed_point_type::SIZE, FIXED_SIZE)],
         DerivedType => &[
@@ -124,32 +131,56 @@ pub fn rules(kind: NodeKind) -> &'static [Rule] {
             Lists(composite_type::TEMPLATE_PARAMS, TEMPLATE_PARAMETER),
         ],
         SubroutineType => &[Lists(subroutine_type::TYPES, TYPE)],
-        CompileUnit => const { &[
-            Is(compile_unit::FILE, Kinds::of(&[File], FILE.1)),
-            Lists(compile_unit::ENUMS, Kinds::of(&[CompositeType], "an enumeration")),
-            Lists(compile_unit::RETAINED_TYPES, Kinds(TYPES | bits(&[Subprogram]), "a type or a subprogram")),
-            Lists(compile_unit::GLOBALS, Kinds::of(&[GlobalVariableExpression], "a `DIGlobalVariableExpression`")),
-            Lists(compile_unit::IMPORTS, Kinds::of(&[ImportedEntity], "a `DIImportedEntity`")),
-            Lists(compile_unit::MACROS, MACRO),
-        ] },
-        Subprogram => const { &[
-            Is(subprogram::FILE, FILE),
-            Is(subprogram::SCOPE, SCOPE),
-            Is(subprogram::TYPE, Kinds::of(&[SubroutineType], "a `DISubroutineType`").optional()),
-            Is(subprogram::CONTAINING_TYPE, TYPE),
-            Is(subprogram::DECLARATION, Kinds::of(&[Subprogram], "a subprogram").optional()),
-            Is(subprogram::UNIT, Kinds::of(&[CompileUnit], "a compile unit").optional()),
-            Lists(subprogram::TEMPLATE_PARAMS, TEMPLATE_PARAMETER),
-            Lists(subprogram::THROWN_TYPES, Kinds(TYPES, TYPE.1)),
-            Lists(subprogram::RETAINED_NODES, Kinds::of(&[LocalVariable, Label, ImportedEntity], "a variable, label or import")),
-        ] },
+        CompileUnit => {
+            const {
+                &[
+                    Is(compile_unit::FILE, Kinds::of(&[File], FILE.1)),
+                    Lists(compile_unit::ENUMS, Kinds::of(&[CompositeType], "an enumeration")),
+                    Lists(
+                        compile_unit::RETAINED_TYPES,
+                        Kinds(TYPES | bits(&[Subprogram]), "a type or a subprogram"),
+                    ),
+                    Lists(
+                        compile_unit::GLOBALS,
+                        Kinds::of(&[GlobalVariableExpression], "a `DIGlobalVariableExpression`"),
+                    ),
+                    Lists(compile_unit::IMPORTS, Kinds::of(&[ImportedEntity], "a `DIImportedEntity`")),
+                    Lists(compile_unit::MACROS, MACRO),
+                ]
+            }
+        }
+        Subprogram => {
+            const {
+                &[
+                    Is(subprogram::FILE, FILE),
+                    Is(subprogram::SCOPE, SCOPE),
+                    Is(subprogram::TYPE, Kinds::of(&[SubroutineType], "a `DISubroutineType`").optional()),
+                    Is(subprogram::CONTAINING_TYPE, TYPE),
+                    Is(subprogram::DECLARATION, Kinds::of(&[Subprogram], "a subprogram").optional()),
+                    Is(subprogram::UNIT, Kinds::of(&[CompileUnit], "a compile unit").optional()),
+                    Lists(subprogram::TEMPLATE_PARAMS, TEMPLATE_PARAMETER),
+                    Lists(subprogram::THROWN_TYPES, Kinds(TYPES, TYPE.1)),
+                    Lists(
+                        subprogram::RETAINED_NODES,
+                        Kinds::of(&[LocalVariable, Label, ImportedEntity], "a variable, label or import"),
+                    ),
+                ]
+            }
+        }
         LexicalBlock => &[Is(lexical_block::SCOPE, LOCAL_SCOPE)],
         LexicalBlockFile => &[Is(lexical_block_file::SCOPE, LOCAL_SCOPE)],
         Namespace => &[Is(namespace::SCOPE, SCOPE)],
-        CommonBlock => const { &[
-            Is(common_block::SCOPE, SCOPE),
-            Is(common_block::DECLARATION, Kinds::of(&[GlobalVariable], "a global variable").optional()),
-        ] },
+        CommonBlock => {
+            const {
+                &[
+                    Is(common_block::SCOPE, SCOPE),
+                    Is(
+                        common_block::DECLARATION,
+                        Kinds::of(&[GlobalVariable], "a global variable").optional(),
+                    ),
+                ]
+            }
+        }
         Macro => &[Is(macro_definition::NAME, NAME)],
         MacroFile => &[Is(macro_file::FILE, FILE), Lists(macro_file::NODES, MACRO)],
         Module => &[Is(module::NAME, NAME)],
@@ -161,16 +192,30 @@ pub fn rules(kind: NodeKind) -> &'static [Rule] {
             Is(global_variable::TYPE, TYPE),
             Is(global_variable::DECLARATION, DERIVED_TYPE),
         ],
-        LocalVariable => const { &[
-            Is(local_variable::FILE, FILE),
-            Is(local_variable::SCOPE, LOCAL_SCOPE),
-            Is(local_variable::TYPE, Kinds(TYPE.0 & !bits(&[SubroutineType]), "a type other than a function's")),
-        ] },
+        LocalVariable => {
+            const {
+                &[
+                    Is(local_variable::FILE, FILE),
+                    Is(local_variable::SCOPE, LOCAL_SCOPE),
+                    Is(
+                        local_variable::TYPE,
+                        Kinds(TYPE.0 & !bits(&[SubroutineType]), "a type other than a function's"),
+                    ),
+                ]
+            }
+        }
         Label => &[Is(label::FILE, FILE), Is(label::SCOPE, LOCAL_SCOPE)],
-        GlobalVariableExpression => const { &[
-            Is(global_variable_expression::VAR, Kinds::of(&[GlobalVariable], "a global variable")),
-            Is(global_variable_expression::EXPR, Kinds::of(&[Expression], "an expression").optional()),
-        ] },
+        GlobalVariableExpression => {
+            const {
+                &[
+                    Is(global_variable_expression::VAR, Kinds::of(&[GlobalVariable], "a global variable")),
+                    Is(
+                        global_variable_expression::EXPR,
+                        Kinds::of(&[Expression], "an expression").optional(),
+                    ),
+                ]
+            }
+        }
         ObjCProperty => &[Is(objc_property::FILE, FILE), Is(objc_property::TYPE, TYPE)],
         ImportedEntity => &[
             Is(imported_entity::SCOPE, SCOPE),

@@ -43,7 +43,7 @@ const CHECKSUM_DIGITS: [usize; 3] = [32, 40, 64];
 pub fn check_node(facts: &Facts<'_>, id: NodeId, node: Node<'_>, faults: &mut Faults) {
     let mut fields_fit = true;
     for rule in fields::rules(node.kind) {
-        fields_fit &= faults.add(rule.check(facts, node));
+        fields_fit &= faults.passes(rule.check(facts, node));
     }
     if fields_fit {
         faults.add(Checker { facts, id, node }.check());
@@ -221,7 +221,8 @@ impl<'a> Checker<'a> {
             };
             let fits =
                 self.follow(extra).is_none_or(|node| node.kind == NodeKind::ObjCProperty || is_value(node));
-            return self.require(fits, "for a member can have only a constant, a string, a property or a list of one constant as `extraData:`");
+            return self
+                .require(fits, "for a member needs a constant, a string or a property as `extraData:`");
         }
         match tag {
             DW_TAG_PTR_TO_MEMBER_TYPE => self.require(

@@ -1,6 +1,6 @@
 //! Global variables, and those with names that the linker gives a meaning.
 
-use bcforge_ir::{ConstId, Constant, Global, GlobalId, Linkage, Type, TypeId, Variable};
+use bcforge_ir::{ConstId, Constant, Global, GlobalId, GlobalKind, Linkage, Type, TypeId, Variable};
 
 use crate::constants::stripped_global;
 use crate::facts::Facts;
@@ -95,7 +95,10 @@ fn check_reserved(
         Reserved::Structors => {
             let code_space = Some(facts.module.data_layout.program_address_space());
             let fields = facts.types.as_struct(element).map_or(&[][..], |structure| &structure.fields);
-            let fits = matches!(*fields, [TypeId::I32, function, data] if space(function) == code_space && space(data).is_some());
+            let fits = match *fields {
+                [TypeId::I32, function, data] => space(function) == code_space && space(data).is_some(),
+                _ => false,
+            };
             ensure!(
                 fits,
                 GlobalReserved,
@@ -122,9 +125,8 @@ fn check_used(facts: &Facts<'_>, list: ConstId) -> Check {
     };
     for (index, &entry) in entries.iter().enumerate() {
         let global = stripped_global(facts, entry).map(|id| &facts.module.globals[id]);
-        let fits = global.is_some_and(|global| {
-            !global.name().is_empty() && !matches!(global.kind, bcforge_ir::GlobalKind::IFunc(_))
-        });
+        let fits = global
+            .is_some_and(|global| !global.name().is_empty() && !matches!(global.kind, GlobalKind::IFunc(_)));
         ensure!(fits, GlobalReserved, "entry {index} must be a variable, function or alias that has a name");
     }
     Ok(())

@@ -87,7 +87,12 @@ fn check_assumption(call: &CallSite<'_>, tag: &[u8], inputs: &[Value]) -> Check 
     let site = &call.site;
     let is_pointer = |&value: &Value| site.types.address_space(site.type_of(value)).is_some();
     let is_int = |&value: &Value| site.types.int_bits(site.type_of(value)).is_some();
-    let pointer_and_ints = |most| matches!(inputs, [first, rest @ ..] if is_pointer(first) && (1..=most).contains(&rest.len()) && rest.iter().all(is_int));
+    let pointer_and_ints = |most| match inputs {
+        [first, rest @ ..] => {
+            is_pointer(first) && (1..=most).contains(&rest.len()) && rest.iter().all(is_int)
+        }
+        [] => false,
+    };
     let (fits, expected) = match AttrKind::from_keyword(tag) {
         Some(AttrKind::Alignment) => (pointer_and_ints(2), "a pointer, an integer and perhaps an offset"),
         Some(AttrKind::Dereferenceable) => (pointer_and_ints(1), "a pointer and an integer"),

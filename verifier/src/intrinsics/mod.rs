@@ -9,7 +9,7 @@ mod targets;
 mod vectors;
 
 use bcforge_ir::intrinsics::Intrinsic;
-use bcforge_ir::{Constant, GlobalId, MdOperand, Op, TypeId, Types};
+use bcforge_ir::{AttrKind, Constant, GlobalId, Md, MdOperand, Op, TypeId, Types};
 
 use crate::calls::CallSite;
 use crate::constants::stripped_global;
@@ -110,11 +110,11 @@ fn check_signature(facts: &Facts<'_>, id: GlobalId, intrinsic: Intrinsic) -> Che
 #[inline]
 pub fn check(call: &CallSite<'_>, faults: &mut Faults) {
     let Some(declaration) = call.named.and_then(|id| call.site.facts.intrinsic(id)) else { return };
-    if !faults.add(check_call_type(call)) {
+    if !faults.passes(check_call_type(call)) {
         return;
     }
     faults.add(check_invoke(call, declaration));
-    if !declaration.name.is_empty() && faults.add(declaration.signature.clone()) {
+    if !declaration.name.is_empty() && faults.passes(declaration.signature.clone()) {
         let outcome = declaration.rule.map_or(Ok(()), |rule| rule(call));
         let outcome =
             outcome.and_then(|()| check_constants(call)).and_then(|()| check_funclet(call, declaration.name));
@@ -203,7 +203,7 @@ impl<'a> CallSite<'a> {
     }
 
     /// The metadata that an argument wraps, unless that is local to the function.
-    fn metadata(&self, index: usize) -> Option<bcforge_ir::Md> {
+    fn metadata(&self, index: usize) -> Option<Md> {
         match self.site.func.body.md_operand(self.args[index].as_metadata()?) {
             MdOperand::Md(md) => Some(*md),
             _ => None,
@@ -256,7 +256,7 @@ impl<'a> CallSite<'a> {
     }
 
     fn require_element_type(&self, index: usize) -> Check {
-        let fits = self.all_attributes(index).iter().any(|set| set.has(bcforge_ir::AttrKind::ElementType));
+        let fits = self.all_attributes(index).iter().any(|set| set.has(AttrKind::ElementType));
         ensure!(fits, IntrinsicArgument, "argument {index} needs the attribute `elementtype`");
         Ok(())
     }
