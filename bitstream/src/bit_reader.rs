@@ -129,7 +129,7 @@ impl<'a> BitReader<'a> {
     }
 
     /// Fills `out` with fields of 1 to 32 bits, taking as many from each load as it holds.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn fixed_array(&mut self, width: u32, out: &mut [u64]) {
         for group in out.chunks_mut((WINDOW_BITS / width) as usize) {
             let mut window = self.window();

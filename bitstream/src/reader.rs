@@ -300,8 +300,16 @@ fn read_array(bits: &mut BitReader<'_>, element: Op, fields: &mut Vec<u64>) -> R
     fields.resize(start + count as usize, 0);
     let slots = &mut fields[start..];
     match element {
-        Op::Vbr(6) => slots.iter_mut().for_each(|slot| *slot = bits.vbr6()),
-        Op::Vbr(_) => slots.iter_mut().for_each(|slot| *slot = bits.vbr(width)),
+        Op::Vbr(6) => {
+            for slot in slots {
+                *slot = bits.vbr6();
+            }
+        }
+        Op::Vbr(_) => {
+            for slot in slots {
+                *slot = bits.vbr(width);
+            }
+        }
         Op::Char6 => {
             bits.fixed_array(6, slots);
             slots.iter_mut().for_each(|slot| *slot = CHAR6_ALPHABET[*slot as usize].into());
