@@ -48,11 +48,12 @@ impl Checker {
         let token = used_token(call)?;
         let source = if site.ty == TypeId::TOKEN { source(call) } else { None };
         let is_controlled = token.is_some() || source.is_some();
-        if !call.has(AttrKind::Convergent) {
-            ensure!(!is_controlled, Convergence, "a call with a convergence token must be `convergent`");
+        let is_first_in_block = self.last_block != Some(site.block);
+        if call.has(AttrKind::Convergent) {
+            self.last_block = Some(site.block);
+        } else if !is_controlled {
             return Ok(());
         }
-        let is_first_in_block = self.last_block.replace(site.block) != Some(site.block);
         self.tokens.extend(token.map(|token| (site.id, token)));
         if let Some(source) = source {
             check_source(site, source, token.is_some(), is_first_in_block)?;

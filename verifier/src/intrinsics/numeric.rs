@@ -54,7 +54,7 @@ pub fn rule(name: &str) -> Option<Rule> {
                 &IntPredicate::ALL.iter().map(|predicate| predicate.keyword()).collect::<Vec<_>>(),
             )
         },
-        "vp.lrint" | "vp.llrint" => |call| check_conversion(call, CastOp::FpToSi),
+
         _ if name.starts_with("experimental.constrained.") => check_constrained,
         _ => cast_after(name, "vp.").map(|_| check_predicated_cast as Rule)?,
     })
