@@ -140,6 +140,7 @@ impl<'a> Types<'a> {
                 found = Some((field[0], start));
             }
         }
-        Ok(found.unwrap_or((parts[0], 0)))
+        // For a sized type without fields, LLVM goes to the parent and takes the size for an offset.
+Ok(found.unwrap_or((parts[0], facts.ctx.md_u64(parts[1]).unwrap_or(0))))
     }
 }
