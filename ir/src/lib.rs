@@ -7,6 +7,7 @@
 #![allow(dead_code)]
 
 pub mod analysis;
+pub mod bitcode;
 mod data_layout;
 mod error;
 pub mod intrinsics;

@@ -25,6 +25,9 @@ impl ReadOptions {
 ///
 /// Reading does not verify. What the reader passed over is listed in [`Module::warnings`].
 pub fn read(bytes: &[u8], options: &ReadOptions) -> Result<Module> {
+    if bcforge_bitstream::is_bitcode(bytes) {
+        return crate::bitcode::LazyModule::open(bytes, options)?.finish();
+    }
     if bytes.len() > MAX_INPUT_BYTES {
         return Err(Error::new("the input is larger than the limit of 4 GiB"));
     }

@@ -90,6 +90,10 @@ impl CallingConv {
     /// The highest number of a convention.
     pub const MAX: u16 = 1023;
 
+    pub(crate) fn from_code(code: u64) -> Option<CallingConv> {
+        (code <= CallingConv::MAX.into()).then_some(CallingConv(code as u16))
+    }
+
     /// The `N` of `riscv_vls_cc(N)`.
     pub(crate) fn riscv_vector_length(self) -> Option<u64> {
         RISCV_VLS.contains(&self.0).then(|| 32 << (self.0 - RISCV_VLS.start()))

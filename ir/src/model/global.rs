@@ -199,6 +199,14 @@ impl Global {
             || (self.visibility != Visibility::Default && self.linkage != Linkage::ExternWeak)
     }
 
+    /// Drops the visibility and DLL storage of a local symbol, and sets `dso_local` where it is implied.
+    pub fn normalise_linkage(&mut self) {
+        if self.linkage.is_local() {
+            (self.visibility, self.dll_storage) = (Visibility::Default, DllStorage::Default);
+        }
+        self.dso_local |= self.implies_dso_local();
+    }
+
     /// The first attachment of one kind.
     pub fn attachment(&self, kind: MdKind) -> Option<NodeId> {
         self.attachments.iter().find(|attachment| attachment.kind == kind).map(|found| found.node)

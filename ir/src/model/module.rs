@@ -234,6 +234,17 @@ impl Module {
         }
     }
 
+    /// Makes a function an external declaration, dropping its body and what only a definition can have.
+    pub fn make_declaration(&mut self, function: GlobalId) {
+        self.bodies.remove(function);
+        let global = &mut self.globals[function];
+        (global.linkage, global.comdat) = (crate::Linkage::External, None);
+        global.attachments.clear();
+        if let Some(function) = global.as_function_mut() {
+            (function.personality, function.prefix, function.prologue) = (None, None, None);
+        }
+    }
+
     /// Each function whose body is here, in order.
     pub fn definitions(&self) -> impl Iterator<Item = (GlobalId, &Body)> {
         self.globals.ids().filter_map(|id| Some((id, self.bodies.get(id)?)))
@@ -263,6 +274,32 @@ impl Module {
                 _ => None,
             }
         })
+    }
+
+    /// Calls `visit` with every constant that a body, a global, a node or another constant holds
+    /// directly, some more than once. Nodes and constants that are no longer used count too.
+    pub(crate) fn for_each_used_constant(&self, mut visit: impl FnMut(crate::ConstId)) {
+        let constants = &self.ctx.constants;
+        constants.ids().flat_map(|id| constants[id].operands()).copied().for_each(&mut visit);
+        self.globals.ids().flat_map(|id| self.globals[id].operands()).for_each(&mut visit);
+        self.ctx.metadata.refs.iter().filter_map(|md| md.as_const()).for_each(&mut visit);
+        for (_, body) in self.definitions() {
+            body.all_insts()
+                .flat_map(|inst| body.operands(inst))
+                .filter_map(|it| it.as_const())
+                .for_each(&mut visit);
+            let in_records =
+                body.records.iter().flat_map(|it| it.assign.iter().map(|it| &it.address).chain([&it.value]));
+            for operand in body.md_operands.values().chain(in_records) {
+                match operand {
+                    crate::MdOperand::Md(md) => md.as_const().into_iter().for_each(&mut visit),
+                    crate::MdOperand::ArgList(values) => {
+                        values.iter().filter_map(|it| it.as_const()).for_each(&mut visit)
+                    }
+                    crate::MdOperand::Local(_) => {}
+                }
+            }
+        }
     }
 
     /// Replaces every reference to metadata from outside the nodes. A node must be replaced by a node.

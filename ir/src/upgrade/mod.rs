@@ -1,15 +1,97 @@
-//! Upgrading.
+//! Bringing old IR to the form of LLVM 22. Text and bitcode share this stage.
+//!
+//! Forms that only old bitcode records can have are dealt with by the bitcode reader instead.
+
+mod attributes;
+mod calls;
+mod debug_info;
+mod inline_asm;
+mod intrinsics;
+mod metadata;
+mod module_flags;
+mod retired;
+mod targets;
+
+pub(crate) use self::attributes::string_attributes;
+pub(crate) use self::debug_info::drop_outdated_debug_info;
+pub use self::debug_info::strip_debug_info;
+pub(crate) use self::inline_asm::{indirect_operands, inline_asm_text, label_constraints};
+pub use self::retired::is_carried_intrinsic;
+pub(crate) use self::retired::{element_typed_operand, is_retired_intrinsic};
+pub(crate) use self::targets::{data_layout, has_comdats};
 use crate::error::Result;
-use crate::{Context, Module, TypeId};
+use crate::{Attribute, Constant, GlobalKind, Module, Type, TypeId};
+
+/// Where a module came from. LLVM repairs some things in bitcode that it refuses in text.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Source {
     Text,
+    Bitcode,
 }
-pub(crate) fn upgrade(_: &mut Module, _: Source) -> Result<()> {
+
+pub(crate) fn upgrade(module: &mut Module, source: Source) -> Result<()> {
+    metadata::upgrade_operands_and_attachments(module, source);
+    intrinsics::upgrade(module)?;
+    if source == Source::Bitcode {
+        attributes::upgrade_functions(module);
+        add_structor_data(module);
+        targets::upgrade_objc_runtime_calls(module)?;
+        module_flags::move_linker_options(module);
+    } else {
+        targets::tidy_objc_sections(module);
+    }
+    module_flags::upgrade(module);
+    targets::apply_nvvm_annotations(module);
+    targets::move_branch_protection(module);
+    warn_of_unknown_attributes(module);
     Ok(())
 }
-pub(crate) fn is_retired_intrinsic(_: &Context, _: &[u8], _: TypeId) -> bool {
-    false
+
+fn warn_of_unknown_attributes(module: &mut Module) {
+    let attributes = &module.ctx.attributes;
+    let codes =
+        attributes.sets().flat_map(|set| attributes[set].items()).filter_map(|attribute| match attribute {
+            Attribute::Unknown(code, _) => Some(*code),
+            _ => None,
+        });
+    for code in codes.collect::<std::collections::BTreeSet<u64>>() {
+        module
+            .warnings
+            .push(format!("attribute kind {code} is from a later LLVM; it is kept as `attribute({code})`"));
+    }
 }
-pub(crate) fn drop_outdated_debug_info(_: &mut Module) {}
-/// Strips.
-pub fn strip_debug_info(_: &mut Module) {}
+
+/// The entries of the lists of constructors and destructors once had two fields, and now have three.
+fn add_structor_data(module: &mut Module) {
+    for name in ["llvm.global_ctors", "llvm.global_dtors"] {
+        let Some(id) = module.global_named(name.as_bytes()) else { continue };
+        let ctx = &mut module.ctx;
+        let global = &mut module.globals[id];
+        let (GlobalKind::Variable(variable), &Type::Array { element, .. }) =
+            (&mut global.kind, &ctx.types[global.ty])
+        else {
+            continue;
+        };
+        let (Some(list), Some(&[priority, function])) =
+            (variable.initializer, ctx.types.as_struct(element).map(|it| &*it.fields))
+        else {
+            continue;
+        };
+        let (entry_type, null) =
+            (ctx.types.structure(&[priority, function, TypeId::PTR], false), ctx.zero(TypeId::PTR));
+        let old = if let Constant::Aggregate(entries) = &ctx.constants[list] {
+            entries.to_vec()
+        } else {
+            Vec::new()
+        };
+        let widen = |entry| {
+            let fields = [ctx.element(entry, 0)?, ctx.element(entry, 1)?, null];
+            Some(ctx.aggregate(entry_type, &fields))
+        };
+        let entries: Vec<_> = old.into_iter().filter_map(widen).collect();
+        global.ty = ctx.types.array(entry_type, entries.len() as u64);
+        variable.initializer = Some(ctx.aggregate(global.ty, &entries));
+        module.globals.order.retain(|&other| other != id);
+        module.globals.order.push(id);
+    }
+}

@@ -27,7 +27,7 @@ pub enum Attribute {
     Range(AttrKind, ConstId, ConstId),
     /// One with half-open ranges of byte offsets.
     RangeList(AttrKind, Box<[(i64, i64)]>),
-    /// A kind from a later LLVM, by its number in bitcode.
+    /// A kind from a later LLVM, or one that has gained a payload there, by its number in bitcode.
     Unknown(u64, UnknownPayload),
     /// A key and a value, which may be empty.
     String(Name, Name),
@@ -67,6 +67,29 @@ impl Attribute {
         match *self {
             Attribute::Type(_, ty) | Attribute::Unknown(_, UnknownPayload::Type(ty)) => Some(ty),
             _ => None,
+        }
+    }
+
+    /// Whether the attribute can stand on a parameter or result of type `ty`.
+    pub fn fits_type(&self, ctx: &crate::Context, ty: TypeId) -> bool {
+        use AttrKind::*;
+        let types = &ctx.types;
+        match (self, self.kind()) {
+            (Attribute::Range(_, lower, _), _) => ctx.constants.ty(*lower) == types.scalar(ty),
+            (_, Some(AllocAlign | SExt | ZExt)) => types.int_bits(ty).is_some(),
+            (_, Some(Alignment)) => types.is_ptr_like(ty),
+            (_, Some(NoFPClass)) => types.takes_fast_math(ty),
+            (_, Some(NoUndef)) => ty != TypeId::VOID,
+            (_, Some(NoAlias | NonNull | ReadNone | ReadOnly | Dereferenceable | DereferenceableOrNull))
+            | (
+                _,
+                Some(Writable | DeadOnUnwind | DeadOnReturn | Initializes | Captures | Nest | SwiftError),
+            )
+            | (
+                _,
+                Some(Preallocated | InAlloca | ByVal | StructRet | ByRef | ElementType | AllocatedPointer),
+            ) => types.address_space(ty).is_some(),
+            _ => true,
         }
     }
 
@@ -222,6 +245,15 @@ impl Attributes {
     /// `set` with `added` too.
     pub fn with(&mut self, names: &Names, set: AttrSetId, added: &[Attribute]) -> AttrSetId {
         let items = [self[set].items(), added].concat();
+        self.set(names, items)
+    }
+
+    /// The attributes of both sets. Of two with one kind or key, that of `added` stays.
+    pub fn union(&mut self, names: &Names, set: AttrSetId, added: AttrSetId) -> AttrSetId {
+        if set == AttrSetId::EMPTY {
+            return added;
+        }
+        let items = [self[set].items(), self[added].items()].concat();
         self.set(names, items)
     }
 

@@ -76,8 +76,10 @@ impl Parser<'_> {
         Ok(self.attribute_set(items))
     }
 
-    fn attribute_set(&mut self, items: Vec<Attribute>) -> AttrSetId {
+    fn attribute_set(&mut self, mut items: Vec<Attribute>) -> AttrSetId {
         let ctx = &mut self.module.ctx;
+        // As in LLVM, a range of `vscale` that says nothing is no attribute.
+        items.retain(|item| *item != Attribute::Int(AttrKind::VScaleRange, 0));
         if items.is_empty() { AttrSetId::EMPTY } else { ctx.attributes.set(&ctx.names, items) }
     }
 
@@ -100,8 +102,7 @@ impl Parser<'_> {
 
     fn union(&mut self, set: AttrSetId, added: AttrSetId) -> AttrSetId {
         let ctx = &mut self.module.ctx;
-        let items = ctx.attributes[added].items().to_vec();
-        ctx.attributes.with(&ctx.names, set, &items)
+        ctx.attributes.union(&ctx.names, set, added)
     }
 
     /// Adds each group to those who use it. As in LLVM, a group that is never defined is empty.
@@ -177,8 +178,6 @@ impl Parser<'_> {
     fn unknown_attribute(&mut self) -> Result<Attribute> {
         let start = self.here();
         let code = self.unsigned(u64::MAX)?;
-        let last_known = AttrKind::ALL.iter().map(|kind| kind.code()).max();
-        require(Some(code) > last_known, start, "this kind of attribute is known: write it by its name")?;
         let payload = if !self.eat(b',') {
             UnknownPayload::Flag
         } else if self.eat_word("type") {
@@ -190,6 +189,10 @@ impl Parser<'_> {
         } else {
             UnknownPayload::Int(self.unsigned(u64::MAX)?)
         };
+        let is_later = AttrKind::ALL.iter().all(|kind| kind.code() < code);
+        let had_none = AttrKind::from_code(code).is_some_and(|kind| kind.shape() == AttrShape::Flag);
+        let is_unknown = is_later || (had_none && payload != UnknownPayload::Flag);
+        require(is_unknown, start, "this kind of attribute is known: write it by its name")?;
         Ok(Attribute::Unknown(code, payload))
     }
 

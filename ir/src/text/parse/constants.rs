@@ -346,6 +346,7 @@ impl Parser<'_> {
             start,
             "the type to index must have a size",
         )?;
+        require(!ctx.types.is_scalable(source), start, "a constant cannot index a scalable type")?;
         let in_range = bounds.map(|bounds| self.in_range(start, pointer, &bounds)).transpose()?;
         Ok(self.module.ctx.gep(ConstGep { source, flags, in_range, operands }))
     }

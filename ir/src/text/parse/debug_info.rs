@@ -143,6 +143,9 @@ impl Parser<'_> {
                 0 => return Ok(Md::NULL),
                 size => size,
             },
+            FieldType::Bound if field.name == "count" && self.word() == b"null" => {
+                return Err(self.error("a count cannot be null"));
+            }
             FieldType::Bound if is_number => self.signed(64)? as u64,
             _ => return self.md_or_null(),
         };

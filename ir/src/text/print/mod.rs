@@ -173,6 +173,19 @@ impl<'a> Formatter<'a> {
         })
     }
 
+    /// Like [`Formatter::inst`] for each of `insts`, at the cost of one.
+    pub fn insts(&self, function: GlobalId, insts: &[InstId]) -> Vec<String> {
+        let mut texts = Vec::new();
+        self.0.render(|printer| {
+            let Some(body) = printer.enter(function) else { return };
+            for &inst in insts {
+                printer.instruction(body, inst);
+                texts.push(std::mem::take(&mut printer.out).into_string());
+            }
+        });
+        texts
+    }
+
     /// An operand in `function`, without its type. This takes time linear in the function's size.
     pub fn operand(&self, function: GlobalId, value: Value) -> String {
         self.text(|printer| {

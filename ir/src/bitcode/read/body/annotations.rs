@@ -1,0 +1,161 @@
+//! The records that say more about instructions: locations, debug records, attachments, names and
+//! use-list orders.
+
+use bcforge_bitstream::codes::function::*;
+use bcforge_bitstream::codes::uselist::USELIST_CODE_BB;
+use bcforge_bitstream::codes::value_symtab::{VST_CODE_BBENTRY, VST_CODE_ENTRY};
+
+use super::super::records::{Fields, entry, missing, require, too_short, unknown};
+use super::{Decoded, Decoder};
+use crate::error::{Error, Result};
+use crate::{
+    Assignment, Attachment, DebugRecord, InstId, Md, MdOperand, Metadata, Node, NodeId, NodeKind, RecordKind,
+    TypeId, UseListOrder, Value,
+};
+
+/// A `DILocation` that is not interned yet, with its operands and numbers in their slots.
+pub(super) struct Location {
+    refs: [Md; 2],
+    ints: [u64; 5],
+}
+
+pub(super) fn intern_locations(metadata: &mut Metadata, decoded: &mut Decoded) {
+    let intern = |Location { refs, ints }: &Location| {
+        metadata.add(Node { kind: NodeKind::Location, distinct: false, refs, ints })
+    };
+    let nodes: Vec<NodeId> = decoded.locations.iter().map(intern).collect();
+    if !nodes.is_empty() {
+        decoded.body.locations.resize(decoded.body.inst_count());
+    }
+    for &(inst, index) in &decoded.located {
+        decoded.body.locations[inst] = nodes[index as usize].into();
+    }
+}
+
+impl Decoder<'_> {
+    /// The instruction that a location or a debug record is about. They are written after it.
+    #[inline]
+    fn last_instruction(&self) -> Result<InstId> {
+        self.listed.last().copied().ok_or_else(|| Error::new("this record must follow an instruction"))
+    }
+
+    #[inline]
+    fn node(&self, id: u64) -> Result<NodeId> {
+        self.md(id)?.as_node().ok_or_else(|| Error::new(format!("metadata {id} should be a node")))
+    }
+
+    #[inline]
+    pub(super) fn location_record(&mut self, code: u32, mut fields: Fields<'_>) -> Result<()> {
+        let inst = self.last_instruction()?;
+        if code == FUNC_CODE_DEBUG_LOC {
+            let (line, column) = (fields.next()? & 0xFFFF_FFFF, fields.next()?);
+            let mut refs = [Md::NULL; 2];
+            for md in &mut refs {
+                *md = fields.next()?.checked_sub(1).map_or(Ok(Md::NULL), |id| self.node(id).map(Md::from))?;
+            }
+            require(!refs[0].is_null(), "a location has no scope")?;
+            let column = if column <= u16::MAX.into() { column } else { 0 };
+            let ints =
+                [line, column, (fields.or_zero() != 0).into(), fields.or_zero(), fields.or_zero() & 0xFF];
+            self.out.locations.push(Location { refs, ints });
+        }
+        if let Some(index) = self.out.locations.len().checked_sub(1) {
+            self.out.located.push((inst, index as u32));
+        }
+        Ok(())
+    }
+
+    pub(super) fn debug_record(&mut self, code: u32, mut fields: Fields<'_>) -> Result<()> {
+        let inst = self.last_instruction()?;
+        let kind = RecordKind::from_code(code.into()).unwrap_or(RecordKind::Value);
+        let (location, variable) = (self.node(fields.next()?)?.into(), self.node(fields.next()?)?.into());
+        let mut record = DebugRecord::new(kind, MdOperand::Md(Md::NULL), variable, Md::NULL, location);
+        if kind != RecordKind::Label {
+            record.expression = self.node(fields.next()?)?.into();
+            record.value = if code == FUNC_CODE_DEBUG_RECORD_VALUE_SIMPLE {
+                let value = self.typed_value(&mut fields)?.value;
+                require(
+                    value.as_index().is_none(),
+                    "a debug record uses an expression that is no longer a constant",
+                )?;
+                value.into()
+            } else {
+                self.md_operand(fields.next()?)?
+            };
+        }
+        if kind == RecordKind::Assign {
+            let (id, expression) = (self.node(fields.next()?)?.into(), self.node(fields.next()?)?.into());
+            record.assign =
+                Some(Box::new(Assignment { id, expression, address: self.md_operand(fields.next()?)? }));
+        }
+        self.out.body.push_record(inst, record);
+        Ok(())
+    }
+
+    /// The attachments of an instruction or, without one before them, of the function.
+    pub(super) fn attachment_record(&mut self, mut fields: Fields<'_>) -> Result<()> {
+        let inst = (fields.len() % 2 == 1)
+            .then(|| entry(&self.listed, fields.next()?, "instruction"))
+            .transpose()?;
+        while let Some(kind) = fields.optional() {
+            let (kind, id) = (self.tables.md_kind(kind)?, fields.next()?);
+            match inst {
+                // Attachments could once be local values.
+                Some(_) if self.md(id)?.is_null() => {}
+                Some(inst) => {
+                    let node = self.node(id)?;
+                    self.out.body.set_attachment(inst, kind, Some(node));
+                }
+                None => self.out.attachments.push(Attachment { kind, node: self.node(id)? }),
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn name_record(&mut self, code: u32, mut fields: Fields<'_>) -> Result<()> {
+        let number = fields.next()?;
+        let value = match code {
+            VST_CODE_BBENTRY => self.block(number)?.into(),
+            VST_CODE_ENTRY => self.defined(number as u32).ok_or_else(|| missing("value", number))?.value,
+            _ => return Err(unknown("the record", code)),
+        };
+        let name: smallvec::SmallVec<[u8; 64]> = fields.0.iter().map(|&field| field as u8).collect();
+        require(!name.contains(&0), "a name cannot hold a zero byte")?;
+        self.give_name(value, &name);
+        Ok(())
+    }
+
+    /// Names a local value. A name that is taken gets a number after it.
+    pub(super) fn give_name(&mut self, value: Value, name: &[u8]) {
+        let body = &mut self.out.body;
+        if name.is_empty() || value.as_inst().is_some_and(|inst| body[inst].ty == TypeId::VOID) {
+            return;
+        }
+        let mut unique = std::borrow::Cow::Borrowed(name);
+        while self.names.find(self.names.hash(&*unique), |other| body.name(other) == &*unique).is_some() {
+            self.last_suffix += 1;
+            unique = [name, self.last_suffix.to_string().as_bytes()].concat().into();
+        }
+        body.set_name(value, &unique);
+        self.names.insert(self.names.hash(&*unique), value);
+    }
+
+    /// As in LLVM, an order that does not fit is passed over.
+    pub(super) fn use_list_record(&mut self, code: u32, fields: Fields<'_>) -> Result<()> {
+        let (&number, indices) = fields.0.split_last().ok_or_else(too_short)?;
+        let value = match code {
+            USELIST_CODE_BB => Some(self.block(number)?.into()),
+            _ => self
+                .defined(number as u32)
+                .map(|slot| slot.value)
+                .filter(|it| it.as_inst().is_some() || it.as_arg().is_some()),
+        };
+        if let Some(value) = value {
+            let indices: Box<[u32]> = indices.iter().map(|&index| index as u32).collect();
+            if UseListOrder::is_permutation(&indices) {
+                self.out.body.use_list_orders.push(UseListOrder { value, indices });
+            }
+        }
+        Ok(())
+    }
+}

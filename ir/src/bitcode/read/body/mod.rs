@@ -1,0 +1,350 @@
+//! The bodies of functions: the three steps, and the walk over a function's block.
+
+mod annotations;
+mod calls;
+mod instructions;
+mod memory;
+mod old_forms;
+mod operands;
+mod terminators;
+
+use std::ops::Deref;
+
+use bcforge_bitstream::codes::block::*;
+use bcforge_bitstream::codes::function::*;
+use bcforge_bitstream::{BlockHeader, Entry, Reader};
+
+use self::annotations::Location;
+use self::old_forms::OldForms;
+use super::metadata::LocalMetadata;
+use super::records::{Fields, each_record, locate, require};
+use super::tables::{FileType, Slot, Tables};
+use super::{LazyModule, Unread};
+use crate::error::{Error, Result};
+use crate::limits::MAX_INDEX;
+use crate::model::interner::{HashIndex, Span};
+use crate::text::spell_name;
+use crate::{
+    Attachment, BlockId, Body, ConstId, Context, DataLayout, Flags, GlobalId, Globals, Inst, InstId, Md, Op,
+    Type, TypeId, Value, parallel,
+};
+
+/// What the first step leaves for the second: the entries that the function adds to the tables.
+struct Prologue {
+    values: Vec<Slot>,
+    metadata: Vec<Md>,
+    local_metadata: LocalMetadata,
+    /// The bit where the first step stopped.
+    end: u64,
+}
+
+/// What the second step leaves for the third.
+#[derive(Default)]
+struct Decoded {
+    body: Body,
+    locations: Vec<Location>,
+    /// Each instruction that has a location, with its index.
+    located: Vec<(InstId, u32)>,
+    attachments: Vec<Attachment>,
+    personality: Option<ConstId>,
+    skipped: Vec<BlockHeader>,
+    /// How many operands were made from retired expressions.
+    expanded: u64,
+}
+
+/// The context, which only old or unusual files need to add to. They are then decoded one by one.
+enum Interning<'a> {
+    Shared(&'a Context),
+    Exclusive(&'a mut Context),
+}
+
+impl Deref for Interning<'_> {
+    type Target = Context;
+
+    #[inline]
+    fn deref(&self) -> &Context {
+        match self {
+            Interning::Shared(ctx) => ctx,
+            Interning::Exclusive(ctx) => ctx,
+        }
+    }
+}
+
+impl Interning<'_> {
+    /// Fails in the parallel attempt, which makes the caller try again alone.
+    fn exclusive(&mut self) -> Result<&mut Context> {
+        match self {
+            Interning::Shared(_) => Err(Error::new("this function cannot be decoded in parallel")),
+            Interning::Exclusive(ctx) => Ok(ctx),
+        }
+    }
+
+    fn ty(&mut self, ty: Type) -> Result<TypeId> {
+        self.types.find(&ty).map_or_else(|| Ok(self.exclusive()?.types.intern(ty)), Ok)
+    }
+}
+
+/// What decoding reads of the module, other than its context.
+#[derive(Clone, Copy)]
+struct Surroundings<'a> {
+    bytes: &'a [u8],
+    tables: &'a Tables,
+    globals: &'a Globals,
+    layout: &'a DataLayout,
+}
+
+struct Decoder<'a> {
+    ctx: Interning<'a>,
+    tables: &'a Tables,
+    globals: &'a Globals,
+    layout: &'a DataLayout,
+    prologue: &'a Prologue,
+    out: Decoded,
+    /// The arguments, the constants and the results so far, which follow the module's values.
+    values: Vec<Slot>,
+    /// The numbers of the values used before their definition, with the types that they should have.
+    forward: Vec<(u32, TypeId)>,
+    /// The block being filled, and its first instruction.
+    block: BlockId,
+    block_start: u32,
+    /// The instruction of each record, which is how attachments count them.
+    listed: Vec<InstId>,
+    /// The operands of the bundles for the next call.
+    bundles: Vec<Value>,
+    names: HashIndex<Value>,
+    last_suffix: u32,
+    old: OldForms,
+}
+
+impl<'a> LazyModule<'a> {
+    pub(super) fn read_bodies(&mut self, wanted: &[(GlobalId, Unread)]) -> Result<()> {
+        /// About this many instructions fit in a 32-bit word.
+        const WORDS_PER_INSTRUCTION: usize = 2;
+        let prologues = wanted
+            .iter()
+            .map(|(id, unread)| self.prologue(unread).map_err(|error| self.in_function(*id, error)));
+        let prologues: Vec<Prologue> = prologues.collect::<Result<_>>()?;
+        let runs = parallel::runs(
+            wanted.iter().map(|(_, unread)| 4 + unread.block.words as usize / WORDS_PER_INSTRUCTION),
+        );
+        let (module, tables) = (&self.module, &self.tables);
+        let around =
+            Surroundings { bytes: self.bytes, tables, globals: &module.globals, layout: &module.data_layout };
+        let attempt = |index: usize| {
+            decode(Interning::Shared(&module.ctx), around, &wanted[index].1, &prologues[index]).ok()
+        };
+        let attempts = parallel::map(&runs, |run| run.map(attempt).collect::<Vec<_>>());
+        for ((attempt, (id, unread)), prologue) in attempts.into_iter().flatten().zip(wanted).zip(&prologues)
+        {
+            let decoded = attempt.map_or_else(|| self.decode_alone(unread, prologue), Ok);
+            decoded
+                .and_then(|decoded| self.epilogue(*id, decoded))
+                .map_err(|error| self.in_function(*id, error))?;
+        }
+        Ok(())
+    }
+
+    fn decode_alone(&mut self, unread: &Unread, prologue: &Prologue) -> Result<Decoded> {
+        let (module, tables) = (&mut self.module, &self.tables);
+        let around =
+            Surroundings { bytes: self.bytes, tables, globals: &module.globals, layout: &module.data_layout };
+        decode(Interning::Exclusive(&mut module.ctx), around, unread, prologue)
+    }
+
+    #[cold]
+    fn in_function(&self, id: GlobalId, error: Error) -> Error {
+        error.in_bitcode(0, |location| location.function = Some(spell_name(b'@', self.module.name_of(id))))
+    }
+
+    /// Reads the constants and the metadata, which stand before the first instruction.
+    fn prologue(&mut self, unread: &Unread) -> Result<Prologue> {
+        let (value_count, md_count) = (self.tables.values.len(), self.tables.metadata.len());
+        let (types, file_types) = (&self.module.ctx.types, &self.tables.types);
+        let arguments = (0..).zip(types[unread.ty.id].children().skip(1)).map(|(number, id)| Slot {
+            value: Value::arg(number),
+            ty: file_types.part(unread.ty, number as usize + 1, id),
+        });
+        self.tables.values.extend(arguments);
+        let end = self.leading_blocks(unread, value_count);
+        let (values, metadata) =
+            (self.tables.values.split_off(value_count), self.tables.metadata.split_off(md_count));
+        Ok(Prologue { values, metadata, local_metadata: std::mem::take(&mut self.metadata.local), end: end? })
+    }
+
+    fn leading_blocks(&mut self, unread: &Unread, value_count: usize) -> Result<u64> {
+        self.budget.spend((self.tables.values.len() - value_count) as u64).map_err(Error::new)?;
+        let mut reader = Reader::at(self.bytes, &unread.block, &unread.info)?;
+        let mut fields = Vec::new();
+        loop {
+            let (block, outcome) = match reader.next(&mut fields) {
+                Ok(Entry::Record(record)) if record.code == FUNC_CODE_DECLAREBLOCKS => continue,
+                Ok(Entry::Block(block)) if block.id == CONSTANTS_BLOCK_ID => {
+                    (block, self.constants_block(&mut reader, &block))
+                }
+                Ok(Entry::Block(block)) if block.id == METADATA_BLOCK_ID => {
+                    (block, self.metadata_block(&mut reader, &block))
+                }
+                _ => return Ok(reader.item_start()),
+            };
+            outcome.map_err(|error| locate(error, block.start, block.id, None))?;
+        }
+    }
+
+    fn epilogue(&mut self, id: GlobalId, mut decoded: Decoded) -> Result<()> {
+        self.budget.spend(decoded.expanded).map_err(Error::new)?;
+        annotations::intern_locations(&mut self.module.ctx.metadata, &mut decoded);
+        decoded.skipped.iter().for_each(|block| self.warn_of_block(block));
+        let global = &mut self.module.globals[id];
+        for attachment in decoded.attachments {
+            global.attach(attachment.kind, attachment.node);
+        }
+        if let Some(function) = global.as_function_mut() {
+            function.personality = function.personality.or(decoded.personality);
+        }
+        self.module.bodies.insert(id, decoded.body);
+        Ok(())
+    }
+}
+
+fn decode<'a>(
+    ctx: Interning<'a>,
+    around: Surroundings<'a>,
+    unread: &Unread,
+    prologue: &'a Prologue,
+) -> Result<Decoded> {
+    let mut reader = Reader::at(around.bytes, &unread.block, &unread.info)?;
+    let mut body = Body::new(ctx.types.as_function(unread.ty.id).map_or(&[], |signature| &signature.params));
+    // A guess from the size of the code, which is within the file.
+    let words = (unread.block.end().saturating_sub(prologue.end) / 32) as usize;
+    body.insts.reserve(words / 2);
+    body.operands.reserve(words);
+    let mut values = Vec::with_capacity(prologue.values.len() + words / 2);
+    values.extend_from_slice(&prologue.values);
+    let mut decoder = Decoder {
+        ctx,
+        tables: around.tables,
+        globals: around.globals,
+        layout: around.layout,
+        prologue,
+        out: Decoded { body, ..Decoded::default() },
+        values,
+        forward: Vec::new(),
+        block: BlockId(0),
+        block_start: 0,
+        listed: Vec::with_capacity(words / 2),
+        bundles: Vec::new(),
+        names: HashIndex::default(),
+        last_suffix: 0,
+        old: OldForms::default(),
+    };
+    let outcome = decoder.function_block(&mut reader, &unread.block).and_then(|()| decoder.finish());
+    outcome.map_err(|error| locate(error, reader.item_start(), FUNCTION_BLOCK_ID, None))?;
+    Ok(decoder.out)
+}
+
+impl Decoder<'_> {
+    fn function_block(&mut self, reader: &mut Reader<'_>, block: &BlockHeader) -> Result<()> {
+        let mut fields = Vec::with_capacity(32);
+        loop {
+            match reader.next(&mut fields)? {
+                Entry::Record(record) => self
+                    .record(record.code, Fields(&fields), block)
+                    .map_err(|error| locate(error, reader.item_start(), block.id, Some(record.code)))?,
+                Entry::Block(inner) => self.inner_block(reader, &inner)?,
+                Entry::End => return Ok(()),
+            }
+        }
+    }
+
+    fn inner_block(&mut self, reader: &mut Reader<'_>, block: &BlockHeader) -> Result<()> {
+        match block.id {
+            VALUE_SYMTAB_BLOCK_ID => {
+                each_record(reader, block, |code, fields, _| self.name_record(code, fields))
+            }
+            METADATA_ATTACHMENT_ID => {
+                each_record(reader, block, |_, fields, _| self.attachment_record(fields))
+            }
+            USELIST_BLOCK_ID => {
+                each_record(reader, block, |code, fields, _| self.use_list_record(code, fields))
+            }
+            CONSTANTS_BLOCK_ID | METADATA_BLOCK_ID => {
+                require(
+                    block.start < self.prologue.end,
+                    "constants and metadata must come before the instructions",
+                )?;
+                Ok(reader.skip(block)?)
+            }
+            _ => {
+                self.out.skipped.push(*block);
+                Ok(reader.skip(block)?)
+            }
+        }
+    }
+
+    #[inline]
+    fn record(&mut self, code: u32, mut fields: Fields<'_>, block: &BlockHeader) -> Result<()> {
+        match code {
+            FUNC_CODE_DEBUG_LOC | FUNC_CODE_DEBUG_LOC_AGAIN => self.location_record(code, fields),
+            FUNC_CODE_DEBUG_RECORD_VALUE..=FUNC_CODE_DEBUG_RECORD_DECLARE_VALUE => {
+                self.debug_record(code, fields)
+            }
+            FUNC_CODE_OPERAND_BUNDLE => self.bundle_record(fields),
+            FUNC_CODE_BLOCKADDR_USERS => Ok(()),
+            FUNC_CODE_DECLAREBLOCKS => {
+                /// No terminator takes fewer bits than this.
+                const LEAST_BITS: u64 = 2;
+                let count = fields.next()?;
+                require(self.out.body.layout.is_empty(), "the blocks are declared twice")?;
+                require(
+                    count <= (block.end() - block.body) / LEAST_BITS,
+                    "there are more blocks than the function has room for",
+                )?;
+                for _ in 0..count {
+                    self.out.body.append_block();
+                }
+                Ok(())
+            }
+            _ => self.instruction_record(code, fields),
+        }
+    }
+
+    fn instruction_record(&mut self, code: u32, fields: Fields<'_>) -> Result<()> {
+        require(
+            (self.block.0 as usize) < self.out.body.layout.len(),
+            "an instruction stands after the last block",
+        )?;
+        let first = self.out.body.operands.len();
+        let (op, flags, mut ty) = self.instruction(code, fields)?;
+        let mut inst = Inst { op, ty: ty.id, flags, operands: Span::tail(&self.out.body.operands, first) };
+        if self.old.is_needed {
+            (inst, ty) = self.upgrade_instruction(inst, ty)?;
+        }
+        let id = self.out.body.insts.push(inst);
+        self.listed.push(id);
+        if inst.ty != TypeId::VOID {
+            self.values.push(Slot { value: id.into(), ty });
+        }
+        if inst.op.is_terminator() {
+            require(self.bundles.is_empty(), "operand bundles stand before something that is no call")?;
+            require(id.0 < MAX_INDEX / 2, "the function has too many instructions")?;
+            self.out.body.blocks[self.block] = (self.block_start..=id.0).map(InstId).collect();
+            (self.block, self.block_start) = (BlockId(self.block.0 + 1), id.0 + 1);
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        let body = &mut self.out.body;
+        require(!body.layout.is_empty(), "the function has no blocks")?;
+        require(self.block.0 as usize == body.layout.len(), "a block lacks its terminator")?;
+        self.expand_in_phis()?;
+        self.resolve_forward_values()?;
+        self.out.body.insts.shrink_to_fit();
+        self.out.body.operands.shrink_to_fit();
+        Ok(())
+    }
+}
+
+/// What a record makes: the operation, its flags and the result's type. Its operands are at the end
+/// of the body's pool.
+type Made = (Op, Flags, FileType);

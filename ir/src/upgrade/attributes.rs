@@ -1,0 +1,153 @@
+//! Attributes that were replaced, and those that old LLVM allowed where they mean nothing.
+
+use crate::{
+    AttrKind, AttrList, AttrListId, Attribute, Body, Context, Function, GlobalId, GlobalKind, Module, Name,
+    Names, Op, TypeId,
+};
+
+/// Removes the string attribute `key`, and returns its value.
+fn take_string(names: &Names, items: &mut Vec<Attribute>, key: &str) -> Option<Name> {
+    let is_key =
+        |item: &mut Attribute| matches!(*item, Attribute::String(name, _) if &names[name] == key.as_bytes());
+    items
+        .extract_if(.., is_key)
+        .last()
+        .map(|item| if let Attribute::String(_, value) = item { value } else { Name::EMPTY })
+}
+
+/// Replaces the string attributes of one group that are now spelt otherwise.
+pub(crate) fn string_attributes(names: &mut Names, items: &mut Vec<Attribute>) {
+    let always = take_string(names, items, "no-frame-pointer-elim").map(|value| &names[value] == b"true");
+    let frame_pointer = match (always, take_string(names, items, "no-frame-pointer-elim-non-leaf")) {
+        (Some(true), _) => Some("all"),
+        (_, Some(_)) => Some("non-leaf"),
+        (Some(false), None) => Some("none"),
+        (None, None) => None,
+    };
+    if let Some(value) = frame_pointer {
+        items.push(Attribute::String(names.intern(b"frame-pointer"), names.intern(value.as_bytes())));
+    }
+    if take_string(names, items, "null-pointer-is-valid").is_some_and(|value| &names[value] == b"true") {
+        items.push(Attribute::Flag(AttrKind::NullPointerIsValid));
+    }
+}
+
+/// `list` with its function attributes changed by `edit`.
+fn edited(
+    ctx: &mut Context,
+    list: AttrListId,
+    edit: impl FnOnce(&mut Names, &mut Vec<Attribute>),
+) -> AttrListId {
+    let mut items = ctx.attributes.of_function(list).items().to_vec();
+    edit(&mut ctx.names, &mut items);
+    let function = ctx.attributes.set(&ctx.names, items);
+    ctx.attributes.list(AttrList { function, ..ctx.attributes[list].clone() })
+}
+
+/// Gives a function the string attribute `key`, or with `None` takes it away.
+pub(super) fn set_string(ctx: &mut Context, function: &mut Function, key: &str, value: Option<&[u8]>) {
+    function.attributes = edited(ctx, function.attributes, |names, items| {
+        take_string(names, items, key);
+        items.extend(value.map(|value| Attribute::String(names.intern(key.as_bytes()), names.intern(value))));
+    });
+}
+
+pub(super) fn get_string(ctx: &Context, function: &Function, key: &str) -> Option<Vec<u8>> {
+    ctx.attributes.of_function(function.attributes).string(&ctx.names, key).map(<[u8]>::to_vec)
+}
+
+/// `list` without the attributes that do not suit the result or the parameter that they are on.
+fn suited(ctx: &mut Context, list: AttrListId, result: TypeId, params: &[TypeId]) -> AttrListId {
+    let mut sets = ctx.attributes[list].clone();
+    let mut changed = false;
+    for (set, &ty) in
+        std::iter::once(&mut sets.result).chain(&mut sets.params).zip([result].iter().chain(params))
+    {
+        if !ctx.attributes[*set].items().iter().all(|item| item.fits_type(ctx, ty)) {
+            let kept =
+                ctx.attributes[*set].items().iter().filter(|item| item.fits_type(ctx, ty)).cloned().collect();
+            (*set, changed) = (ctx.attributes.set(&ctx.names, kept), true);
+        }
+    }
+    if changed { ctx.attributes.list(sets) } else { list }
+}
+
+pub(super) fn upgrade_functions(module: &mut Module) {
+    // For each list, a function type that it is known to suit. Most lists meet only one.
+    let mut suits = vec![TypeId::VOID; module.ctx.attributes.lists().len()];
+    let is_constrained = |id: GlobalId| module.name_of(id).starts_with(b"llvm.experimental.constrained.");
+    let constrained: Vec<GlobalId> = module.globals.functions().filter(|&id| is_constrained(id)).collect();
+    for id in module.globals.order.clone() {
+        let (ctx, global) = (&mut module.ctx, &mut module.globals[id]);
+        let (GlobalKind::Function(function), Some(ty)) =
+            (&mut global.kind, ctx.types.as_function(global.ty).cloned())
+        else {
+            continue;
+        };
+        function.attributes = suited(ctx, function.attributes, ty.result, &ty.params);
+        if let Some(section) = get_string(ctx, function, "implicit-section-name") {
+            global.section = ctx.names.intern(&section);
+            set_string(ctx, function, "implicit-section-name", None);
+        }
+        if let Some(body) = module.bodies.get_mut(id) {
+            let is_strict = ctx.attributes.of_function(function.attributes).has(AttrKind::StrictFP);
+            upgrade_calls(ctx, body, &mut suits, (!is_strict).then_some(&constrained));
+            move_unsafe_atomics(ctx, function, body);
+        }
+    }
+}
+
+/// Outside a `strictfp` function, that attribute on a call meant `nobuiltin`, except on these callees.
+fn upgrade_calls(
+    ctx: &mut Context,
+    body: &mut Body,
+    suits: &mut [TypeId],
+    strict_callees: Option<&Vec<GlobalId>>,
+) {
+    for inst in body.insts.keys() {
+        let Some(mut call) = body[inst].op.as_call() else { continue };
+        if suits.get(call.attributes.0 as usize) == Some(&call.ty) {
+            continue;
+        }
+        let operands = body.call_operands(inst);
+        let types: smallvec::SmallVec<[TypeId; 8]> =
+            operands.args.iter().map(|&arg| body.type_of(ctx, arg)).collect();
+        let mut list = suited(ctx, call.attributes, body[inst].ty, &types);
+        let is_strict = ctx.attributes.of_function(list).has(AttrKind::StrictFP);
+        let callee = operands.callee.as_const().and_then(|callee| ctx.constants.as_global(callee));
+        if is_strict
+            && strict_callees.is_some_and(|allowed| callee.is_none_or(|callee| !allowed.contains(&callee)))
+        {
+            list = edited(ctx, list, |_, items| {
+                items.retain(|item| item.kind() != Some(AttrKind::StrictFP));
+                items.push(Attribute::Flag(AttrKind::NoBuiltin));
+            });
+        }
+        let is_fixed = ctx.types.as_function(call.ty).is_some_and(|ty| !ty.variadic);
+        if let Some(known) = suits.get_mut(list.0 as usize).filter(|_| is_fixed && !is_strict) {
+            *known = call.ty;
+        }
+        call.attributes = list;
+        body[inst].op.as_call_mut().into_iter().for_each(|stored| *stored = call);
+    }
+}
+
+/// What AMDGPU atomics may assume was an attribute of the function, and is now metadata on each.
+fn move_unsafe_atomics(ctx: &mut Context, function: &mut Function, body: &mut Body) {
+    const KEY: &str = "amdgpu-unsafe-fp-atomics";
+    const KINDS: [&str; 3] = [
+        "amdgpu.no.fine.grained.host.memory",
+        "amdgpu.no.remote.memory.access",
+        "amdgpu.ignore.denormal.mode",
+    ];
+    let Some(value) = get_string(ctx, function, KEY) else { return };
+    set_string(ctx, function, KEY, None);
+    let empty = ctx.metadata.tuple(&[]);
+    for inst in body.insts.keys().filter(|_| value == b"true") {
+        if matches!(body[inst].op, Op::AtomicRmw(op, _) if op.is_float()) {
+            KINDS
+                .iter()
+                .for_each(|kind| body.set_attachment(inst, ctx.md_kind(kind.as_bytes()), Some(empty)));
+        }
+    }
+}

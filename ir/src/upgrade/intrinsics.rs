@@ -1,0 +1,145 @@
+//! The declarations of intrinsics: their names, types and attributes.
+//!
+//! An outdated declaration gives up its name, a new one is added at the end of the module, the calls
+//! are rewritten, and the old one goes unless something still uses it.
+
+use hashbrown::HashMap;
+
+use super::calls;
+use super::retired::{Change, change_for};
+use crate::error::Result;
+use crate::intrinsics::{Intrinsic, PREFIX};
+use crate::{ConstId, FunctionType, GlobalId, Module, Type, TypeId, TypeList};
+
+/// What the calls to one outdated declaration become.
+#[derive(Clone, Copy)]
+pub(super) enum Plan {
+    /// Only the callee changes.
+    Redirect(GlobalId),
+    /// The callee was a plain function of the same type. The call loses its attributes and metadata.
+    Adopt(GlobalId),
+    /// The callee returns a literal structure, where the old one returned an identified one.
+    Restructure(GlobalId),
+    /// The change from the table, with the new callee if there is one for all calls.
+    Rewrite(Change, Option<GlobalId>),
+}
+
+pub(super) fn upgrade(module: &mut Module) -> Result<()> {
+    let declared = module.globals.functions().filter(|&id| module.name_of(id).starts_with(PREFIX));
+    let mut plans: HashMap<GlobalId, Plan> = HashMap::new();
+    for id in declared.collect::<Vec<_>>() {
+        plans.extend(plan(module, id).map(|plan| (id, plan)));
+    }
+    apply(module, &plans)
+}
+
+/// Rewrites the calls, and removes the old declarations.
+pub(super) fn apply(module: &mut Module, plans: &HashMap<GlobalId, Plan>) -> Result<()> {
+    if plans.is_empty() {
+        return Ok(());
+    }
+    for id in module.globals.order.clone() {
+        if let Some(mut body) = module.bodies.take(id) {
+            calls::rewrite(module, &mut body, plans)?;
+            module.bodies.insert(id, body);
+        }
+    }
+    let used = used_globals(module);
+    module.globals.retain(|id, _| !plans.contains_key(&id) || used[id.0 as usize]);
+    Ok(())
+}
+
+fn used_globals(module: &Module) -> Vec<bool> {
+    let ctx = &module.ctx;
+    let mut used = vec![false; module.globals.count()];
+    let mut mark = |constant: ConstId| {
+        ctx.constants.as_global(constant).into_iter().for_each(|id| used[id.0 as usize] = true)
+    };
+    module.for_each_used_constant(&mut mark);
+    used
+}
+
+fn plan(module: &mut Module, id: GlobalId) -> Option<Plan> {
+    let (name, ty) = (module.name_of(id).to_vec(), module.globals[id].ty);
+    let signature = module.ctx.types.as_function(ty)?.clone();
+    let is_declaration = module.is_declaration(id);
+    if let Some(change) = change_for(&module.ctx, &name, ty).filter(|_| is_declaration) {
+        let callee = match new_signature(module, change, signature) {
+            Some((name, signature)) => Some(redeclare(module, id, Intrinsic::named(name)?, signature)?),
+            None => None,
+        };
+        return Some(Plan::Rewrite(change, callee));
+    }
+    let intrinsic = Intrinsic::lookup(&name)?;
+    let Ok(overloads) = intrinsic.signature().match_type(&module.ctx.types, ty) else {
+        let fields = module.ctx.types.as_struct(signature.result).filter(|_| is_declaration)?.fields.clone();
+        let result = module.ctx.types.structure(&fields, false);
+        return redeclare(module, id, intrinsic, FunctionType { result, ..signature }).map(Plan::Restructure);
+    };
+    let mangled = intrinsic.mangled_name(&module.ctx, &overloads);
+    let suffix = name.strip_prefix(mangled.bytes.as_slice());
+    let is_numbered = matches!(suffix, Some([b'.', digits @ ..]) if !digits.is_empty() && digits.iter().all(u8::is_ascii_digit));
+    if (suffix == Some(&[]) && !mangled.needs_number)
+        || (is_numbered && mangled.needs_number)
+        || !is_declaration
+    {
+        let attributes = intrinsic.attributes(&mut module.ctx, ty);
+        module.globals[id].as_function_mut()?.attributes = attributes;
+        return None;
+    }
+    let convention = module.globals[id].as_function()?.convention;
+    let new = redeclare(module, id, intrinsic, signature)?;
+    module.globals[new].as_function_mut()?.convention = convention;
+    Some(Plan::Redirect(new))
+}
+
+/// The name and type of the intrinsic that all calls will go to, if there is one.
+fn new_signature(
+    module: &Module,
+    change: Change,
+    mut signature: FunctionType,
+) -> Option<(&'static str, FunctionType)> {
+    let name = match change {
+        Change::Call(name) => {
+            let gained: &[TypeId] = match (name, signature.params.len()) {
+                ("llvm.objectsize", 2) => &[TypeId::I1, TypeId::I1],
+                ("llvm.ctlz" | "llvm.cttz" | "llvm.objectsize", _) => &[TypeId::I1],
+                _ if name.ends_with(".iu8") => &[TypeId::I1],
+                ("llvm.coro.end", _) => &[TypeId::TOKEN],
+                ("llvm.ptr.annotation" | "llvm.var.annotation", _) => &[signature.params[1]],
+                _ => &[],
+            };
+            signature.params.extend(TypeList::from_slice(gained));
+            name
+        }
+        Change::MoveAlignment(name, index, _) => {
+            signature.params.remove(index);
+            name
+        }
+        Change::Lifetime(name) => {
+            module.ctx.types.address_space(signature.params[1])?;
+            signature.params.remove(0);
+            name
+        }
+        _ => return None,
+    };
+    Some((name, signature))
+}
+
+/// Declares `intrinsic` with this type in place of `old`, if it can have that type.
+fn redeclare(
+    module: &mut Module,
+    old: GlobalId,
+    intrinsic: Intrinsic,
+    signature: FunctionType,
+) -> Option<GlobalId> {
+    let ty = module.ctx.types.intern(Type::Function(signature));
+    let overloads = intrinsic.signature().match_type(&module.ctx.types, ty).ok()?;
+    let wanted = intrinsic.mangled_name(&module.ctx, &overloads).bytes;
+    let holder = module.global_named(&wanted).filter(|&id| module.globals[id].ty != ty || id == old);
+    // Whoever holds the name with another type is outdated too, or else wrong.
+    if let Some(holder) = holder {
+        module.globals.rename(&mut module.ctx, holder, &[&wanted, b".old".as_slice()].concat());
+    }
+    intrinsic.declare(module, &overloads)
+}
