@@ -84,7 +84,11 @@ impl Type {
     /// The operand that stands for a literal dword, and encodes as one again.
     pub(crate) fn literal_operand(self, dword: u32, target: &Target) -> Operand {
         let value = self.literal_value(dword);
-        if self.is_inline(value, target) { Operand::Literal(dword) } else { Operand::Const(value) }
+        if self.is_inline(value, target) || self.literal(value) != Some(dword) {
+            Operand::Literal(dword)
+        } else {
+            Operand::Const(value)
+        }
     }
 
     /// An inline constant as assembly writes it.

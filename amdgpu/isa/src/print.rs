@@ -207,7 +207,8 @@ impl Printer<'_> {
     fn constant(&self, spec: &Spec, value: u64, f: &mut impl Write) -> fmt::Result {
         let ty = spec.info.ty;
         if let Some(text) = ty.inline_text(value, self.target).filter(|_| spec.field != Field::Literal) {
-            let is_inline = spec.info.accepts.contains(Accepts::INLINE);
+            let is_inline =
+                shape::accepts(spec, self.extension, self.row, self.target).contains(Accepts::INLINE);
             return if is_inline { f.write_str(&text) } else { write!(f, "lit({:#x})", ty.truncate(value)) };
         }
         let is_modified = (self.inst.mods.abs | self.inst.mods.neg) & spec.slot.bit() != 0;

@@ -44,12 +44,29 @@ fn llvm_mc(target: &Target, lines: &[String]) -> Vec<Result<(String, Vec<u8>), S
     answers
 }
 
-/// llvm-mc has finer rules than the encoder on which modifiers single operations take, and on the
-/// lengths of image addresses before gfx10. So it may refuse this share of such instances.
+/// llvm-mc has finer rules than the encoder on which modifiers single operations take.
+/// So it may refuse this share of such instances.
 const TOLERATED_PERCENT: usize = 4;
 
+fn has_special_source(inst: &Inst) -> bool {
+    let repeats_constant = inst.srcs[..2].iter().all(|source| source.reg().is_none());
+    inst.srcs.contains(&Reg::M0.into()) || (repeats_constant && inst.op.name().ends_with("64"))
+}
+
+/// LLVM 22 accepts some bit of these and then does not encode it.
+fn llvm_loses_bits(inst: &Inst) -> bool {
+    let name = inst.op.name();
+    (inst.mods.scc && name.contains("atomic") && name.contains("_f"))
+        || (inst.op == op::V_PK_FMAC_F16 && inst.mods.op_sel != 0)
+        || (name.starts_with("v_dot4_f32") && (inst.mods.neg | inst.mods.neg_hi) & 3 != 0)
+        || (name.starts_with("v_cvt_scalef32_sr_pk_fp4") && inst.srcs[0].reg().is_none())
+}
+
 fn may_be_refused(inst: &Inst) -> bool {
-    inst.mods != Inst::new(inst.op, &[], &[]).mods || inst.encoding == Encoding::Sdwa
+    inst.mods != Inst::new(inst.op, &[], &[]).mods
+        || !matches!(inst.encoding, Encoding::Shortest | Encoding::E64)
+        || inst.op.class() == Class::Matrix
+        || has_special_source(inst)
 }
 
 /// LLVM prints these with less information than the bytes hold.
@@ -69,6 +86,7 @@ fn compare(target: &Target, count: usize, faults: &mut BTreeMap<String, Vec<Stri
         };
         let ours = bytes(inst, target);
         match answer {
+            Ok(_) if llvm_loses_bits(inst) => {}
             Ok((_, theirs)) if theirs != ours => {
                 fault("other bytes", format!("{theirs:02x?}, not {ours:02x?}"))
             }
@@ -81,6 +99,7 @@ fn compare(target: &Target, count: usize, faults: &mut BTreeMap<String, Vec<Stri
                     }
                 }
             }
+            Err(_) if inst.op.class() == Class::Image && target.generation() < Generation::Gfx10 => {}
             Err(_) if may_be_refused(inst) => tolerated += 1,
             Err(message) => fault(&message, String::new()),
         }

@@ -63,6 +63,7 @@ impl Encoder<'_> {
                     && !row.format.is_image()
                     && self.target.generation() == Generation::Gfx10),
             ),
+            (Modifier::Slc, !(mods.slc && is_bare)),
             (Modifier::Attr, (mods.attr, mods.attr_chan) == (0, 0) || row.op == op::LDS_PARAM_LOAD),
             (Modifier::Offset, !is_bare || (mods.offset == 0 && !(mods.offen || mods.idxen || mods.addr64))),
             (
@@ -87,8 +88,6 @@ impl Encoder<'_> {
         } else {
             self.mods.glc = result.is_some();
         }
-        // LLVM accepts this bit on double atomics, but never encodes it.
-        self.mods.scc &= !self.row.op.name().ends_with("_f64");
         let data = self.inst.srcs[slot::DATA].reg().map(Reg::index);
         let is_tied = self.row.format.is_flat() || result.is_none_or(|result| Some(result.index()) == data);
         require(is_tied, Refusal::Operand(Slot::Def(0), "must start at the data's register"))

@@ -79,7 +79,9 @@ impl Encoder<'_> {
             RegFile::Vector => (Accepts::VGPR, "cannot be a VGPR"),
             RegFile::Accumulator => (Accepts::AGPR, "cannot be an AGPR"),
         };
-        if !accepts.contains(kind) {
+        // These take a constant or `m0`.
+        let names_barrier = spec.field == Field::Src0 && self.row.op.name().contains("barrier");
+        if !accepts.contains(kind) || (names_barrier && reg != Reg::M0) {
             return Err(refusal);
         }
         if reg.count() != dwords && !reg.is_sizeless() {
@@ -95,6 +97,12 @@ impl Encoder<'_> {
             return Err("is not aligned");
         }
         match spec.slot {
+            Slot::Def(_)
+                if reg == Reg::M0
+                    && (self.row.format == Format::Smem || self.row.op.name().starts_with("v_read")) =>
+            {
+                return Err("cannot be m0");
+            }
             Slot::Def(_) if code >= u32::from(Reg::FLAT_SCRATCH.index()) => return Err("is read-only"),
             Slot::Src(_) if reg != Reg::NULL && !self.scalars.contains(&reg) => self.scalars.push(reg),
             _ => {}

@@ -56,7 +56,11 @@ fn operand(info: OperandInfo, lane: u16, is_plain: bool, target: &Target, dice: 
         Some(Accepts::SGPR) => {
             let last = (target.addressable_sgprs() as u16 - u16::from(count)) & !3;
             let vcc = if count <= 2 && info.accepts == Accepts::SGPR { Reg::VCC.index() } else { 4 };
-            Reg::new(dice.pick(&[0, 4, last, vcc, vcc]), count).into()
+            Reg::new(
+                dice.pick(&[0, 4, last, vcc, vcc, if count == 1 && is_plain { Reg::M0.index() } else { 8 }]),
+                count,
+            )
+            .into()
         }
         _ => constant(info.ty, dice),
     }
@@ -113,6 +117,9 @@ fn random(op: Op, signature: &Signature, target: &Target, dice: &mut Dice) -> In
         };
     }
     if op.class() == Class::Image {
+        if op.name().starts_with("image_bvh8") || op.name().starts_with("image_bvh_dual") {
+            inst.defs[0] = Reg::vgpr(0, 10).into();
+        }
         let first = inst.srcs[slot::ADDRESS].reg();
         inst.srcs[slot::ADDRESS] =
             first.map_or(Operand::None, |reg| reg.with_count(1 + dice.next() as u8 % 12).into());
@@ -130,7 +137,7 @@ fn random(op: Op, signature: &Signature, target: &Target, dice: &mut Dice) -> In
 pub fn instances(op: Op, target: &Target, count: usize, dice: &mut Dice) -> Vec<Inst> {
     const ATTEMPTS: usize = 400;
     // Many of these will have a number of addresses that LLVM has no form for.
-    let count = if op.class() == Class::Image { 2 * count } else { count };
+    let count = if op.class() == Class::Image { 3 * count } else { count };
     let Some(signature) = op.signature(target) else { return Vec::new() };
     let attempts = (0..ATTEMPTS * count).map(|_| random(op, &signature, target, dice));
     let mut found: Vec<Inst> = attempts.filter(|inst| inst.is_encodable(target)).take(count).collect();
