@@ -100,7 +100,10 @@ impl fmt::Display for FaultKind {
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Fault { kind, cause, address, instruction, group: [x, y, z], wave, lane } = self;
-        write!(f, "{kind}: {cause}\n  at {address:#x}: {instruction}\n  in work-group ({x},{y},{z}), wave {wave}")?;
+        write!(
+            f,
+            "{kind}: {cause}\n  at {address:#x}: {instruction}\n  in work-group ({x},{y},{z}), wave {wave}"
+        )?;
         lane.map_or(Ok(()), |lane| write!(f, ", lane {lane}"))
     }
 }

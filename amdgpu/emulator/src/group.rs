@@ -58,7 +58,8 @@ impl<'p> Group<'p> {
     fn deadlock(&self) -> Box<Fault> {
         let live = self.waves.iter().filter(|wave| !wave.has_ended);
         let wave = live.min_by_key(|wave| wave.signals).unwrap_or(&self.waves[0]);
-        let fault = FaultKind::Deadlock.because("every wave waits at a barrier that this one has not signalled");
+        let fault =
+            FaultKind::Deadlock.because("every wave waits at a barrier that this one has not signalled");
         locate(fault, &self.environment.program, self.id, wave.number, wave.pc - 4)
     }
 
@@ -95,7 +96,8 @@ fn locate(mut fault: Box<Fault>, program: &Program, group: [u32; 3], wave: u32, 
 /// The instruction and what it has written: for a vector register, the first few active lanes.
 fn trace_line(step: &Step, program: &Program, [x, y, z]: [u32; 3], wave: &Wave) -> String {
     const LANES_SHOWN: usize = 4;
-    let show = |value: u32, is_undefined: bool| if is_undefined { "?".to_owned() } else { format!("{value:#x}") };
+    let show =
+        |value: u32, is_undefined: bool| if is_undefined { "?".to_owned() } else { format!("{value:#x}") };
     let text = step.inst.display(&program.target).to_string();
     let mut line = format!("({x},{y},{z}) wave {} {:#06x}: {text:<56}", wave.number, step.address);
     for reg in step.writes.iter().flat_map(|reg| reg.indices()).map(|index| Reg::new(index as u16, 1)) {

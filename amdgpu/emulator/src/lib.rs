@@ -29,6 +29,7 @@ mod program;
 mod shader;
 mod wave;
 
+pub use alu::{BFLOAT, HALF, Minifloat};
 pub use error::{Error, Fault, FaultKind};
 pub use launch::{Arg, CodeObject, Grid};
 pub use options::{Checks, Counts, Options};

@@ -46,7 +46,10 @@ impl Default for Options<'_> {
 
 const CLASSES: [Class; 15] = {
     use Class::*;
-    [Salu, Branch, Control, Valu, Trans, Matrix, Smem, Lds, Buffer, Flat, Global, Scratch, Image, Export, LdsDirect]
+    [
+        Salu, Branch, Control, Valu, Trans, Matrix, Smem, Lds, Buffer, Flat, Global, Scratch, Image, Export,
+        LdsDirect,
+    ]
 };
 
 /// How many instructions of each class were run, counted once for each wave.

@@ -50,7 +50,8 @@ impl<'a> Program<'a> {
     }
 
     fn slot(&self, pc: u64) -> Outcome<&OnceLock<Box<Step>>> {
-        let slot = self.steps.get((pc.wrapping_sub(self.start) / 4) as usize).filter(|_| pc.is_multiple_of(4));
+        let slot =
+            self.steps.get((pc.wrapping_sub(self.start) / 4) as usize).filter(|_| pc.is_multiple_of(4));
         slot.ok_or_else(|| FaultKind::InvalidInstruction.because(format!("there is no code at {pc:#x}")))
     }
 
@@ -71,7 +72,8 @@ impl<'a> Program<'a> {
 
     pub fn decode(&self, pc: u64) -> Outcome<(Inst, usize)> {
         let bytes = self.code.get(pc.wrapping_sub(self.start) as usize..).unwrap_or_default();
-        Inst::decode(bytes, &self.target).map_err(|error| FaultKind::InvalidInstruction.because(error.message()))
+        Inst::decode(bytes, &self.target)
+            .map_err(|error| FaultKind::InvalidInstruction.because(error.message()))
     }
 
     pub fn prepare(&self, inst: Inst, address: u64, size: u64) -> Outcome<Step> {
@@ -84,7 +86,9 @@ impl<'a> Program<'a> {
     fn check_declared(&self, reg: Reg) -> Outcome {
         let (file, count) = match reg.file() {
             RegFile::Scalar if reg.is_sgpr() => ("SGPRs", self.declared.sgprs),
-            RegFile::Scalar if reg == Reg::LDS_DIRECT => return Err(FaultKind::Unsupported.because("lds_direct is not modelled")),
+            RegFile::Scalar if reg == Reg::LDS_DIRECT => {
+                return Err(FaultKind::Unsupported.because("lds_direct is not modelled"));
+            }
             RegFile::Scalar => return Ok(()),
             RegFile::Vector => ("VGPRs", self.declared.vgprs),
             RegFile::Accumulator => ("AGPRs", self.declared.agprs),
@@ -108,7 +112,9 @@ fn registers(inst: &Inst, target: &Target) -> (Regs, Regs) {
         let accumulates = effects.contains(Effects::READS_DEF) && !effects.contains(Effects::LOADS);
         reads.extend(stored(&half.defs[0]).filter(|_| accumulates));
         let is_bounded_by_m0 = class == Class::Lds && target.generation() < Generation::Gfx9;
-        reads.extend((effects.contains(Effects::READS_M0) || is_bounded_by_m0 || half.mods.lds).then_some(Reg::M0));
+        reads.extend(
+            (effects.contains(Effects::READS_M0) || is_bounded_by_m0 || half.mods.lds).then_some(Reg::M0),
+        );
         reads.extend(effects.contains(Effects::READS_VCC).then(|| target.vcc()));
         reads.extend(effects.contains(Effects::READS_EXEC).then(|| target.exec()));
         writes.extend(effects.contains(Effects::WRITES_EXEC).then(|| target.exec()));

@@ -66,7 +66,16 @@ impl Finished {
 impl<'a> Shader<'a> {
     pub fn new(target: Target, code: &'a [u8]) -> Shader<'a> {
         let (exec, mode) = (low_bits(target.wave_size()), Mode::default().0);
-        Shader { target, code, sgprs: Vec::new(), vgprs: Vec::new(), exec, mode, lds_bytes: 0, buffers: Vec::new() }
+        Shader {
+            target,
+            code,
+            sgprs: Vec::new(),
+            vgprs: Vec::new(),
+            exec,
+            mode,
+            lds_bytes: 0,
+            buffers: Vec::new(),
+        }
     }
 
     /// Where the buffer at this position in [`Shader::buffers`] lies.
@@ -100,7 +109,9 @@ impl<'a> Shader<'a> {
             scc: wave.scc.bits != 0,
             sgprs: (0..declared.sgprs).map(|number| wave.scalar(Reg::sgpr(number, 1)).bits as u32).collect(),
             vgprs: (0..VGPRS).map(|number| *wave.vector(Reg::vgpr(number, 1), 0).0).collect(),
-            buffers: (0..self.buffers.len()).map(|index| environment.global.contents(Global::buffer_address(index))).collect(),
+            buffers: (0..self.buffers.len())
+                .map(|index| environment.global.contents(Global::buffer_address(index)))
+                .collect(),
             exports: std::mem::take(&mut wave.exports),
             counts: group.counts,
         })

@@ -139,7 +139,9 @@ impl Wave<'_> {
 
     fn stored(&self, reg: Reg) -> Scalar {
         let at = usize::from(reg.index());
-        let join = |dwords: &[u32]| u64::from(dwords[at]) | if reg.count() > 1 { u64::from(dwords[at + 1]) << 32 } else { 0 };
+        let join = |dwords: &[u32]| {
+            u64::from(dwords[at]) | if reg.count() > 1 { u64::from(dwords[at + 1]) << 32 } else { 0 }
+        };
         Scalar { bits: join(&self.scalars), undefined: join(&self.undefined_bits) }
     }
 

@@ -50,7 +50,8 @@ const TOLERATED_PERCENT: usize = 4;
 
 fn has_special_source(inst: &Inst) -> bool {
     let repeats_constant = inst.srcs[..2].iter().all(|source| source.reg().is_none());
-    inst.srcs.contains(&Reg::M0.into()) || (repeats_constant && inst.op.name().ends_with("64"))
+    inst.srcs.iter().chain(&inst.defs).any(|operand| matches!(operand.reg(), Some(Reg::M0 | Reg::NULL)))
+        || (repeats_constant && inst.op.name().ends_with("64"))
 }
 
 /// LLVM 22 accepts some bit of these and then does not encode it.

@@ -134,6 +134,7 @@ impl Probe<'_> {
         match (number.and_then(survey::field_of), text) {
             (Some(field), _) => field,
             (_, "vcc" | "vcc_lo") => Field::Vcc,
+            (_, "null" | "m0") if format == Format::Sopk => Field::Sdst,
             (_, "m0") if format != Format::Sop1 => Field::Src1,
             (_, "off") if self.sample.operands.last().is_some_and(|last| last == "off") => Field::Base,
             (_, "off") => Field::Addr,
@@ -165,7 +166,7 @@ impl Probe<'_> {
         let (file, dwords) = match (register(text), text) {
             (Some((file, _, dwords)), _) => (file, dwords),
             (_, "vcc") => ('s', 2),
-            (_, "vcc_lo" | "m0") => ('s', 1),
+            (_, "vcc_lo" | "m0" | "null") => ('s', 1),
             (_, "off") => (if field == Field::Base { 's' } else { 'v' }, 1),
             _ if field == Field::Literal => {
                 operand.accepts = Accepts::INLINE | Accepts::LITERAL;

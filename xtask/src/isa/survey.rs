@@ -16,6 +16,7 @@ type Pattern = Vec<(Field, u32)>;
 
 const VGPR: u32 = 256;
 const M0_BEFORE_GFX11: u32 = 124;
+const NULL_FROM_GFX11: u32 = 124;
 const M0_FROM_GFX11: u32 = 125;
 pub const LITERAL: u32 = 0x1234;
 /// The first half of every VOPD sample.
@@ -141,7 +142,8 @@ fn joined(always: &[(Field, u32)], choices: &[&[(Field, u32)]]) -> Vec<Pattern> 
 fn patterns(format: Format, target: &Target) -> Vec<Pattern> {
     let on = |modifier| (Mod(modifier), 1);
     match format {
-        Format::Sopp | Format::Sopk => subsets(&[], &[SDST]),
+        Format::Sopp => vec![Vec::new()],
+        Format::Sopk => joined(&[], &[&[SDST], &[(Sdst, NULL_FROM_GFX11)], &[]]),
         Format::Sopc | Format::Sop2 => subsets(&[], &[SDST, S0, S1]),
         Format::Sop1 => [subsets(&[], &[SDST, S0]), subsets(&[(Src0, M0_FROM_GFX11)], &[SDST])].concat(),
         Format::Smem => {

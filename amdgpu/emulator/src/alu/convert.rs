@@ -57,7 +57,8 @@ fn scalar(name: &str) -> Option<Kernel> {
 
 /// Converts two sources, and packs the results.
 fn pair<T: super::Source + 'static>(convert: fn(T, Mode) -> u16) -> Kernel {
-    kernel(move |a: T, b: T, mode: Mode| u32::from(convert(a, mode)) | u32::from(convert(b, mode)) << 16).masking()
+    kernel(move |a: T, b: T, mode: Mode| u32::from(convert(a, mode)) | u32::from(convert(b, mode)) << 16)
+        .masking()
 }
 
 fn packed(name: &str) -> Option<Kernel> {
@@ -65,7 +66,9 @@ fn packed(name: &str) -> Option<Kernel> {
         if mode.flushes_results(super::Kind::F16) { half.flushed().0 } else { half.0 }
     }
     Some(match name {
-        "rtz_f16_f32" => pair(|a: f32, mode| finished(Half(HALF.narrow(a.into(), Round::TowardZero) as u16), mode)),
+        "rtz_f16_f32" => {
+            pair(|a: f32, mode| finished(Half(HALF.narrow(a.into(), Round::TowardZero) as u16), mode))
+        }
         "f16_f32" => pair(|a: f32, mode| finished(Half::rounded(a.into(), mode), mode)),
         "bf16_f32" => pair(|a: f32, _| BFLOAT.nearest(a.into()) as u16),
         "i16_f32" => pair(|a: f32, _| a as i16 as u16),
@@ -89,14 +92,20 @@ fn byte_float(name: &str, mods: &Modifiers, target: &Target) -> Option<Kernel> {
     let format = byte_floats(target)[usize::from(name.contains("bf8"))];
     let widen = move |bits: u32| format.widen(bits) as f32;
     // gfx12 picks the byte with `op_sel`, its two bits exchanged; gfx9 uses SDWA.
-    let byte = if target.generation() >= Generation::Gfx12 { mods.op_sel << 1 & 2 | mods.op_sel >> 1 & 1 } else { 0 };
+    let byte = if target.generation() >= Generation::Gfx12 {
+        mods.op_sel << 1 & 2 | mods.op_sel >> 1 & 1
+    } else {
+        0
+    };
     Some(match name.replace("bf8", "fp8").as_str() {
         "f32_fp8" => kernel(move |a: u32| widen(a >> (8 * byte))),
         "pk_f32_fp8" => kernel(move |a: u16| {
             let [low, high] = a.to_le_bytes().map(|bits| u64::from(widen(bits.into()).to_bits()));
             high << 32 | low
         }),
-        "pk_fp8_f32" => kernel(move |a: f32, b: f32| u16::from_le_bytes([a, b].map(|value| format.nearest(value.into()) as u8))),
+        "pk_fp8_f32" => kernel(move |a: f32, b: f32| {
+            u16::from_le_bytes([a, b].map(|value| format.nearest(value.into()) as u8))
+        }),
         _ => return None,
     })
 }

@@ -9,7 +9,9 @@ use super::{Half, Kernel, Kind, Mode, Real, kernel};
 
 pub fn find(stem: &str, ty: &str, target: &Target) -> Option<Kernel> {
     Some(match (stem, ty) {
-        ("pack_b32", "f16") => kernel(|low: Half, high: Half| u32::from(low.0) | u32::from(high.0) << 16).masking(),
+        ("pack_b32", "f16") => {
+            kernel(|low: Half, high: Half| u32::from(low.0) | u32::from(high.0) << 16).masking()
+        }
         ("ldexp", "f16") => kernel(|a: Half, exponent: i16, mode: Mode| a.ldexp(exponent.into(), mode)),
         ("frexp_exp_i16", "f16") => kernel(|a: Half| frexp(a.wide()).1 as i16),
         (_, "f16") => return in_width::<Half>(stem, target),

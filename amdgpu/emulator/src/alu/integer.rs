@@ -63,7 +63,9 @@ fn in_width<T: Integer>(stem: &str, mods: &Modifiers) -> Option<Kernel> {
         "subrev_nc" => kernel(move |a: T, b: T| T::fit(b.exact() - a.exact(), clamp)),
         "mul_lo" => kernel(|a: T, b: T| T::wrap(a.exact().wrapping_mul(b.exact()))),
         "mul_hi" => kernel(|a: T, b: T| T::wrap(a.exact().wrapping_mul(b.exact()) >> T::WIDTH)),
-        "mad" | "mad_legacy" => kernel(move |a: T, b: T, c: T| T::fit(a.exact().wrapping_mul(b.exact()) + c.exact(), clamp)),
+        "mad" | "mad_legacy" => {
+            kernel(move |a: T, b: T, c: T| T::fit(a.exact().wrapping_mul(b.exact()) + c.exact(), clamp))
+        }
         "min" => kernel(T::min),
         "max" => kernel(T::max),
         "min3" => kernel(|a: T, b: T, c: T| a.min(b).min(c)),
@@ -71,7 +73,9 @@ fn in_width<T: Integer>(stem: &str, mods: &Modifiers) -> Option<Kernel> {
         "minmax" => kernel(|a: T, b: T, c: T| a.min(b).max(c)),
         "maxmin" => kernel(|a: T, b: T, c: T| a.max(b).min(c)),
         "med3" => kernel(|a: T, b: T, c: T| c.clamp(a.min(b), a.max(b))),
-        "cndmask" => Kernel { taint: Taint::Select, ..kernel(|a: T, b: T, takes_b: bool| if takes_b { b } else { a }) },
+        "cndmask" => {
+            Kernel { taint: Taint::Select, ..kernel(|a: T, b: T, takes_b: bool| if takes_b { b } else { a }) }
+        }
         _ => return bitwise::<T>(stem, mods.bitop3).map(Kernel::masking),
     };
     Some(arithmetic)
@@ -99,7 +103,8 @@ fn bitwise<T: Integer>(stem: &str, table: u8) -> Option<Kernel> {
         "lshlrev" => reversed(kernel(move |amount: u32, value: T| left(value, amount))),
         "lshrrev" | "ashrrev" => reversed(kernel(move |amount: u32, value: T| right(value, amount))),
         "bitop3" => kernel(move |a: T, b: T, c: T| {
-            let term = |row: u8, value: T, bit: u8| if row & bit != 0 { value.exact() } else { !value.exact() };
+            let term =
+                |row: u8, value: T, bit: u8| if row & bit != 0 { value.exact() } else { !value.exact() };
             let rows = (0..8).filter(|row| table >> row & 1 != 0);
             T::wrap(rows.fold(0, |all, row| all | term(row, a, 4) & term(row, b, 2) & term(row, c, 1)))
         }),
@@ -137,8 +142,12 @@ fn products(name: &str, clamp: bool) -> Option<Kernel> {
         "mul_hi_i32_i24" => kernel(move |a: i32, b: i32| (i24(a, b) >> 32) as i32),
         "mad_u32_u24" => kernel(move |a: u32, b: u32, c: u32| u32::fit(u24(a, b) + c.exact(), clamp)),
         "mad_i32_i24" => kernel(move |a: i32, b: i32, c: i32| i32::fit(i24(a, b) + c.exact(), clamp)),
-        "mad_u32_u16" => kernel(move |a: u16, b: u16, c: u32| u32::fit(a.exact() * b.exact() + c.exact(), clamp)),
-        "mad_i32_i16" => kernel(move |a: i16, b: i16, c: i32| i32::fit(a.exact() * b.exact() + c.exact(), clamp)),
+        "mad_u32_u16" => {
+            kernel(move |a: u16, b: u16, c: u32| u32::fit(a.exact() * b.exact() + c.exact(), clamp))
+        }
+        "mad_i32_i16" => {
+            kernel(move |a: i16, b: i16, c: i32| i32::fit(a.exact() * b.exact() + c.exact(), clamp))
+        }
         "mad_u64_u32" => kernel(move |a: u32, b: u32, c: u64| {
             let sum = a.exact() * b.exact() + c.exact();
             (u64::fit(sum, clamp), sum >> 64 & 1 != 0)
@@ -154,7 +163,8 @@ fn products(name: &str, clamp: bool) -> Option<Kernel> {
 fn bit_fields(name: &str) -> Option<Kernel> {
     let ones = |width: u32| (1u32 << (width & 31)) - 1;
     let or_none = |count: u32| if count == 32 { u32::MAX } else { count };
-    let funnel = |high: u32, low: u32, amount: u32| ((u64::from(high) << 32 | u64::from(low)) >> (amount & 31)) as u32;
+    let funnel =
+        |high: u32, low: u32, amount: u32| ((u64::from(high) << 32 | u64::from(low)) >> (amount & 31)) as u32;
     let below = |lane: LaneId| (1u64 << lane.0) - 1;
     let field = match name {
         "bfe_u32" => kernel(move |a: u32, offset: u32, width: u32| a.wrapping_shr(offset) & ones(width)),
@@ -175,10 +185,12 @@ fn bit_fields(name: &str) -> Option<Kernel> {
         "ctz_i32_b32" => kernel(move |a: u32| or_none(a.trailing_zeros())),
         "cls_i32" => kernel(move |a: i32| or_none((a ^ a >> 31).leading_zeros())),
         "bcnt_u32_b32" => kernel(|a: u32, b: u32| a.count_ones().wrapping_add(b)),
-        "mbcnt_lo_u32_b32" => kernel(move |a: u32, b: u32, lane: LaneId| (a & below(lane) as u32).count_ones().wrapping_add(b)),
-        "mbcnt_hi_u32_b32" => {
-            kernel(move |a: u32, b: u32, lane: LaneId| (a & (below(lane) >> 32) as u32).count_ones().wrapping_add(b))
+        "mbcnt_lo_u32_b32" => {
+            kernel(move |a: u32, b: u32, lane: LaneId| (a & below(lane) as u32).count_ones().wrapping_add(b))
         }
+        "mbcnt_hi_u32_b32" => kernel(move |a: u32, b: u32, lane: LaneId| {
+            (a & (below(lane) >> 32) as u32).count_ones().wrapping_add(b)
+        }),
         _ => return None,
     };
     Some(field.masking())
@@ -211,20 +223,27 @@ fn bytes(name: &str, clamp: bool) -> Option<Kernel> {
         })
         .masking(),
         "lerp_u8" => kernel(|a: u32, b: u32, round: u32| {
-            let average = |shift: u32| ((a >> shift & 0xff) + (b >> shift & 0xff) + (round >> shift & 1)) >> 1 << shift;
+            let average =
+                |shift: u32| ((a >> shift & 0xff) + (b >> shift & 0xff) + (round >> shift & 1)) >> 1 << shift;
             [0, 8, 16, 24].map(average).iter().sum::<u32>()
         }),
-        "sad_u8" | "msad_u8" => kernel(move |a: u32, b: u32, c: u32| total(byte_distance(a, b, is_masked), c)),
+        "sad_u8" | "msad_u8" => {
+            kernel(move |a: u32, b: u32, c: u32| total(byte_distance(a, b, is_masked), c))
+        }
         "sad_hi_u8" => kernel(move |a: u32, b: u32, c: u32| total(byte_distance(a, b, false) << 16, c)),
         "sad_u16" => kernel(move |a: u32, b: u32, c: u32| {
             total(halves(a).into_iter().zip(halves(b)).map(|(a, b)| i128::from(a.abs_diff(b))).sum(), c)
         }),
         "sad_u32" => kernel(move |a: u32, b: u32, c: u32| total(a.abs_diff(b).into(), c)),
         "qsad_pk_u16_u8" | "mqsad_pk_u16_u8" => kernel(move |a: u64, b: u32, c: u64| {
-            let sum = |at: u32| byte_distance((a >> (8 * at)) as u32, b, is_masked) + i128::from((c >> (16 * at)) as u16);
+            let sum = |at: u32| {
+                byte_distance((a >> (8 * at)) as u32, b, is_masked) + i128::from((c >> (16 * at)) as u16)
+            };
             (0..4).map(|at| u64::from(u16::fit(sum(at), clamp)) << (16 * at)).sum::<u64>()
         }),
-        "sat_pk_u8_i16" => kernel(move |a: u32| u16::from_le_bytes(halves(a).map(|half| (half as i16).clamp(0, 255) as u8))),
+        "sat_pk_u8_i16" => {
+            kernel(move |a: u32| u16::from_le_bytes(halves(a).map(|half| (half as i16).clamp(0, 255) as u8)))
+        }
         _ => return None,
     })
 }

@@ -51,7 +51,8 @@ impl Mode {
     }
 
     pub fn rounding(self, kind: Kind) -> Round {
-        [Round::NearestTiesToEven, Round::TowardPositive, Round::TowardNegative, Round::TowardZero][self.pair(0, kind) as usize]
+        [Round::NearestTiesToEven, Round::TowardPositive, Round::TowardNegative, Round::TowardZero]
+            [self.pair(0, kind) as usize]
     }
 
     pub fn flushes_sources(self, kind: Kind) -> bool {

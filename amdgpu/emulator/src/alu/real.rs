@@ -75,14 +75,16 @@ impl Minifloat {
     /// Ignores any bits above the format's.
     pub fn widen(self, bits: u32) -> f64 {
         let (magnitude, is_negative) = (bits & (self.sign_bit() - 1), bits & self.sign_bit() != 0);
-        let (exponent, fraction) = (magnitude >> self.fraction_bits, magnitude & ((1 << self.fraction_bits) - 1));
+        let (exponent, fraction) =
+            (magnitude >> self.fraction_bits, magnitude & ((1 << self.fraction_bits) - 1));
         let value = match self.specials {
             Specials::NanIsNegativeZero if is_negative && magnitude == 0 => f64::NAN,
             Specials::Ieee if magnitude == self.greatest() + 1 => f64::INFINITY,
             _ if magnitude > self.greatest() => f64::NAN,
             _ => {
                 let significand = fraction | u32::from(exponent != 0) << self.fraction_bits;
-                f64::from(significand) * power_of_two(exponent.max(1) as i32 - self.bias - self.fraction_bits as i32)
+                f64::from(significand)
+                    * power_of_two(exponent.max(1) as i32 - self.bias - self.fraction_bits as i32)
             }
         };
         if is_negative { -value } else { value }
@@ -101,7 +103,8 @@ impl Minifloat {
             Round::TowardNegative | Round::TowardZero => (steps.floor(), value.is_infinite()),
             _ => (steps.round_ties_even(), true),
         };
-        let magnitude = (((exponent + self.bias - 1) as u64) << self.fraction_bits).saturating_add(steps as u64);
+        let magnitude =
+            (((exponent + self.bias - 1) as u64) << self.fraction_bits).saturating_add(steps as u64);
         match magnitude.min((self.greatest() + u32::from(may_overflow)).into()) as u32 {
             0 if self.specials == Specials::NanIsNegativeZero => 0,
             magnitude => sign | magnitude,
@@ -204,7 +207,7 @@ pub trait Real: Source + Sink + Send + Sync + 'static {
 impl Real for Half {
     const WIDTH: u32 = 16;
     const FRACTION_BITS: u32 = 10;
-const QUIET_NAN: Half = Half(0x7e00);
+    const QUIET_NAN: Half = Half(0x7e00);
 
     fn bits(self) -> u64 {
         self.0.into()
@@ -220,7 +223,11 @@ const QUIET_NAN: Half = Half(0x7e00);
 
     fn rounded(value: f64, mode: Mode) -> Half {
         const GREATEST: f64 = 65504.0;
-        let value = if mode.saturates_halves() && value.is_finite() { value.clamp(-GREATEST, GREATEST) } else { value };
+        let value = if mode.saturates_halves() && value.is_finite() {
+            value.clamp(-GREATEST, GREATEST)
+        } else {
+            value
+        };
         Half(HALF.narrow(value, mode.rounding(Kind::F16)) as u16)
     }
 }
@@ -235,7 +242,11 @@ macro_rules! native_arithmetic {
 
         #[inline(always)]
         fn mul(a: $ty, b: $ty, mode: Mode) -> $ty {
-            if mode.is_nearest(Self::KIND) { a * b } else { Self::scaled_fma(a, b, Self::zero_like_product(a, b), 0, mode) }
+            if mode.is_nearest(Self::KIND) {
+                a * b
+            } else {
+                Self::scaled_fma(a, b, Self::zero_like_product(a, b), 0, mode)
+            }
         }
 
         #[inline(always)]
@@ -256,7 +267,7 @@ macro_rules! native_arithmetic {
 impl Real for f32 {
     const WIDTH: u32 = 32;
     const FRACTION_BITS: u32 = 23;
-const QUIET_NAN: f32 = f32::from_bits(0x7fc0_0000);
+    const QUIET_NAN: f32 = f32::from_bits(0x7fc0_0000);
     native_arithmetic!(f32);
 
     fn with_bits(bits: u64) -> f32 {
@@ -264,14 +275,18 @@ const QUIET_NAN: f32 = f32::from_bits(0x7fc0_0000);
     }
 
     fn rounded(value: f64, mode: Mode) -> f32 {
-        if mode.is_nearest(Kind::F32) { value as f32 } else { f32::from_bits(SINGLE.narrow(value, mode.rounding(Kind::F32))) }
+        if mode.is_nearest(Kind::F32) {
+            value as f32
+        } else {
+            f32::from_bits(SINGLE.narrow(value, mode.rounding(Kind::F32)))
+        }
     }
 }
 
 impl Real for f64 {
     const WIDTH: u32 = 64;
     const FRACTION_BITS: u32 = 52;
-const QUIET_NAN: f64 = f64::from_bits(0x7ff8 << 48);
+    const QUIET_NAN: f64 = f64::from_bits(0x7ff8 << 48);
     native_arithmetic!(f64);
 
     fn with_bits(bits: u64) -> f64 {
@@ -284,7 +299,8 @@ const QUIET_NAN: f64 = f64::from_bits(0x7ff8 << 48);
 
     /// The same method, one size up.
     fn scaled_fma(a: f64, b: f64, c: f64, scale: i32, mode: Mode) -> f64 {
-        let [a, b, c]: [Quad; 3] = [a, b, c].map(|value| Double::from_bits(value.to_bits().into()).convert(&mut false).value);
+        let [a, b, c]: [Quad; 3] =
+            [a, b, c].map(|value| Double::from_bits(value.to_bits().into()).convert(&mut false).value);
         let (round, truncated) = (mode.rounding(Kind::F64), a.mul_add_r(b, c, Round::TowardZero));
         let sum = match truncated.status.contains(Status::INEXACT) {
             true => Quad::from_bits(truncated.value.to_bits() | 1),

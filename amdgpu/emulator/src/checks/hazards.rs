@@ -43,7 +43,8 @@ impl<'p> History<'p> {
     fn examine(&self, step: &Step, target: &Target) -> Outcome {
         let newest_first = (1..=DEPTH).map_while(|age| self.ring[(self.next + DEPTH - age) % DEPTH]);
         let earlier: smallvec::SmallVec<[&Step; DEPTH]> = newest_first.collect();
-        let find = if target.generation() < Generation::Gfx10 { wait_states::find } else { rdna_hazards::find };
+        let find =
+            if target.generation() < Generation::Gfx10 { wait_states::find } else { rdna_hazards::find };
         let Some((cause, demand)) = find(&earlier, step, target) else { return Ok(()) };
         let name = cause.inst.op.mnemonic(target).unwrap_or_default();
         Err(FaultKind::Hazard.because(format!("after {name} at {:#x}, {demand}", cause.address)))

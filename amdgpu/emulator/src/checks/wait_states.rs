@@ -36,7 +36,9 @@ pub fn find<'p>(earlier: &[&'p Step], step: &Step, target: &Target) -> Finding<'
     let mut passed = 0;
     for &first in earlier {
         let pair = Pair { first, second: step, target };
-        if let Some((what, needed)) = RULES.iter().map(|(what, rule)| (what, rule(&pair))).find(|rule| rule.1 > passed) {
+        if let Some((what, needed)) =
+            RULES.iter().map(|(what, rule)| (what, rule(&pair))).find(|rule| rule.1 > passed)
+        {
             return Some((first, format!("{what}: that needs {needed} wait states, and has {passed}")));
         }
         passed += 1 + if first.inst.op == op::S_NOP { immediate(first) as u32 & 0xf } else { 0 };
@@ -106,7 +108,8 @@ impl Pair<'_> {
 
     fn dpp_reads_fresh_value(&self) -> u32 {
         let is_dpp = self.second.inst.encoding == Encoding::Dpp;
-        when(is_dpp && self.valu_wrote(Reg::EXEC.into()), 5).max(when(is_dpp && self.valu_wrote(self.second.inst.srcs[0]), 2))
+        when(is_dpp && self.valu_wrote(Reg::EXEC.into()), 5)
+            .max(when(is_dpp && self.valu_wrote(self.second.inst.srcs[0]), 2))
     }
 
     fn hardware_register_reused(&self) -> u32 {
@@ -121,12 +124,17 @@ impl Pair<'_> {
     /// A store of more than 64 bits reads its data late, unless it is a buffer store with an SGPR offset.
     fn store_data_overwritten(&self) -> u32 {
         let store = &self.first.inst;
-        let Some(data) = store.srcs[slot::DATA].reg().filter(|data| self.first.class.is_vmem() && data.count() > 2) else {
+        let Some(data) =
+            store.srcs[slot::DATA].reg().filter(|data| self.first.class.is_vmem() && data.count() > 2)
+        else {
             return 0;
         };
         let is_late = store.srcs[slot::SOFFSET].reg().is_none() && self.first.class != Class::Image;
         let applies = is_late && self.generation() > Generation::Gfx6 && self.second.class.is_valu();
-        when(applies && self.second.writes_any(&[data]), 1 + u32::from(self.target.has_feature(Features::CDNA3)))
+        when(
+            applies && self.second.writes_any(&[data]),
+            1 + u32::from(self.target.has_feature(Features::CDNA3)),
+        )
     }
 
     fn fresh_m0_used(&self) -> u32 {
@@ -136,7 +144,8 @@ impl Pair<'_> {
         }
         let name = user.op.name();
         let is_message = name.starts_with("s_sendmsg") || user.op == op::S_TTRACEDATA || user.mods.gds;
-        let is_indexed = ["s_movrel", "v_interp", "_addtid", "_load_lds"].iter().any(|part| name.contains(part));
+        let is_indexed =
+            ["s_movrel", "v_interp", "_addtid", "_load_lds"].iter().any(|part| name.contains(part));
         match self.generation() {
             Generation::Gfx8 => when(is_message, 1),
             Generation::Gfx9 => when(is_message || is_indexed || user.mods.lds, 1),
@@ -154,7 +163,9 @@ impl Pair<'_> {
         let is_partial = mods.dst_sel != WHOLE_DWORD || mods.op_sel & HIGH_RESULT != 0;
         let leaves_trans_unit = self.first.class == Class::Trans && self.second.class != Class::Trans;
         let explicit: Regs = self.second.inst.srcs.iter().filter_map(|source| source.reg()).collect();
-        let feeds = |scalar| self.valu_results(scalar).iter().any(|result| explicit.iter().any(|reg| reg.overlaps(*result)));
+        let feeds = |scalar| {
+            self.valu_results(scalar).iter().any(|result| explicit.iter().any(|reg| reg.overlaps(*result)))
+        };
         when(feeds(true), 2).max(when((is_partial || leaves_trans_unit) && feeds(false), 1))
     }
 
@@ -168,17 +179,22 @@ impl Pair<'_> {
     }
 
     fn matrix_result_used(&self) -> u32 {
-        let Some(result) = self.first.inst.defs[0].reg().filter(|_| self.first.class == Class::Matrix) else { return 0 };
+        let Some(result) = self.first.inst.defs[0].reg().filter(|_| self.first.class == Class::Matrix) else {
+            return 0;
+        };
         let is_gfx908 = !self.target.has_feature(Features::CDNA2);
         let (passes, latency) = matrix_timing(self.first.inst.op.name(), self.target);
         if self.second.class != Class::Matrix {
             let overwrites = self.second.class.is_valu() && self.second.writes_any(&[result]) && !is_gfx908;
             return when(self.second.reads_any(&[result]) || overwrites, latency);
         }
-        let [a, b, addend, _] = self.second.inst.srcs.map(|source| source.reg().filter(|reg| reg.overlaps(result)));
+        let [a, b, addend, _] =
+            self.second.inst.srcs.map(|source| source.reg().filter(|reg| reg.overlaps(result)));
         // A chain that accumulates into exactly the same registers is forwarded.
-        let is_shifted = addend.is_some_and(|addend| addend != result) && !self.first.inst.op.name().ends_with("f64");
-        when(a.or(b).is_some(), if is_gfx908 { 4 } else { latency }).max(when(is_shifted, if is_gfx908 { 2 } else { passes }))
+        let is_shifted =
+            addend.is_some_and(|addend| addend != result) && !self.first.inst.op.name().ends_with("f64");
+        when(a.or(b).is_some(), if is_gfx908 { 4 } else { latency })
+            .max(when(is_shifted, if is_gfx908 { 2 } else { passes }))
     }
 
     fn dot_result_used(&self) -> u32 {
@@ -186,7 +202,8 @@ impl Pair<'_> {
         if !self.target.has_feature(Features::CDNA2) || !first.op.name().starts_with("v_dot") {
             return 0;
         }
-        let accumulator = if second.op.effects().contains(Effects::READS_DEF) { second.defs[0] } else { second.srcs[2] };
+        let accumulator =
+            if second.op.effects().contains(Effects::READS_DEF) { second.defs[0] } else { second.srcs[2] };
         let is_chain = first.op == second.op && accumulator == first.defs[0];
         when(!is_chain && self.second.reads_any(&self.first.writes), 3)
     }

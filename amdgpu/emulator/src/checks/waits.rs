@@ -47,7 +47,13 @@ impl Waits {
         let Waitcnt { vm, exp, lgkm } = Waitcnt::max(target);
         let [vm, exp, lgkm] = [vm, exp, lgkm].map(|most| most.map_or(u64::MAX, u64::from));
         let (generation, capacity) = (target.generation(), [vm, vm, lgkm, u64::MAX, exp]);
-        Waits { generation, capacity, issued: [0; STREAMS], claims: Vec::new(), claimed: [0; Reg::INDEX_LIMIT] }
+        Waits {
+            generation,
+            capacity,
+            issued: [0; STREAMS],
+            claims: Vec::new(),
+            claimed: [0; Reg::INDEX_LIMIT],
+        }
     }
 
     pub fn restart(&mut self) {
@@ -82,9 +88,13 @@ impl Waits {
 
     /// Carries out a wait instruction. Those for other counters change nothing here.
     pub fn apply(&mut self, inst: &Inst, target: &Target) {
-        let immediate = inst.srcs.iter().find_map(|source| if let Operand::Const(bits) = source { Some(*bits) } else { None });
+        let immediate = inst
+            .srcs
+            .iter()
+            .find_map(|source| if let Operand::Const(bits) = source { Some(*bits) } else { None });
         let count = immediate.unwrap_or(0);
-        let mut wait = |streams: &[Stream], count| streams.iter().for_each(|stream| self.wait(*stream, count));
+        let mut wait =
+            |streams: &[Stream], count| streams.iter().for_each(|stream| self.wait(*stream, count));
         match inst.op {
             op::S_WAITCNT => {
                 let Waitcnt { vm, exp, lgkm } = Waitcnt::decode(count as u16, target);
@@ -123,7 +133,9 @@ impl Waits {
                 continue;
             };
             let (Claim { reg, address, .. }, counter) = (claim, self.counter_name(claim.stream));
-            return Err(FaultKind::MissingWait.because(format!("{reg} is {verb} with no wait on {counter} for the access at {address:#x}")));
+            return Err(FaultKind::MissingWait.because(format!(
+                "{reg} is {verb} with no wait on {counter} for the access at {address:#x}"
+            )));
         }
         Ok(())
     }

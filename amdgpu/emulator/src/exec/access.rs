@@ -38,13 +38,19 @@ pub struct Access {
 impl Access {
     pub fn new(inst: &Inst) -> Option<Access> {
         let (effects, mods) = (inst.op.effects(), &inst.mods);
-        let plain = Access { direction: Direction::Load, bytes: 4, is_signed: false, half: None, pair_unit: None };
+        let plain =
+            Access { direction: Direction::Load, bytes: 4, is_signed: false, half: None, pair_unit: None };
         if matches!(inst.op, op::DS_APPEND | op::DS_CONSUME) && !mods.gds {
-            return Some(Access { direction: Direction::Count(if inst.op == op::DS_APPEND { 1 } else { -1 }), ..plain });
+            return Some(Access {
+                direction: Direction::Count(if inst.op == op::DS_APPEND { 1 } else { -1 }),
+                ..plain
+            });
         }
         let mut words: Vec<&str> = inst.op.name().split('_').skip(1).collect();
-        let mut take = |word: &str| words.iter().position(|other| *other == word).map(|at| words.remove(at)).is_some();
-        let [is_half, is_high, is_pair, is_strided, ..] = ["d16", "hi", "2addr", "stride64", "rtn", "atomic", "buffer"].map(&mut take);
+        let mut take =
+            |word: &str| words.iter().position(|other| *other == word).map(|at| words.remove(at)).is_some();
+        let [is_half, is_high, is_pair, is_strided, ..] =
+            ["d16", "hi", "2addr", "stride64", "rtn", "atomic", "buffer"].map(&mut take);
         let ty = words.pop()?;
         let stem = words.join("_");
         let element_bits: u32 = ty.trim_start_matches(char::is_alphabetic).parse().ok()?;
@@ -106,17 +112,26 @@ impl Machine<'_, '_> {
             self.count(inst, sign)?;
         } else if exec != 0 {
             let addressing = self.addressing(inst, step.class)?;
-            let is_shared_atomic = matches!(access.direction, Direction::Atomic(_)) && step.class != Class::Lds;
+            let is_shared_atomic =
+                matches!(access.direction, Direction::Atomic(_)) && step.class != Class::Lds;
             let _guard = is_shared_atomic.then(|| self.environment.global.lock_for_atomics());
             for lane in lanes_of(exec) {
-                self.access_lane(access, step, &addressing, lane, &mut reached).map_err(|fault| fault.in_lane(lane))?;
+                self.access_lane(access, step, &addressing, lane, &mut reached)
+                    .map_err(|fault| fault.in_lane(lane))?;
             }
         }
         self.count_in_flight(step, &reached);
         Ok(())
     }
 
-    fn access_lane(&mut self, access: &Access, step: &Step, addressing: &Addressing, lane: usize, reached: &mut Reached) -> Outcome {
+    fn access_lane(
+        &mut self,
+        access: &Access,
+        step: &Step,
+        addressing: &Addressing,
+        lane: usize,
+        reached: &mut Reached,
+    ) -> Outcome {
         let (inst, length, dwords) = (&step.inst, access.bytes.min(4), access.bytes.div_ceil(4) as usize);
         // The result may overwrite the address, so every place is found before anything moves.
         let mut places = [[Place::Nowhere; 4]; 2];
@@ -155,7 +170,7 @@ impl Machine<'_, '_> {
     #[inline]
     fn read(&self, place: Place, length: u32, lane: usize) -> Outcome<Dword> {
         match place {
-            Place::Global(address) => Ok((self.environment.global.read(address, length)?, false)),
+            Place::Global(address) => self.environment.global.read(address, length),
             Place::Lds(offset) => self.lds.read(offset, length, 0),
             Place::Scratch(offset) => self.wave.scratch.read(offset, length, lane),
             Place::Nowhere => Ok((0, false)),
@@ -177,7 +192,9 @@ impl Machine<'_, '_> {
         for (dword, place) in (piece.first_result..).zip(places) {
             let (value, is_undefined) = self.read(*place, access.bytes.min(4), lane)?;
             let (value, (old, was_undefined)) = (access.extend(value), self.wave.lane(result, dword, lane));
-            let merged = |shift: u32| (old & !(0xffff << shift) | (value & 0xffff) << shift, is_undefined && was_undefined);
+            let merged = |shift: u32| {
+                (old & !(0xffff << shift) | (value & 0xffff) << shift, is_undefined && was_undefined)
+            };
             self.wave.set_lane(result, dword, lane, access.half.map_or((value, is_undefined), merged));
         }
         Ok(())
@@ -196,10 +213,16 @@ impl Machine<'_, '_> {
         let dwords = places.len() as u8;
         let value_at = |reg: Option<Reg>, first: u8| -> u64 {
             let Some(reg) = reg.filter(|reg| !reg.is_scalar() && first < reg.count()) else { return 0 };
-            (0..dwords).map(|dword| u64::from(self.wave.lane(reg, first + dword, lane).0) << (32 * dword)).sum()
+            (0..dwords)
+                .map(|dword| u64::from(self.wave.lane(reg, first + dword, lane).0) << (32 * dword))
+                .sum()
         };
         let data = inst.srcs[slot::DATA].reg();
-        let second = if inst.op.class() == Class::Lds { value_at(inst.srcs[slot::DATA1].reg(), 0) } else { value_at(data, dwords) };
+        let second = if inst.op.class() == Class::Lds {
+            value_at(inst.srcs[slot::DATA1].reg(), 0)
+        } else {
+            value_at(data, dwords)
+        };
         let mut old = [(0, false); 2];
         for (dword, place) in old.iter_mut().zip(places) {
             *dword = self.read(*place, 4, lane)?;
@@ -216,9 +239,12 @@ impl Machine<'_, '_> {
 
     fn count(&mut self, inst: &Inst, sign: i32) -> Outcome {
         let base = self.defined(self.wave.scalar(Reg::M0), "the address in m0")? as u16;
-        let (place, exec) = (Place::Lds(u32::from(base).wrapping_add_signed(inst.mods.offset)), self.wave.exec());
+        let (place, exec) =
+            (Place::Lds(u32::from(base).wrapping_add_signed(inst.mods.offset)), self.wave.exec());
         let old = self.read(place, 4, 0)?;
-        for (result, lane) in inst.defs[0].reg().into_iter().flat_map(|reg| lanes_of(exec).map(move |lane| (reg, lane))) {
+        for (result, lane) in
+            inst.defs[0].reg().into_iter().flat_map(|reg| lanes_of(exec).map(move |lane| (reg, lane)))
+        {
             self.wave.set_lane(result, 0, lane, old);
         }
         self.write(place, 4, 0, (old.0.wrapping_add_signed(sign * exec.count_ones() as i32), old.1))
@@ -226,14 +252,19 @@ impl Machine<'_, '_> {
 
     /// Enters the access in its counters, and gives it its registers until they are waited for.
     fn count_in_flight(&mut self, step: &Step, reached: &Reached) {
-        let (generation, result, waits) = (self.target().generation(), step.inst.defs[0], &mut self.wave.waits);
+        let (generation, result, waits) =
+            (self.target().generation(), step.inst.defs[0], &mut self.wave.waits);
         let only_if = |applies: bool| if applies { result } else { Operand::None };
         if matches!(step.class, Class::Lds | Class::Flat) {
             waits.issue(Stream::Lds);
             waits.claim(Stream::Lds, only_if(step.class == Class::Lds || reached.lds), step);
         }
         if step.class != Class::Lds {
-            let stream = if result.is_none() && generation >= Generation::Gfx10 { Stream::Store } else { Stream::Load };
+            let stream = if result.is_none() && generation >= Generation::Gfx10 {
+                Stream::Store
+            } else {
+                Stream::Load
+            };
             waits.issue(stream);
             waits.claim(stream, only_if(reached.other || !reached.lds), step);
         }
@@ -248,10 +279,16 @@ impl Machine<'_, '_> {
     /// undefined if they are not. A buffer resource gives zero beyond its range.
     fn scalar_load(&mut self, access: &Access, step: &Step) -> Outcome {
         let (inst, global) = (&step.inst, &self.environment.global);
-        let (Direction::Load, Some(result)) = (access.direction, inst.defs[0].reg()) else { return Err(super::unsupported(inst)) };
+        let (Direction::Load, Some(result)) = (access.direction, inst.defs[0].reg()) else {
+            return Err(super::unsupported(inst));
+        };
         let soffset = self.defined(self.wave.uniform(inst.srcs[slot::SOFFSET]), "the offset")?;
         let is_signed = self.target().generation() >= Generation::Gfx9;
-        let offset = soffset.wrapping_add(if is_signed { inst.mods.offset as u64 } else { u64::from(inst.mods.offset as u32) });
+        let offset = soffset.wrapping_add(if is_signed {
+            inst.mods.offset as u64
+        } else {
+            u64::from(inst.mods.offset as u32)
+        });
         let (base, range) = match inst.srcs[slot::BASE] {
             Operand::Reg(reg) if reg.count() == 4 => {
                 let resource = self.resource(reg.into())?;
@@ -265,12 +302,13 @@ impl Machine<'_, '_> {
         }
         for dword in 0..result.count() {
             let further = 4 * u64::from(dword);
-            let value = match global.read_padded(address.wrapping_add(further) & !3) {
-                _ if range != u64::MAX && offset.wrapping_add(further) >= range => Scalar::known(0),
-                Some(value) => Scalar::known(access.extend(value >> (8 * (address % 4))).into()),
-                None if dword == 0 => Scalar::known(global.read(address, access.bytes.min(4))?.into()),
-                None => Scalar::new(POISON.into(), true),
+            let (value, is_undefined) = match global.read(address.wrapping_add(further), access.bytes.min(4))
+            {
+                _ if range != u64::MAX && offset.wrapping_add(further) >= range => (0, false),
+                Err(_) if dword > 0 => (POISON, true),
+                read => read?,
             };
+            let value = Scalar::new(access.extend(value).into(), is_undefined);
             self.write_scalar(result.part(dword, 1).into(), value)?;
         }
         self.wave.waits.issue(Stream::Scalar);

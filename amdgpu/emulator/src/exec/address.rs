@@ -34,7 +34,9 @@ const ELEMENT_BYTES: u64 = 4;
 
 impl Machine<'_, '_> {
     pub(super) fn resource(&self, operand: Operand) -> Outcome<Resource> {
-        let Some(reg) = operand.reg().filter(|reg| !reg.is_sizeless()) else { return Ok(Resource::default()) };
+        let Some(reg) = operand.reg().filter(|reg| !reg.is_sizeless()) else {
+            return Ok(Resource::default());
+        };
         let low = self.defined(self.wave.scalar(reg.part(0, 2)), "the buffer resource")?;
         let high = self.defined(self.wave.scalar(reg.part(2, 2)), "the buffer resource")?;
         let swizzle_shift = if self.target().generation() >= Generation::Gfx11 { 62 } else { 63 };
@@ -52,13 +54,21 @@ impl Machine<'_, '_> {
         let is_buffer = class == Class::Buffer;
         let resource = if is_buffer { self.resource(inst.srcs[slot::BASE])? } else { Resource::default() };
         let scalar = self.wave.uniform(inst.srcs[if is_buffer { slot::SOFFSET } else { slot::BASE }]);
-        Ok(Addressing { inst, class, scalar: self.defined(scalar, "the scalar part of the address")?, resource })
+        Ok(Addressing {
+            inst,
+            class,
+            scalar: self.defined(scalar, "the scalar part of the address")?,
+            resource,
+        })
     }
 
     /// The one or two dwords of a lane's VGPR address; zero if there is none.
     fn lane_address(&self, inst: &Inst, lane: usize) -> Outcome<u64> {
         let Some(reg) = inst.srcs[slot::ADDRESS].reg() else { return Ok(0) };
-        let (low, high) = (self.wave.lane(reg, 0, lane), if reg.count() > 1 { self.wave.lane(reg, 1, lane) } else { (0, false) });
+        let (low, high) = (
+            self.wave.lane(reg, 0, lane),
+            if reg.count() > 1 { self.wave.lane(reg, 1, lane) } else { (0, false) },
+        );
         if (low.1 || high.1) && self.environment.options.checks.undefined {
             return Err(FaultKind::UndefinedValue.because(format!("the address in {reg} is undefined")));
         }
@@ -67,7 +77,13 @@ impl Machine<'_, '_> {
 
     /// The place of `length` bytes, `offset` past the lane's address.
     #[inline]
-    pub(super) fn place(&self, addressing: &Addressing, lane: usize, offset: i32, length: u32) -> Outcome<Place> {
+    pub(super) fn place(
+        &self,
+        addressing: &Addressing,
+        lane: usize,
+        offset: i32,
+        length: u32,
+    ) -> Outcome<Place> {
         let vector = self.lane_address(addressing.inst, lane)?;
         let address = addressing.scalar.wrapping_add(vector).wrapping_add_signed(offset.into());
         match addressing.class {
@@ -85,7 +101,8 @@ impl Machine<'_, '_> {
         if self.target().generation() < Generation::Gfx9 {
             let limit = self.defined(self.wave.scalar(Reg::M0), "the LDS limit in m0")?;
             if u64::from(address) + u64::from(length) > limit {
-                return Err(FaultKind::BadAccess.because(format!("LDS offset {address} is beyond the limit {limit} in m0")));
+                return Err(FaultKind::BadAccess
+                    .because(format!("LDS offset {address} is beyond the limit {limit} in m0")));
             }
         }
         Ok(Place::Lds(address))
@@ -95,8 +112,12 @@ impl Machine<'_, '_> {
     fn scratch_place(&self, offset: u32) -> Outcome<Place> {
         let wave_offset = scratch_wave_offset(self.wave.number);
         let (reg, expected) = match self.target().generation() {
-            _ if self.target().has_feature(Features::ARCHITECTED_SCRATCH) => return Ok(Place::Scratch(offset)),
-            Generation::Gfx7 | Generation::Gfx8 => (Reg::FLAT_SCRATCH_HI, (SCRATCH_QUEUE_OFFSET + wave_offset) >> 8),
+            _ if self.target().has_feature(Features::ARCHITECTED_SCRATCH) => {
+                return Ok(Place::Scratch(offset));
+            }
+            Generation::Gfx7 | Generation::Gfx8 => {
+                (Reg::FLAT_SCRATCH_HI, (SCRATCH_QUEUE_OFFSET + wave_offset) >> 8)
+            }
             _ => (Reg::FLAT_SCRATCH, SCRATCH_BASE + wave_offset),
         };
         if self.defined(self.wave.scalar(reg), "flat_scratch")? != expected {
@@ -105,19 +126,35 @@ impl Machine<'_, '_> {
         Ok(Place::Scratch(offset))
     }
 
-    fn buffer_place(&self, addressing: &Addressing, vector: u64, lane: usize, offset: i32, length: u32) -> Outcome<Place> {
+    fn buffer_place(
+        &self,
+        addressing: &Addressing,
+        vector: u64,
+        lane: usize,
+        offset: i32,
+        length: u32,
+    ) -> Outcome<Place> {
         let (mods, resource) = (&addressing.inst.mods, &addressing.resource);
         let base = resource.base + u64::from(addressing.scalar as u32);
         if mods.addr64 {
             return Ok(Place::Global(base.wrapping_add(vector).wrapping_add_signed(offset.into())));
         }
-        let (index, vector_offset) = if mods.idxen { (vector as u32, (vector >> 32) as u32) } else { (0, vector as u32) };
+        let (index, vector_offset) =
+            if mods.idxen { (vector as u32, (vector >> 32) as u32) } else { (0, vector as u32) };
         let offset = u64::from(vector_offset.wrapping_add_signed(offset));
         let index = u64::from(index) + if resource.adds_lane { lane as u64 } else { 0 };
         let (stride, records) = (u64::from(resource.stride), u64::from(resource.records));
         if !resource.is_swizzled {
-            let is_in_range = if mods.idxen && stride != 0 { index < records } else { offset + u64::from(length) <= records };
-            return Ok(if is_in_range { Place::Global(base + index * stride + offset) } else { Place::Nowhere });
+            let is_in_range = if mods.idxen && stride != 0 {
+                index < records
+            } else {
+                offset + u64::from(length) <= records
+            };
+            return Ok(if is_in_range {
+                Place::Global(base + index * stride + offset)
+            } else {
+                Place::Nowhere
+            });
         }
         let interleaved = u64::from(resource.index_stride);
         let row = index / interleaved * stride + offset / ELEMENT_BYTES * ELEMENT_BYTES;

@@ -10,7 +10,9 @@ fn single(bits: u64) -> f32 {
 }
 
 fn packed_sum(format: Minifloat, old: u64, data: u64) -> u64 {
-    let half = |shift: u32| format.nearest(format.widen((old >> shift) as u32) + format.widen((data >> shift) as u32)) << shift;
+    let half = |shift: u32| {
+        format.nearest(format.widen((old >> shift) as u32) + format.widen((data >> shift) as u32)) << shift
+    };
     (half(0) | half(16)).into()
 }
 
@@ -25,7 +27,9 @@ pub fn find(stem: &str, ty: &str) -> Option<Combine> {
         ("add", "f64") => |old, data, _| (f64::from_bits(old) + f64::from_bits(data)).to_bits(),
         ("min", "f64") => |old, data, _| f64::from_bits(old).min(f64::from_bits(data)).to_bits(),
         ("max", "f64") => |old, data, _| f64::from_bits(old).max(f64::from_bits(data)).to_bits(),
-        ("cmpswap" | "cmpstore", "f32") => |old, new, expected| if single(old) == single(expected) { new } else { old },
+        ("cmpswap" | "cmpstore", "f32") => {
+            |old, new, expected| if single(old) == single(expected) { new } else { old }
+        }
         ("cmpst", "f32") => |old, expected, new| if single(old) == single(expected) { new } else { old },
         (_, "f32" | "f64") => return None,
         ("min", "i32") => |old, data, _| (old as i32).min(data as i32) as u64,

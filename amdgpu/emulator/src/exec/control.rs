@@ -38,25 +38,35 @@ pub fn handler(op: Op) -> Option<Handler> {
         op::S_CBRANCH_EXECZ => |machine, step| machine.branch(step, machine.wave.scalar(Reg::EXECZ), true),
         op::S_CBRANCH_EXECNZ => |machine, step| machine.branch(step, machine.wave.scalar(Reg::EXECZ), false),
         op::S_GETPC_B64 => |machine, step| machine.save_pc(step),
-        op::S_CALL_B64 => |machine, step| machine.save_pc(step).and(machine.branch(step, Scalar::known(1), true)),
+        op::S_CALL_B64 => {
+            |machine, step| machine.save_pc(step).and(machine.branch(step, Scalar::known(1), true))
+        }
         op::S_SETPC_B64 | op::S_SWAPPC_B64 => |machine, step| machine.jump(step),
         op::S_TRAP => |machine, step| match machine.immediate(step) {
             DEBUG_TRAP => Ok(()),
             number => Err(FaultKind::Trap.because(format!("the code raised trap {number}"))),
         },
-        op::S_CODE_END | op::V_ILLEGAL => |_, _| Err(FaultKind::InvalidInstruction.because("the wave has run off the end of its code")),
+        op::S_CODE_END | op::V_ILLEGAL => {
+            |_, _| Err(FaultKind::InvalidInstruction.because("the wave has run off the end of its code"))
+        }
         op::S_BARRIER | op::S_BARRIER_SIGNAL | op::S_BARRIER_WAIT => |machine, step| machine.barrier(step),
         op::S_GETREG_B32 => |machine, step| machine.get_hardware_register(step),
         op::S_SETREG_B32 | op::S_SETREG_IMM32_B32 => |machine, step| machine.set_hardware_register(step),
         op::S_ROUND_MODE | op::S_DENORM_MODE => |machine, step| {
             let (mode, bits) = (machine.wave.mode, machine.immediate(step) as u32);
-            machine.wave.mode = if step.inst.op == op::S_ROUND_MODE { mode.with_rounding(bits) } else { mode.with_denormals(bits) };
+            machine.wave.mode = if step.inst.op == op::S_ROUND_MODE {
+                mode.with_rounding(bits)
+            } else {
+                mode.with_denormals(bits)
+            };
             Ok(())
         },
         op::S_SET_GPR_IDX_ON | op::S_SET_GPR_IDX_IDX | op::S_SET_GPR_IDX_MODE | op::S_SET_GPR_IDX_OFF => {
             |machine, step| machine.set_indexing(&step.inst)
         }
-        op::S_MEMTIME | op::S_MEMREALTIME | op::S_SENDMSG_RTN_B32 | op::S_SENDMSG_RTN_B64 => |machine, step| machine.clock(step),
+        op::S_MEMTIME | op::S_MEMREALTIME | op::S_SENDMSG_RTN_B32 | op::S_SENDMSG_RTN_B64 => {
+            |machine, step| machine.clock(step)
+        }
         op::EXP => |machine, step| machine.export(step),
         _ if op.name().starts_with("s_wait") => |machine, step| {
             machine.wave.waits.apply(&step.inst, &machine.environment.program.target);
@@ -64,11 +74,16 @@ pub fn handler(op: Op) -> Option<Handler> {
         },
         _ if IGNORED.split_whitespace().any(|name| name == op.name()) => |_, _| Ok(()),
         // Memory is coherent here, so maintaining the vector caches only takes a place in a counter.
-        _ if op.class().is_vmem() && op.class() != Class::Image && !op.effects().intersects(Effects::ATOMIC) => |machine, step| {
-            let writes_back = matches!(step.inst.op, op::GLOBAL_WB | op::GLOBAL_WBINV);
-            machine.wave.waits.issue(if writes_back { Stream::Store } else { Stream::Load });
-            Ok(())
-        },
+        _ if op.class().is_vmem()
+            && op.class() != Class::Image
+            && !op.effects().intersects(Effects::ATOMIC) =>
+        {
+            |machine, step| {
+                let writes_back = matches!(step.inst.op, op::GLOBAL_WB | op::GLOBAL_WBINV);
+                machine.wave.waits.issue(if writes_back { Stream::Store } else { Stream::Load });
+                Ok(())
+            }
+        }
         _ => return None,
     })
 }
@@ -90,7 +105,8 @@ impl Machine<'_, '_> {
     }
 
     fn jump(&mut self, step: &Step) -> Outcome {
-        let destination = self.defined(self.wave.uniform(step.inst.srcs[0]), "the destination of the jump")?;
+        let destination =
+            self.defined(self.wave.uniform(step.inst.srcs[0]), "the destination of the jump")?;
         self.environment.program.check_destination(destination)?;
         self.save_pc(step)?;
         self.wave.pc = destination;
@@ -128,7 +144,8 @@ impl Machine<'_, '_> {
     }
 
     fn flat_scratch_half(&self, id: u8) -> Option<Reg> {
-        let half = [imm::HW_REG_FLAT_SCR_LO, imm::HW_REG_FLAT_SCR_HI].iter().position(|known| *known == id)?;
+        let half =
+            [imm::HW_REG_FLAT_SCR_LO, imm::HW_REG_FLAT_SCR_HI].iter().position(|known| *known == id)?;
         (self.target().generation() >= Generation::Gfx10).then(|| Reg::FLAT_SCRATCH.part(half as u8, 1))
     }
 
@@ -138,7 +155,8 @@ impl Machine<'_, '_> {
         if let Some(half) = self.flat_scratch_half(id) {
             self.wave.set_scalar(half, value);
         } else if id == imm::HW_REG_MODE {
-            self.wave.mode = self.wave.mode.with_field(offset.into(), size.into(), value.bits as u32).on(self.target());
+            self.wave.mode =
+                self.wave.mode.with_field(offset.into(), size.into(), value.bits as u32).on(self.target());
         }
         Ok(())
     }
@@ -146,10 +164,14 @@ impl Machine<'_, '_> {
     fn export(&mut self, step: &Step) -> Outcome {
         let mods = &step.inst.mods;
         let components = step.inst.srcs.map(|source| source.reg().map(|reg| *self.wave.vector(reg, 0).0));
-        let export = Export { target: mods.export_target, exec: self.wave.exec(), components, done: mods.done };
+        let export =
+            Export { target: mods.export_target, exec: self.wave.exec(), components, done: mods.done };
         self.wave.exports.push(export);
         self.wave.waits.issue(Stream::Export);
-        step.inst.srcs.into_iter().for_each(|source: Operand| self.wave.waits.claim(Stream::Export, source, step));
+        step.inst
+            .srcs
+            .into_iter()
+            .for_each(|source: Operand| self.wave.waits.claim(Stream::Export, source, step));
         Ok(())
     }
 }

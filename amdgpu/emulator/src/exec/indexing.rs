@@ -45,16 +45,18 @@ impl Machine<'_, '_> {
         };
         self.wave.is_indexing |= inst.op == op::S_SET_GPR_IDX_ON;
         let index = index.masked(0xff);
-        self.write_scalar(Reg::M0.into(), Scalar { bits: index.bits | (enabled & 0xf) << ENABLE_SHIFT, ..index })
+        self.write_scalar(
+            Reg::M0.into(),
+            Scalar { bits: index.bits | (enabled & 0xf) << ENABLE_SHIFT, ..index },
+        )
     }
 
     /// The step with its index applied, if it has one.
     #[inline]
     pub(super) fn indexed(&self, step: &Step) -> Outcome<Option<Box<Step>>> {
-        if !matches!(step.action, super::Action::Relative) && !(self.wave.is_indexing && step.class.is_valu()) {
-            return Ok(None);
-        }
-        self.rewrite(step).map(|step| Some(Box::new(step)))
+        let has_index =
+            matches!(step.action, super::Action::Relative) || (self.wave.is_indexing && step.class.is_valu());
+        if has_index { self.rewrite(step).map(|step| Some(Box::new(step))) } else { Ok(None) }
     }
 
     fn rewrite(&self, step: &Step) -> Outcome<Step> {
@@ -68,9 +70,11 @@ impl Machine<'_, '_> {
         let operands = inst.srcs[..3].iter_mut().chain(&mut inst.defs[..1]);
         for (_, operand) in operands.enumerate().filter(|(bit, _)| enabled >> bit & 1 != 0) {
             let Some(reg) = operand.reg().filter(|reg| reg.file() == file) else { continue };
-            let moved = u16::try_from(i64::from(reg.index()) + index).ok().map(|first| Reg::new(first, reg.count()));
+            let moved =
+                u16::try_from(i64::from(reg.index()) + index).ok().map(|first| Reg::new(first, reg.count()));
             let moved = moved.filter(|moved| moved.file() == file && (moved.is_sgpr() || !moved.is_scalar()));
-            let outside = || FaultKind::UndeclaredRegister.because(format!("{reg} plus index {index} is no register"));
+            let outside =
+                || FaultKind::UndeclaredRegister.because(format!("{reg} plus index {index} is no register"));
             *operand = Operand::Reg(moved.ok_or_else(outside)?);
         }
         self.environment.program.prepare(inst, step.address, step.size)

@@ -17,9 +17,10 @@ pub fn handler(op: Op) -> Option<Handler> {
         op::V_READFIRSTLANE_B32 | op::V_READLANE_B32 => |machine, step| machine.read_lane(&step.inst),
         op::V_WRITELANE_B32 => |machine, step| machine.write_lane(&step.inst),
         op::V_SWAP_B32 | op::V_SWAP_B16 => |machine, step| machine.swap(&step.inst),
-        op::V_PERMLANE16_B32 | op::V_PERMLANEX16_B32 | op::V_PERMLANE16_VAR_B32 | op::V_PERMLANEX16_VAR_B32 => {
-            |machine, step| machine.permute_rows(&step.inst)
-        }
+        op::V_PERMLANE16_B32
+        | op::V_PERMLANEX16_B32
+        | op::V_PERMLANE16_VAR_B32
+        | op::V_PERMLANEX16_VAR_B32 => |machine, step| machine.permute_rows(&step.inst),
         op::V_PERMLANE64_B32 => |machine, step| {
             if machine.target().wave64 {
                 let source = machine.snapshot(step.inst.srcs[0]);
@@ -68,7 +69,8 @@ pub fn permute_for_dpp(inst: &Inst, exec: u64, plane: &mut Plane, undefined: &mu
             false => dpp_source(mods.dpp_ctrl, lane),
         };
         let source = source.filter(|source| mods.fi || exec >> source & 1 != 0);
-        (plane.low[lane], plane.high[lane]) = source.map_or((0, 0), |from| (original.low[from], original.high[from]));
+        (plane.low[lane], plane.high[lane]) =
+            source.map_or((0, 0), |from| (original.low[from], original.high[from]));
         *undefined |= source.map_or(0, |from| was_undefined >> from & 1) << lane;
         let is_enabled = mods.row_mask >> (lane / ROW) & mods.bank_mask >> (lane % ROW / 4) & 1 != 0;
         written |= u64::from(is_enabled && (source.is_some() || mods.bound_ctrl || is_dpp8)) << lane;
@@ -86,7 +88,8 @@ fn swizzle_source(pattern: usize, lane: usize, generation: Generation) -> usize 
             group | reversed >> field(0).count_ones() | within & field(0)
         }
         0xc000.. if generation >= Generation::Gfx9 => {
-            let rotated = if pattern >> 10 & 1 != 0 { within.wrapping_sub(field(5)) } else { within + field(5) };
+            let rotated =
+                if pattern >> 10 & 1 != 0 { within.wrapping_sub(field(5)) } else { within + field(5) };
             group | within & field(0) | rotated & !field(0) & 31
         }
         0x8000.. => lane & !3 | pattern >> (2 * (lane % 4)) & 3,
@@ -122,7 +125,10 @@ impl Machine<'_, '_> {
     }
 
     fn vgpr(operand: Operand) -> Outcome<Reg> {
-        operand.reg().filter(|reg| !reg.is_scalar()).ok_or_else(|| FaultKind::InvalidInstruction.because("an operand must be a VGPR"))
+        operand
+            .reg()
+            .filter(|reg| !reg.is_scalar())
+            .ok_or_else(|| FaultKind::InvalidInstruction.because("an operand must be a VGPR"))
     }
 
     fn read_lane(&mut self, inst: &Inst) -> Outcome {
@@ -146,10 +152,14 @@ impl Machine<'_, '_> {
         let sides = [(inst.defs[0], shift(3)), (inst.srcs[0], shift(0))];
         let before = sides.map(|(operand, _)| self.snapshot(operand));
         for (to, from) in [(0, 1), (1, 0)] {
-            let (old, mask) = (self.snapshot(sides[to].0), if is_half { 0xffff << sides[to].1 } else { u32::MAX });
+            let (old, mask) =
+                (self.snapshot(sides[to].0), if is_half { 0xffff << sides[to].1 } else { u32::MAX });
             self.fill(Self::vgpr(sides[to].0)?.into(), |lane| {
                 let ((kept, was_undefined), (value, is_undefined)) = (old[lane], before[from][lane]);
-                Some((kept & !mask | value >> sides[from].1 << sides[to].1 & mask, is_undefined && (was_undefined || !is_half)))
+                Some((
+                    kept & !mask | value >> sides[from].1 << sides[to].1 & mask,
+                    is_undefined && (was_undefined || !is_half),
+                ))
             });
         }
         Ok(())
@@ -164,7 +174,11 @@ impl Machine<'_, '_> {
             let selects = u64::from(second[lane].0) << 32 | u64::from(first[lane].0);
             let column = if is_variable { selects } else { selects >> (4 * (lane % ROW)) } as usize % ROW;
             let from = (lane & !(ROW - 1) ^ other_row) + column;
-            if op_sel & 1 != 0 || exec >> from & 1 != 0 { Some(source[from]) } else { (op_sel & 2 != 0).then_some(ZERO) }
+            if op_sel & 1 != 0 || exec >> from & 1 != 0 {
+                Some(source[from])
+            } else {
+                (op_sel & 2 != 0).then_some(ZERO)
+            }
         });
         Ok(())
     }
@@ -176,15 +190,21 @@ impl Machine<'_, '_> {
         // On gfx10 and gfx11, the two halves of a wave64 cannot reach each other.
         let is_halved = matches!(generation, Generation::Gfx10 | Generation::Gfx11) || !self.target().wave64;
         let reach = if is_halved { 32 } else { 64 };
-        let partner = |lane: usize| lane / reach * reach + address[lane].0.wrapping_add_signed(inst.mods.offset) as usize / 4 % reach;
+        let partner = |lane: usize| {
+            lane / reach * reach + address[lane].0.wrapping_add_signed(inst.mods.offset) as usize / 4 % reach
+        };
         let is_readable = |lane: &usize| exec >> lane & 1 != 0 || inst.op == op::DS_BPERMUTE_FI_B32;
         self.fill(inst.defs[0], |lane| {
             let value = match inst.op {
-                op::DS_SWIZZLE_B32 => {
-                    Some(swizzle_source(inst.mods.offset as usize, lane, generation)).filter(is_readable).map(|from| address[from])
+                op::DS_SWIZZLE_B32 => Some(swizzle_source(inst.mods.offset as usize, lane, generation))
+                    .filter(is_readable)
+                    .map(|from| address[from]),
+                op::DS_PERMUTE_B32 => {
+                    lanes_of(exec).filter(|from| partner(*from) == lane).last().map(|from| data[from])
                 }
-                op::DS_PERMUTE_B32 => lanes_of(exec).filter(|from| partner(*from) == lane).last().map(|from| data[from]),
-                _ => Some(partner(lane)).filter(is_readable).map(|from| (data[from].0, data[from].1 || address[lane].1)),
+                _ => Some(partner(lane))
+                    .filter(is_readable)
+                    .map(|from| (data[from].0, data[from].1 || address[lane].1)),
             };
             Some(value.unwrap_or(ZERO))
         });

@@ -18,7 +18,10 @@ enum Element {
     /// A single with only ten bits of fraction.
     Reduced,
     Narrow(Minifloat, u32),
-    Integer { width: u32, is_signed: bool },
+    Integer {
+        width: u32,
+        is_signed: bool,
+    },
 }
 
 impl Element {
@@ -63,7 +66,9 @@ impl Element {
             Element::Double => value.to_bits(),
             Element::Single | Element::Reduced => (value as f32).to_bits().into(),
             Element::Narrow(format, _) => format.nearest(value).into(),
-            Element::Integer { .. } => u64::from(if clamp { value as i32 } else { value as i64 as i32 } as u32),
+            Element::Integer { .. } => {
+                u64::from(if clamp { value as i32 } else { value as i64 as i32 } as u32)
+            }
         }
     }
 }
@@ -100,7 +105,12 @@ impl Shape {
         };
         let [size, _, rest] = words[3].splitn(3, 'x').collect::<Vec<_>>()[..] else { return None };
         let (depth, attached) = rest.split_at(rest.find(char::is_alphabetic).unwrap_or(rest.len()));
-        let types: Vec<&str> = words[4..].iter().copied().chain([attached]).filter(|word| word.starts_with(char::is_alphabetic)).collect();
+        let types: Vec<&str> = words[4..]
+            .iter()
+            .copied()
+            .chain([attached])
+            .filter(|word| word.starts_with(char::is_alphabetic))
+            .collect();
         let factor = |name: &str, bit: u8| Element::new(name, inst.mods.neg & bit != 0, target);
         let (size, result): (usize, _) = (size.parse().ok()?, Element::new(words[2], true, target)?);
         let results = usize::from(inst.defs[0].reg()?.count()) * 32 * 64 / result.width() as usize;
@@ -141,7 +151,9 @@ fn regrouped(lane: usize, pattern: u8) -> usize {
 impl Machine<'_, '_> {
     /// The bits from `position` on of a lane's part of a matrix.
     fn matrix_bits(&self, operand: Operand, lane: usize, position: usize) -> u64 {
-        let Some(reg) = operand.reg().filter(|reg| !reg.is_scalar()) else { return self.wave.uniform(operand).bits };
+        let Some(reg) = operand.reg().filter(|reg| !reg.is_scalar()) else {
+            return self.wave.uniform(operand).bits;
+        };
         let dword = |index: usize| u64::from(self.wave.lane(reg, (index as u8).min(reg.count() - 1), lane).0);
         (dword(position / 32 + 1) << 32 | dword(position / 32)) >> (position % 32)
     }
@@ -150,12 +162,18 @@ impl Machine<'_, '_> {
     fn factor(&self, shape: &Shape, inst: &Inst, source: usize) -> Outcome<Vec<f64>> {
         let (mods, element) = (&inst.mods, shape.factors[source]);
         let width = element.width() as usize;
-        let per_lane = inst.srcs[source].reg().map_or(1, |reg| 32 * usize::from(reg.count()) / width).min(shape.depth);
+        let per_lane =
+            inst.srcs[source].reg().map_or(1, |reg| 32 * usize::from(reg.count()) / width).min(shape.depth);
         let is_double = matches!(element, Element::Double);
         let value = |index: usize, copy: usize| {
-            let (k, line, block) = (index % shape.depth, index / shape.depth % shape.size, index / shape.depth / shape.size);
+            let (k, line, block) =
+                (index % shape.depth, index / shape.depth % shape.size, index / shape.depth / shape.size);
             let shared = (1 << mods.cbsz) - 1;
-            let block = if source == 0 && !is_double { (block & !shared | usize::from(mods.abid) & shared) % shape.blocks } else { block };
+            let block = if source == 0 && !is_double {
+                (block & !shared | usize::from(mods.abid) & shared) % shape.blocks
+            } else {
+                block
+            };
             let lane = line + shape.size * (block + shape.blocks * (k / per_lane) + copy);
             let lane = if source == 1 && !is_double { regrouped(lane, mods.blgp) } else { lane };
             let negations = match element {
@@ -166,9 +184,12 @@ impl Machine<'_, '_> {
             let value = element.value(self.matrix_bits(inst.srcs[source], lane, k % per_lane * width));
             if negations >> source & 1 != 0 { -value } else { value }
         };
-        let values: Vec<f64> = (0..shape.blocks * shape.size * shape.depth).map(|index| value(index, 0)).collect();
-        let copies = if shape.family == Family::Wmma11 { self.target().wave_size() as usize / shape.size } else { 1 };
-        let differs = |&(copy, index): &(usize, usize)| value(index, copy).to_bits() != values[index].to_bits();
+        let values: Vec<f64> =
+            (0..shape.blocks * shape.size * shape.depth).map(|index| value(index, 0)).collect();
+        let copies =
+            if shape.family == Family::Wmma11 { self.target().wave_size() as usize / shape.size } else { 1 };
+        let differs =
+            |&(copy, index): &(usize, usize)| value(index, copy).to_bits() != values[index].to_bits();
         match (1..copies).flat_map(|copy| (0..values.len()).map(move |index| (copy, index))).find(differs) {
             Some((copy, index)) if self.environment.options.checks.undefined => {
                 let cause = format!("source {source} of a WMMA must be the same in every group of 16 lanes");
@@ -186,9 +207,13 @@ impl Machine<'_, '_> {
         let first_bit = if stride > width && mods.op_sel & 4 != 0 { 16 } else { 0 };
         let is_float = !matches!(shape.result, Element::Integer { .. });
         let negates = is_float && (if width == 64 { mods.blgp } else { mods.neg }) & 4 != 0;
-        let line = |matrix: &[f64], block: usize, line: usize| (block * shape.size + line) * shape.depth % matrix.len();
+        let line = |matrix: &[f64], block: usize, line: usize| {
+            (block * shape.size + line) * shape.depth % matrix.len()
+        };
         let addend = match inst.srcs[2] {
-            Operand::Const(bits) if width == 16 && Type::B32.is_inline(bits, self.target()) && bits >> 16 != 0 => {
+            Operand::Const(bits)
+                if width == 16 && Type::B32.is_inline(bits, self.target()) && bits >> 16 != 0 =>
+            {
                 Operand::Const(shape.result.bits(Element::Single.value(bits), false))
             }
             other => other,
@@ -202,9 +227,12 @@ impl Machine<'_, '_> {
                 let (block, row) = shape.result_position(lane / shape.size, groups, element);
                 let c = shape.result.value(self.matrix_bits(addend, lane, element * stride + first_bit));
                 let c = if is_float && mods.neg_hi & 4 != 0 { c.abs() } else { c };
-                let terms = a[line(&a, block, row)..][..shape.depth].iter().zip(&b[line(&b, block, lane % shape.size)..]);
+                let terms = a[line(&a, block, row)..][..shape.depth]
+                    .iter()
+                    .zip(&b[line(&b, block, lane % shape.size)..]);
                 let start = if negates { -c } else { c };
-                let sum = terms.fold(start, |sum, (a, b)| if width == 64 { a.mul_add(*b, sum) } else { sum + a * b });
+                let sum = terms
+                    .fold(start, |sum, (a, b)| if width == 64 { a.mul_add(*b, sum) } else { sum + a * b });
                 sums.push(shape.result.bits(sum, mods.clamp));
             }
             for (element, bits) in sums.into_iter().enumerate() {
@@ -219,7 +247,12 @@ impl Machine<'_, '_> {
         for part in 0..width.div_ceil(32) {
             let dword = (position / 32 + part) as u8;
             let value = ((bits >> (32 * part)) as u32) << (position % 32);
-            self.wave.set_lane(reg, dword, lane, (self.wave.lane(reg, dword, lane).0 & !mask | value & mask, false));
+            self.wave.set_lane(
+                reg,
+                dword,
+                lane,
+                (self.wave.lane(reg, dword, lane).0 & !mask | value & mask, false),
+            );
         }
     }
 }

@@ -69,7 +69,9 @@ impl<'p> Machine<'_, 'p> {
         let options = &self.environment.options;
         self.wave.steps += 1;
         if self.wave.steps > options.max_steps {
-            return Err(FaultKind::StepBudget.because(format!("the wave has run {} instructions", options.max_steps)));
+            return Err(
+                FaultKind::StepBudget.because(format!("the wave has run {} instructions", options.max_steps))
+            );
         }
         if options.checks.hazards {
             self.wave.history.check(step, &self.environment.program.target)?;
@@ -113,7 +115,8 @@ impl<'p> Machine<'_, 'p> {
         self.wave.set_scalar(reg, value);
         if reg.overlaps(Reg::EXEC) {
             let exec = self.wave.scalar(Reg::EXEC).masked(self.wave.all);
-            self.defined(exec, "a lane's bit of exec").map_err(|fault| fault.in_lane(exec.undefined.trailing_zeros() as usize))?;
+            self.defined(exec, "a lane's bit of exec")
+                .map_err(|fault| fault.in_lane(exec.undefined.trailing_zeros() as usize))?;
         }
         Ok(())
     }

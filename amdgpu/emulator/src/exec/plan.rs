@@ -82,7 +82,9 @@ impl Plan {
                 let second = Inst::new(dual.op, &[dual.def], &dual.srcs);
                 smallvec![single(inst, name, target)?, single(&second, &dual.op.name()[2..], target)?]
             }
-            (_, Some(name)) => smallvec![packed(inst, name, false, target)?, packed(inst, name, true, target)?],
+            (_, Some(name)) => {
+                smallvec![packed(inst, name, false, target)?, packed(inst, name, true, target)?]
+            }
             _ if name.contains("_mix") => smallvec![mixed(inst, name, target)?],
             _ if inst.op == op::S_CVT_HI_F32_F16 => {
                 let mut pass = single(inst, "cvt_f32_f16", target)?;
@@ -99,7 +101,8 @@ fn single(inst: &Inst, name: &str, target: &Target) -> Option<Pass> {
     let (mods, effects) = (&inst.mods, inst.op.effects());
     let kernel = alu::find(name, mods, target)?;
     let implicit = [(Effects::READS_DEF, inst.defs[0]), (Effects::READS_VCC, target.vcc().into())];
-    let implicit = implicit.into_iter().filter(|(effect, _)| effects.contains(*effect)).map(|(_, operand)| operand);
+    let implicit =
+        implicit.into_iter().filter(|(effect, _)| effects.contains(*effect)).map(|(_, operand)| operand);
     let operands = inst.srcs.into_iter().take_while(|source| !source.is_none()).chain(implicit);
     // Dot products apply their own selects and signs, half by half.
     let is_plain = effects.contains(Effects::PACKED);
@@ -114,18 +117,40 @@ fn single(inst: &Inst, name: &str, target: &Target) -> Option<Pass> {
         };
         let operand = match (operand, kind) {
             (Operand::Literal(dword), Kind::F64) => Operand::Const(Type::F64.literal_value(dword)),
-            (Operand::Literal(dword), Kind::B64) if name.contains("i64") => Operand::Const(Type::I64.literal_value(dword)),
+            (Operand::Literal(dword), Kind::B64) if name.contains("i64") => {
+                Operand::Const(Type::I64.literal_value(dword))
+            }
             _ => operand,
         };
-        Source { operand, kind, part, sign_extends: has(mods.sext), widens: false, abs: has(mods.abs), neg: has(mods.neg) }
-    };
-    let sources = operands.zip(kernel.sources).enumerate().filter(|(_, (_, kind))| *kind != Kind::None).map(source).collect();
-    let (result, flags) = if kernel.result == Kind::None { (Operand::None, inst.defs[0]) } else { (inst.defs[0], inst.defs[1]) };
-    let (part, rest) = match kernel.result.as_bits() {
-        _ if inst.encoding == Encoding::Sdwa => {
-            (Part::from_sdwa(mods.dst_sel), *[Rest::Zero, Rest::SignExtend, Rest::Preserve].get(usize::from(mods.dst_unused))?)
+        Source {
+            operand,
+            kind,
+            part,
+            sign_extends: has(mods.sext),
+            widens: false,
+            abs: has(mods.abs),
+            neg: has(mods.neg),
         }
-        Kind::B16 if keeps_other_half(inst, target) => (Part::half(mods.op_sel & HIGH_RESULT != 0), Rest::Preserve),
+    };
+    let sources = operands
+        .zip(kernel.sources)
+        .enumerate()
+        .filter(|(_, (_, kind))| *kind != Kind::None)
+        .map(source)
+        .collect();
+    let (result, flags) = if kernel.result == Kind::None {
+        (Operand::None, inst.defs[0])
+    } else {
+        (inst.defs[0], inst.defs[1])
+    };
+    let (part, rest) = match kernel.result.as_bits() {
+        _ if inst.encoding == Encoding::Sdwa => (
+            Part::from_sdwa(mods.dst_sel),
+            *[Rest::Zero, Rest::SignExtend, Rest::Preserve].get(usize::from(mods.dst_unused))?,
+        ),
+        Kind::B16 if keeps_other_half(inst, target) => {
+            (Part::half(mods.op_sel & HIGH_RESULT != 0), Rest::Preserve)
+        }
         _ => (Part::WHOLE, Rest::Zero),
     };
     Some(Pass { kernel, sources, result, part, rest, narrows: false, flags })
@@ -166,7 +191,11 @@ fn packed(inst: &Inst, name: &str, is_high: bool, target: &Target) -> Option<Pas
     for (index, source) in pass.sources.iter_mut().enumerate() {
         let takes_high = selects >> index & 1 != 0;
         source.neg = negated >> index & 1 != 0;
-        (source.operand, source.part) = if is_wide { (dword(source.operand, takes_high), Part::WHOLE) } else { (source.operand, Part::half(takes_high)) };
+        (source.operand, source.part) = if is_wide {
+            (dword(source.operand, takes_high), Part::WHOLE)
+        } else {
+            (source.operand, Part::half(takes_high))
+        };
     }
     Some(match is_wide {
         true => Pass { result: dword(pass.result, is_high), ..pass },
@@ -181,12 +210,16 @@ fn mixed(inst: &Inst, name: &str, target: &Target) -> Option<Pass> {
         source.widens = inst.mods.op_sel_hi >> index & 1 != 0;
         match source.operand {
             _ if source.widens => source.part = Part::half(inst.mods.op_sel >> index & 1 != 0),
-            Operand::Const(bits) if Type::F16.is_inline(bits, target) => source.operand = Operand::Const(inline_single(bits as u16)),
+            Operand::Const(bits) if Type::F16.is_inline(bits, target) => {
+                source.operand = Operand::Const(inline_single(bits as u16))
+            }
             _ => {}
         }
     }
     Some(match name.ends_with("f16") {
-        true => Pass { part: Part::half(name.contains("mixhi")), rest: Rest::Preserve, narrows: true, ..pass },
+        true => {
+            Pass { part: Part::half(name.contains("mixhi")), rest: Rest::Preserve, narrows: true, ..pass }
+        }
         false => pass,
     })
 }

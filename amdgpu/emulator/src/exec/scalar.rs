@@ -173,31 +173,46 @@ fn masking(stem: &str) -> Option<fn(In) -> i128> {
 
 impl Operation {
     pub fn new(inst: &Inst) -> Option<Operation> {
-        let (stem, ty) = inst.op.name().strip_prefix("s_")?.rsplit_once('_').filter(|(_, ty)| !ty.starts_with('f'))?;
+        let (stem, ty) =
+            inst.op.name().strip_prefix("s_")?.rsplit_once('_').filter(|(_, ty)| !ty.starts_with('f'))?;
         let (is_signed, effects) = (ty.starts_with('i'), inst.op.effects());
         let width = if stem.starts_with("pack") { 32 } else { ty[1..].parse().ok()? };
         let function = match stem {
             "cselect" | "cmov" | "cmovk" => Function::Select,
-            _ => (truth_table(stem.trim_end_matches("_saveexec").trim_end_matches("_wrexec")).map(Function::Bitwise))
-                .or_else(|| flagged(stem).map(Function::Flagged))
-                .or_else(|| plain(stem).map(Function::Plain))
-                .or_else(|| masking(stem).map(Function::Masking))?,
+            _ => (truth_table(stem.trim_end_matches("_saveexec").trim_end_matches("_wrexec"))
+                .map(Function::Bitwise))
+            .or_else(|| flagged(stem).map(Function::Flagged))
+            .or_else(|| plain(stem).map(Function::Plain))
+            .or_else(|| masking(stem).map(Function::Masking))?,
         };
-        let has_short_immediate = stem.split('_').next().is_some_and(|word| word.ends_with('k') && !["pack", "quadmask"].contains(&word));
+        let has_short_immediate = stem
+            .split('_')
+            .next()
+            .is_some_and(|word| word.ends_with('k') && !["pack", "quadmask"].contains(&word));
         let [first, second] = [inst.srcs[0], inst.srcs[1]].map(|source| match source {
             Operand::Const(bits) if has_short_immediate && is_signed => Operand::int((bits as i16).into()),
             Operand::Literal(dword) if is_signed => Operand::Const(Type::I64.literal_value(dword)),
             other => other,
         });
         let sources = match function {
-            _ if effects.contains(Effects::READS_EXEC) => [first, Reg::EXEC.with_count(width as u8 / 32).into()],
+            _ if effects.contains(Effects::READS_EXEC) => {
+                [first, Reg::EXEC.with_count(width as u8 / 32).into()]
+            }
             Function::Select if effects.contains(Effects::READS_DEF) => [first, inst.defs[0]],
             _ if effects.contains(Effects::READS_DEF) => [inst.defs[0], first],
             _ => [first, second],
         };
         let is_narrow = inst.defs[0].reg().is_some_and(|reg| reg.count() == 1 && !reg.is_sizeless());
         let result_width = if is_narrow || (width < 64 && !stem.ends_with("b64")) { 32 } else { 64 };
-        Some(Operation { function, sources, width, result_width, is_signed, effects, saves_exec: stem.ends_with("saveexec") })
+        Some(Operation {
+            function,
+            sources,
+            width,
+            result_width,
+            is_signed,
+            effects,
+            saves_exec: stem.ends_with("saveexec"),
+        })
     }
 }
 
@@ -216,7 +231,9 @@ impl Machine<'_, '_> {
         let mask = low_bits(width);
         let ([a, b], scc) = (sources.map(|source| self.wave.uniform(source).masked(mask)), self.wave.scc);
         let inputs = In { a: a.bits, b: b.bits, scc: scc.bits, width, is_signed };
-        let is_spoilt = a.undefined == mask || b.undefined == mask || (effects.contains(Effects::READS_SCC) && scc.undefined != 0);
+        let is_spoilt = a.undefined == mask
+            || b.undefined == mask
+            || (effects.contains(Effects::READS_SCC) && scc.undefined != 0);
         let (result, flag) = match function {
             Function::Flagged(function) => {
                 let (value, flag) = function(inputs);
@@ -230,7 +247,8 @@ impl Machine<'_, '_> {
             Function::Bitwise(table) => (bitwise(table, a, b), None),
             Function::Select => {
                 let chosen = if scc.bits != 0 { a } else { b };
-                let in_doubt = if scc.undefined != 0 { a.bits ^ b.bits | a.undefined | b.undefined } else { 0 };
+                let in_doubt =
+                    if scc.undefined != 0 { a.bits ^ b.bits | a.undefined | b.undefined } else { 0 };
                 (Scalar { undefined: chosen.undefined | in_doubt, ..chosen }, None)
             }
         };

@@ -43,7 +43,8 @@ fn flush(plane: &mut Plane, lanes: usize, kind: Kind) {
 fn load(wave: &Wave, source: &Source, plane: &mut Plane, lanes: usize) -> u64 {
     let is_wide = source.kind.as_bits() == Kind::B64;
     if let Some(reg) = source.operand.reg().filter(|reg| !reg.is_scalar()) {
-        let ((low, low_undefined), (high, high_undefined)) = (wave.vector(reg, 0), wave.vector(reg, is_wide.into()));
+        let ((low, low_undefined), (high, high_undefined)) =
+            (wave.vector(reg, 0), wave.vector(reg, is_wide.into()));
         plane.low = *low;
         if is_wide {
             plane.high = *high;
@@ -53,7 +54,10 @@ fn load(wave: &Wave, source: &Source, plane: &mut Plane, lanes: usize) -> u64 {
     }
     let value = wave.uniform(source.operand);
     if source.kind == Kind::Mask {
-        plane.low[..lanes].iter_mut().enumerate().for_each(|(lane, bit)| *bit = (value.bits >> lane & 1) as u32);
+        plane.low[..lanes]
+            .iter_mut()
+            .enumerate()
+            .for_each(|(lane, bit)| *bit = (value.bits >> lane & 1) as u32);
         return value.undefined;
     }
     plane.low[..lanes].fill(value.bits as u32);
@@ -68,7 +72,9 @@ fn load(wave: &Wave, source: &Source, plane: &mut Plane, lanes: usize) -> u64 {
 fn prepare(source: &Source, plane: &mut Plane, lanes: usize, mode: Mode, always_flushes: bool) {
     let Source { part: Part { shift, width }, sign_extends, abs, neg, .. } = *source;
     if width < 32 {
-        let extract = |bits: u32| if sign_extends { (bits as i32 >> (32 - width)) as u32 } else { bits >> (32 - width) };
+        let extract = |bits: u32| {
+            if sign_extends { (bits as i32 >> (32 - width)) as u32 } else { bits >> (32 - width) }
+        };
         plane.low[..lanes].iter_mut().for_each(|bits| *bits = extract(*bits << (32 - width - shift)));
     }
     let kind = if source.widens { Kind::F16 } else { source.kind };
@@ -103,7 +109,9 @@ fn finish_floats<T: Real>(plane: &mut Plane, lanes: usize, mods: &Modifiers, mod
 fn finish(pass: &Pass, plane: &mut Plane, lanes: usize, mods: &Modifiers, mode: Mode) {
     let kind = if pass.narrows { Kind::F16 } else { pass.kernel.result };
     if pass.narrows {
-        plane.low[..lanes].iter_mut().for_each(|bits| *bits = Half::rounded(f32::from_bits(*bits).into(), mode).0.into());
+        plane.low[..lanes]
+            .iter_mut()
+            .for_each(|bits| *bits = Half::rounded(f32::from_bits(*bits).into(), mode).0.into());
     }
     match kind {
         Kind::F16 => finish_floats::<Half>(plane, lanes, mods, mode),
@@ -147,7 +155,9 @@ fn store(wave: &mut Wave, pass: &Pass, plane: &Plane, active: u64, undefined: u6
             for lane in lanes_of(active) {
                 lanes[lane] = match pass.rest {
                     Rest::Zero => values[lane] << shift & mask,
-                    Rest::SignExtend => (((values[lane] << (32 - width)) as i32 >> (32 - width)) << shift) as u32,
+                    Rest::SignExtend => {
+                        (((values[lane] << (32 - width)) as i32 >> (32 - width)) << shift) as u32
+                    }
                     Rest::Preserve => lanes[lane] & !mask | values[lane] << shift & mask,
                 };
             }
@@ -168,7 +178,8 @@ impl Machine<'_, '_> {
 
         // Both passes read their sources before either writes.
         let mut undefined_results = [0; 2];
-        for ((pass, output), undefined_result) in plan.passes.iter().zip(outputs).zip(&mut undefined_results) {
+        for ((pass, output), undefined_result) in plan.passes.iter().zip(outputs).zip(&mut undefined_results)
+        {
             let mut undefined = [0; 4];
             for (index, (source, plane)) in pass.sources.iter().zip(&mut inputs.planes).enumerate() {
                 undefined[index] = load(wave, source, plane, lanes);
@@ -182,7 +193,8 @@ impl Machine<'_, '_> {
             finish(pass, &mut output.plane, lanes, mods, mode);
             *undefined_result = taint(pass, &undefined, wave);
         }
-        (0..plan.passes.len()).try_for_each(|index| self.commit(plan, index, active, undefined_results[index]))
+        (0..plan.passes.len())
+            .try_for_each(|index| self.commit(plan, index, active, undefined_results[index]))
     }
 
     fn commit(&mut self, plan: &Plan, index: usize, active: u64, undefined: u64) -> Outcome {
@@ -192,11 +204,16 @@ impl Machine<'_, '_> {
             if plan.effects.contains(Effects::WRITES_SCC) {
                 self.wave.scc = flags;
             }
-            return self.write_scalar(pass.result, Scalar::new(output.plane.low[0].into(), undefined & 1 != 0));
+            return self
+                .write_scalar(pass.result, Scalar::new(output.plane.low[0].into(), undefined & 1 != 0));
         }
         store(self.wave, pass, &output.plane, active, undefined);
         self.write_scalar(pass.flags, flags)?;
-        let exec = if plan.effects.contains(Effects::WRITES_EXEC) { self.target().exec().into() } else { Operand::None };
+        let exec = if plan.effects.contains(Effects::WRITES_EXEC) {
+            self.target().exec().into()
+        } else {
+            Operand::None
+        };
         self.write_scalar(exec, flags)
     }
 }

@@ -14,7 +14,10 @@ impl CodeObject {
     pub fn disassemble(&self, out: &mut dyn Write) -> io::Result<()> {
         let entry = |kernel: &KernelMetadata| {
             let (descriptor, address) = self.image.descriptor(&kernel.symbol).ok()?;
-            Some((address.wrapping_add_signed(descriptor.entry_offset()), (kernel.name.clone(), self.target_of(&descriptor))))
+            Some((
+                address.wrapping_add_signed(descriptor.entry_offset()),
+                (kernel.name.clone(), self.target_of(&descriptor)),
+            ))
         };
         let kernels: BTreeMap<u64, (String, Target)> = self.kernels().iter().filter_map(entry).collect();
         // A function has no descriptor, so it is read in the wave size of a kernel beside it.
@@ -31,7 +34,8 @@ impl CodeObject {
                 offset += match Inst::decode(&segment.bytes[offset..], &target) {
                     Ok((inst, size)) if inst.op == op::S_CODE_END => size,
                     Ok((inst, size)) => write_instruction(&inst, shown, &target, out).map(|()| size)?,
-                    Err(_) => writeln!(out, "{shown:#8x}:  .long {:#010x}", u32::from_le_bytes(*dword)).map(|()| 4)?,
+                    Err(_) => writeln!(out, "{shown:#8x}:  .long {:#010x}", u32::from_le_bytes(*dword))
+                        .map(|()| 4)?,
                 };
             }
         }
@@ -41,9 +45,15 @@ impl CodeObject {
 
 fn write_instruction(inst: &Inst, address: u64, target: &Target, out: &mut dyn Write) -> io::Result<()> {
     write!(out, "{address:#8x}:  {}", inst.display(target))?;
-    let is_branch = inst.op.signature(target).and_then(|signature| signature.srcs[0]).is_some_and(|info| info.ty == Type::Label);
+    let is_branch = inst
+        .op
+        .signature(target)
+        .and_then(|signature| signature.srcs[0])
+        .is_some_and(|info| info.ty == Type::Label);
     match inst.srcs[0] {
-        Operand::Const(dwords) if is_branch => writeln!(out, "  ; to {:#x}", (address + 4).wrapping_add_signed(4 * i64::from(dwords as i16))),
+        Operand::Const(dwords) if is_branch => {
+            writeln!(out, "  ; to {:#x}", (address + 4).wrapping_add_signed(4 * i64::from(dwords as i16)))
+        }
         _ => writeln!(out),
     }
 }

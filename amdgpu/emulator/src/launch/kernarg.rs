@@ -34,19 +34,29 @@ pub struct Memory {
 /// The start of `amd_queue_t`, where code before gfx9 finds the apertures.
 fn queue() -> [u8; 0x100] {
     let mut queue = [0; 0x100];
-    LittleEndian::write_u32_into(&[SHARED_APERTURE, PRIVATE_APERTURE].map(|base| (base >> 32) as u32), &mut queue[0x40..0x48]);
+    LittleEndian::write_u32_into(
+        &[SHARED_APERTURE, PRIVATE_APERTURE].map(|base| (base >> 32) as u32),
+        &mut queue[0x40..0x48],
+    );
     queue
 }
 
 impl Request<'_> {
     pub fn lay_out(&self, target: &Target, global: &mut Global) -> Result<Memory, Error> {
-        let (hidden, explicit): (Vec<&KernelArg>, Vec<&KernelArg>) = self.kernel.args.iter().partition(|arg| arg.is_hidden());
+        let (hidden, explicit): (Vec<&KernelArg>, Vec<&KernelArg>) =
+            self.kernel.args.iter().partition(|arg| arg.is_hidden());
         if explicit.len() != self.args.len() {
-            return Err(Error::launch(format!("the kernel takes {} arguments, but got {}", explicit.len(), self.args.len())));
+            return Err(Error::launch(format!(
+                "the kernel takes {} arguments, but got {}",
+                explicit.len(),
+                self.args.len()
+            )));
         }
         let size = self.descriptor.get(Field::KERNARG_SIZE).max(self.kernel.kernarg_segment_size);
         if size > MAX_KERNARG_BYTES {
-            return Err(Error::launch(format!("{size} bytes of arguments exceed the limit of {MAX_KERNARG_BYTES}")));
+            return Err(Error::launch(format!(
+                "{size} bytes of arguments exceed the limit of {MAX_KERNARG_BYTES}"
+            )));
         }
         let fixed_lds = self.descriptor.get(Field::GROUP_SEGMENT_FIXED_SIZE);
         let mut memory = Memory {
@@ -63,13 +73,16 @@ impl Request<'_> {
         }
         if memory.lds_bytes > target.lds_bytes() {
             let (needed, most) = (memory.lds_bytes, target.lds_bytes());
-            return Err(Error::launch(format!("the launch needs {needed} bytes of LDS, and {target} has {most}")));
+            return Err(Error::launch(format!(
+                "the launch needs {needed} bytes of LDS, and {target} has {most}"
+            )));
         }
         for layout in hidden {
             let value = self.hidden(&layout.value_kind, &memory, fixed_lds).to_le_bytes();
             memory.put(layout, &value[..value.len().min(layout.size as usize)])?;
         }
-        memory.kernarg = global.add_buffer("the kernel arguments".to_owned(), &memory.kernarg_bytes, false)?;
+        memory.kernarg =
+            global.add_buffer("the kernel arguments".to_owned(), &memory.kernarg_bytes, false)?;
         memory.packet = global.add_buffer("the dispatch packet".to_owned(), &self.packet(&memory), false)?;
         Ok(memory)
     }
@@ -95,10 +108,14 @@ impl Request<'_> {
     /// An `hsa_kernel_dispatch_packet_t`.
     fn packet(&self, memory: &Memory) -> [u8; 64] {
         const KERNEL_DISPATCH: u16 = 2;
-        let ([x, y, z], [width, height, depth]) = (self.grid.local.map(|extent| extent as u16), self.grid.global);
+        let ([x, y, z], [width, height, depth]) =
+            (self.grid.local.map(|extent| extent as u16), self.grid.global);
         let mut packet = [0; 64];
         LittleEndian::write_u16_into(&[KERNEL_DISPATCH, self.grid.dimensions(), x, y, z], &mut packet[..10]);
-        LittleEndian::write_u32_into(&[width, height, depth, self.scratch_bytes, memory.lds_bytes], &mut packet[12..32]);
+        LittleEndian::write_u32_into(
+            &[width, height, depth, self.scratch_bytes, memory.lds_bytes],
+            &mut packet[12..32],
+        );
         LittleEndian::write_u64_into(&[self.address, memory.kernarg], &mut packet[32..48]);
         packet
     }
@@ -106,7 +123,13 @@ impl Request<'_> {
 
 impl Memory {
     /// The bytes that stand for an argument. A pointer may be given by value too, such as a null one.
-    fn explicit(&mut self, index: usize, layout: &KernelArg, arg: &Arg, global: &mut Global) -> Result<Vec<u8>, Error> {
+    fn explicit(
+        &mut self,
+        index: usize,
+        layout: &KernelArg,
+        arg: &Arg,
+        global: &mut Global,
+    ) -> Result<Vec<u8>, Error> {
         let bytes = match arg {
             Arg::Value(bytes) => bytes.clone(),
             Arg::Buffer(bytes) => {
@@ -132,12 +155,18 @@ impl Memory {
             Arg::Buffer(_) => "a buffer".to_owned(),
             Arg::Local(_) => "local memory".to_owned(),
         };
-        Err(Error::launch(format!("argument {index} is a {:?} of {} bytes, but got {given}", layout.value_kind, layout.size)))
+        Err(Error::launch(format!(
+            "argument {index} is a {:?} of {} bytes, but got {given}",
+            layout.value_kind, layout.size
+        )))
     }
 
     fn put(&mut self, layout: &KernelArg, bytes: &[u8]) -> Result<(), Error> {
-        let place = self.kernarg_bytes.get_mut(layout.offset as usize..).and_then(|rest| rest.get_mut(..bytes.len()));
-        let outside = || Error::launch(format!("the metadata puts an argument at {}, outside the segment", layout.offset));
+        let place =
+            self.kernarg_bytes.get_mut(layout.offset as usize..).and_then(|rest| rest.get_mut(..bytes.len()));
+        let outside = || {
+            Error::launch(format!("the metadata puts an argument at {}, outside the segment", layout.offset))
+        };
         place.ok_or_else(outside)?.copy_from_slice(bytes);
         Ok(())
     }

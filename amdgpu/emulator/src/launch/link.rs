@@ -29,7 +29,8 @@ pub fn link_if_relocatable(file: &[u8]) -> Result<Option<Vec<u8>>, Error> {
     let (ident, sections) = (elf.e_ident(), elf.sections(LE, file).map_err(invalid)?);
     let header = Header { os_abi: ident.os_abi, abi_version: ident.abi_version, flags: elf.e_flags(LE) };
     let mut object = Object { header, metadata: metadata(&sections, file)?, ..Object::default() };
-    let placements = sections.iter().map(|section| place(&mut object, section, file)).collect::<Result<Vec<_>, _>>()?;
+    let placements =
+        sections.iter().map(|section| place(&mut object, section, file)).collect::<Result<Vec<_>, _>>()?;
     object.symbols = symbols(&sections, &placements, file)?;
     for section in sections.iter() {
         let Some(&Some((kind, start))) = placements.get(section.sh_info(LE) as usize) else { continue };
@@ -46,7 +47,10 @@ fn metadata(sections: &SectionTable<Elf>, file: &[u8]) -> Result<Option<Metadata
         let Some(mut notes) = section.notes(LE, file).map_err(invalid)? else { continue };
         while let Some(note) = notes.next().map_err(invalid)? {
             if note.n_type(LE) == NT_AMDGPU_METADATA {
-                return Node::from_msgpack(note.desc()).and_then(Metadata::from_node).map(Some).map_err(Error::launch);
+                return Node::from_msgpack(note.desc())
+                    .and_then(Metadata::from_node)
+                    .map(Some)
+                    .map_err(Error::launch);
             }
         }
     }
@@ -63,9 +67,12 @@ fn place(object: &mut Object, section: &elf::SectionHeader64<LE>, file: &[u8]) -
         _ if has(elf::SHF_WRITE) => SectionKind::Data,
         _ => SectionKind::ReadOnly,
     };
-    let (alignment, size, merged) = (section.sh_addralign(LE).max(1), section.sh_size(LE), object.section_mut(kind));
+    let (alignment, size, merged) =
+        (section.sh_addralign(LE).max(1), section.sh_size(LE), object.section_mut(kind));
     if !alignment.is_power_of_two() || alignment.max(size).max(merged.size()) > MAX_SECTION_BYTES {
-        return Err(Error::launch(format!("a section's size or alignment is not within {MAX_SECTION_BYTES} bytes")));
+        return Err(Error::launch(format!(
+            "a section's size or alignment is not within {MAX_SECTION_BYTES} bytes"
+        )));
     }
     let start = merged.size().next_multiple_of(alignment);
     merged.align = merged.align.max(alignment);
@@ -79,7 +86,11 @@ fn place(object: &mut Object, section: &elf::SectionHeader64<LE>, file: &[u8]) -
 }
 
 /// One for each entry of the symbol table but the first, which is null.
-fn symbols(sections: &SectionTable<Elf>, placements: &[Placement], file: &[u8]) -> Result<Vec<Symbol>, Error> {
+fn symbols(
+    sections: &SectionTable<Elf>,
+    placements: &[Placement],
+    file: &[u8],
+) -> Result<Vec<Symbol>, Error> {
     let table = sections.symbols(LE, file, elf::SHT_SYMTAB).map_err(invalid)?;
     let convert = |symbol: &elf::Sym64<LE>| {
         let placement = placements.get(usize::from(symbol.st_shndx(LE))).copied().flatten();
@@ -105,8 +116,14 @@ fn symbols(sections: &SectionTable<Elf>, placements: &[Placement], file: &[u8]) 
 
 fn relocation(entry: &elf::Rela64<LE>, start: u64, symbols: usize) -> Result<Relocation, Error> {
     let number = entry.r_type(LE, false);
-    let kind = RelocationKind::from_elf(number).ok_or_else(|| Error::launch(format!("relocation type {number} is not supported")))?;
+    let kind = RelocationKind::from_elf(number)
+        .ok_or_else(|| Error::launch(format!("relocation type {number} is not supported")))?;
     let symbol = (entry.r_sym(LE, false) as usize).checked_sub(1).filter(|index| *index < symbols);
     let symbol = symbol.ok_or_else(|| Error::launch("a relocation names no symbol"))?;
-    Ok(Relocation { offset: start.wrapping_add(entry.r_offset(LE)), kind, symbol, addend: entry.r_addend(LE) })
+    Ok(Relocation {
+        offset: start.wrapping_add(entry.r_offset(LE)),
+        kind,
+        symbol,
+        addend: entry.r_addend(LE),
+    })
 }

@@ -66,7 +66,12 @@ fn scratch_resource(target: &Target) -> [u32; 4] {
     [SCRATCH_BASE as u32, (SCRATCH_BASE >> 32) as u32 | SWIZZLE, u32::MAX, ADD_LANE | index_stride]
 }
 
-fn user_sgprs(target: &Target, descriptor: &KernelDescriptor, scratch_bytes: u32, memory: &Memory) -> Vec<u32> {
+fn user_sgprs(
+    target: &Target,
+    descriptor: &KernelDescriptor,
+    scratch_bytes: u32,
+    memory: &Memory,
+) -> Vec<u32> {
     let pair = |value: u64| [value as u32, (value >> 32) as u32];
     let flat_scratch = match target.generation() < Generation::Gfx9 {
         true => [SCRATCH_QUEUE_OFFSET as u32, scratch_bytes],
@@ -81,19 +86,33 @@ fn user_sgprs(target: &Target, descriptor: &KernelDescriptor, scratch_bytes: u32
         (Field::ENABLE_SGPR_FLAT_SCRATCH_INIT, &flat_scratch),
         (Field::ENABLE_SGPR_PRIVATE_SEGMENT_SIZE, &[scratch_bytes.next_multiple_of(4)]),
     ];
-    let enabled = offered.into_iter().filter(|(field, _)| descriptor.is_set(*field)).flat_map(|(_, dwords)| dwords);
+    let enabled =
+        offered.into_iter().filter(|(field, _)| descriptor.is_set(*field)).flat_map(|(_, dwords)| dwords);
     let arguments = memory.kernarg_bytes.as_chunks().0.iter().map(|dword| u32::from_le_bytes(*dword));
-    let [first, count] = [Field::KERNARG_PRELOAD_SPEC_OFFSET, Field::KERNARG_PRELOAD_SPEC_LENGTH].map(|field| descriptor.get(field) as usize);
+    let [first, count] = [Field::KERNARG_PRELOAD_SPEC_OFFSET, Field::KERNARG_PRELOAD_SPEC_LENGTH]
+        .map(|field| descriptor.get(field) as usize);
     enabled.copied().chain(arguments.skip(first).take(count)).collect()
 }
 
 impl Dispatch {
-    pub fn new(target: &Target, descriptor: KernelDescriptor, grid: Grid, entry: u64, scratch_bytes: u32, memory: &Memory) -> Result<Dispatch, Error> {
-        let (user_sgprs, count) = (user_sgprs(target, &descriptor, scratch_bytes, memory), descriptor.get(Field::USER_SGPR_COUNT));
+    pub fn new(
+        target: &Target,
+        descriptor: KernelDescriptor,
+        grid: Grid,
+        entry: u64,
+        scratch_bytes: u32,
+        memory: &Memory,
+    ) -> Result<Dispatch, Error> {
+        let (user_sgprs, count) =
+            (user_sgprs(target, &descriptor, scratch_bytes, memory), descriptor.get(Field::USER_SGPR_COUNT));
         if user_sgprs.len() > count as usize {
-            return Err(Error::launch(format!("the descriptor enables {} user SGPRs, but counts {count}", user_sgprs.len())));
+            return Err(Error::launch(format!(
+                "the descriptor enables {} user SGPRs, but counts {count}",
+                user_sgprs.len()
+            )));
         }
-        let skipped = if descriptor.is_set(Field::KERNARG_PRELOAD_SPEC_LENGTH) { PRELOAD_HEADER_BYTES } else { 0 };
+        let skipped =
+            if descriptor.is_set(Field::KERNARG_PRELOAD_SPEC_LENGTH) { PRELOAD_HEADER_BYTES } else { 0 };
         Ok(Dispatch {
             target: *target,
             grid,
@@ -110,7 +129,8 @@ impl Dispatch {
     /// Sets up the waves of the work-group that `group.id` names.
     pub fn start(&self, group: &mut Group) {
         let Grid { global, local, .. } = self.grid;
-        let size: [u32; 3] = std::array::from_fn(|axis| local[axis].min(global[axis] - group.id[axis] * local[axis]));
+        let size: [u32; 3] =
+            std::array::from_fn(|axis| local[axis].min(global[axis] - group.id[axis] * local[axis]));
         let (items, lanes) = (size.iter().product::<u32>(), self.target.wave_size());
         group.lds.restart(self.lds_bytes);
         group.waves.resize_with(items.div_ceil(lanes) as usize, || Wave::new(&self.target));
@@ -136,7 +156,10 @@ impl Dispatch {
             (is_enabled(Field::ENABLE_SGPR_WORKGROUP_ID_Y) && has_ids, y),
             (is_enabled(Field::ENABLE_SGPR_WORKGROUP_ID_Z) && has_ids, z),
             (is_enabled(Field::ENABLE_SGPR_WORKGROUP_INFO), u32::from(number == 0) << 31 | waves),
-            (is_enabled(Field::ENABLE_PRIVATE_SEGMENT) && has_wave_offset, scratch_wave_offset(number) as u32),
+            (
+                is_enabled(Field::ENABLE_PRIVATE_SEGMENT) && has_wave_offset,
+                scratch_wave_offset(number) as u32,
+            ),
         ];
         let first = self.descriptor.get(Field::USER_SGPR_COUNT) as u16;
         for (index, (_, value)) in (first..).zip(system.into_iter().filter(|(is_enabled, _)| *is_enabled)) {
@@ -157,7 +180,8 @@ impl Dispatch {
         for lane in 0..active {
             let item = first + lane;
             let ids = &[item % width, item / width % height, item / width / height][..axes];
-            let mut set = |number, value| wave.set_lane(Reg::vgpr(number, 1), 0, lane as usize, (value, false));
+            let mut set =
+                |number, value| wave.set_lane(Reg::vgpr(number, 1), 0, lane as usize, (value, false));
             if self.target.has_feature(Features::PACKED_WORKITEM_IDS) {
                 set(0, ids.iter().enumerate().map(|(axis, id)| id << (PACKED_BITS * axis)).sum());
             } else {

@@ -14,6 +14,10 @@ const MAX_BUFFERS: usize = 2000;
 /// A buffer starts just below a multiple of 2³², so that a dropped carry takes an address out of bounds.
 const BUFFER_START: u64 = (1 << 32) - 256;
 
+/// A load may reach past a region's end to the next multiple of this, which no GPU can fault on.
+/// Compilers widen aligned loads on that assumption.
+const PADDING: u64 = 16;
+
 struct Region {
     name: String,
     start: u64,
@@ -35,13 +39,15 @@ pub struct Global {
 
 impl Region {
     fn new(name: String, start: u64, bytes: &[u8], is_writable: bool) -> Region {
-        let padded = [&[0; 3][..(start % 4) as usize], bytes, &[0; 3]].concat();
-        let dwords = padded.as_chunks().0.iter().map(|chunk| AtomicU32::new(u32::from_le_bytes(*chunk))).collect();
+        let padded = [&[0; 3][..(start % 4) as usize], bytes, &[0; PADDING as usize]].concat();
+        let dwords =
+            padded.as_chunks().0.iter().map(|chunk| AtomicU32::new(u32::from_le_bytes(*chunk))).collect();
         Region { name, start, length: bytes.len() as u64, dwords, is_writable }
     }
 
-    fn holds(&self, address: u64, length: u32) -> bool {
-        address.checked_sub(self.start).is_some_and(|offset| offset + u64::from(length) <= self.length)
+    fn holds(&self, address: u64, length: u32, granule: u64) -> bool {
+        address >= self.start
+            && address + u64::from(length) <= (self.start + self.length + granule - 1) & !(granule - 1)
     }
 
     fn dword(&self, address: u64) -> &AtomicU32 {
@@ -63,7 +69,9 @@ impl Global {
 
     pub fn add_buffer(&mut self, name: String, bytes: &[u8], is_writable: bool) -> Result<u64, Error> {
         if bytes.len() > MAX_BUFFER_BYTES || self.buffers.len() >= MAX_BUFFERS {
-            return Err(Error::launch(format!("{name} exceeds the limit of {MAX_BUFFERS} buffers of {MAX_BUFFER_BYTES} bytes")));
+            return Err(Error::launch(format!(
+                "{name} exceeds the limit of {MAX_BUFFERS} buffers of {MAX_BUFFER_BYTES} bytes"
+            )));
         }
         let start = Global::buffer_address(self.buffers.len());
         self.buffers.push(Region::new(name, start, bytes, is_writable));
@@ -91,42 +99,42 @@ impl Global {
         }
     }
 
-    fn region(&self, address: u64, length: u32) -> Outcome<&Region> {
+    /// The region that holds the bytes, if its end is rounded up to a multiple of `granule`.
+    fn region(&self, address: u64, length: u32, granule: u64) -> Outcome<&Region> {
         match self.nearest(address) {
-            Some(region) if region.holds(address, length) => Ok(region),
+            Some(region) if region.holds(address, length, granule) => Ok(region),
             Some(Region { name, start, length: size, .. }) => {
                 let offset = address.wrapping_sub(*start) as i64;
-                Err(FaultKind::BadAccess.because(format!("{length} bytes at offset {offset} lie outside the {size} of {name}")))
+                Err(FaultKind::BadAccess
+                    .because(format!("{length} bytes at offset {offset} lie outside the {size} of {name}")))
             }
             None => Err(FaultKind::BadAccess.because(format!("nothing is mapped at {address:#x}"))),
         }
     }
 
-    /// Reads one to four bytes.
-    pub fn read(&self, address: u64, length: u32) -> Outcome<u32> {
-        let region = self.region(address, length)?;
+    /// Reads one to four bytes, and tells whether they lie in the padding, which is undefined.
+    pub fn read(&self, address: u64, length: u32) -> Outcome<(u32, bool)> {
+        let region = self.region(address, length, PADDING)?;
         let within = (address % 4) as u32;
-        if within + length <= 4 {
-            return Ok(region.dword(address).load(Relaxed) >> (8 * within) & byte_mask(length));
-        }
-        Ok((0..length).map(|index| u32::from(region.byte(address + u64::from(index))) << (8 * index)).sum())
-    }
-
-    /// Reads an aligned dword, if at least its first byte is mapped.
-    pub fn read_padded(&self, address: u64) -> Option<u32> {
-        let region = self.nearest(address).filter(|region| region.holds(address, 1))?;
-        Some(region.dword(address).load(Relaxed))
+        let value = match within + length {
+            ..=4 => region.dword(address).load(Relaxed) >> (8 * within) & byte_mask(length),
+            _ => (0..length)
+                .map(|index| u32::from(region.byte(address + u64::from(index))) << (8 * index))
+                .sum(),
+        };
+        Ok((value, address >= region.start + region.length))
     }
 
     /// Writes one to four bytes.
     pub fn write(&self, address: u64, length: u32, value: u32) -> Outcome {
-        let region = self.region(address, length)?;
+        let region = self.region(address, length, 1)?;
         if !region.is_writable {
             return Err(FaultKind::BadAccess.because(format!("{} is read-only", region.name)));
         }
         let within = (address % 4) as u32;
         if within + length > 4 {
-            return (0..length).try_for_each(|index| self.write(address + u64::from(index), 1, value >> (8 * index)));
+            return (0..length)
+                .try_for_each(|index| self.write(address + u64::from(index), 1, value >> (8 * index)));
         }
         let (dword, mask) = (region.dword(address), byte_mask(length) << (8 * within));
         if length == 4 {

@@ -37,19 +37,29 @@ impl Local {
             return Ok(offset as usize / 4 * self.lanes + lane);
         }
         let Local { name, size, .. } = self;
-        Err(FaultKind::BadAccess.because(format!("{length} bytes at offset {} lie outside the {size} of {name}", offset as i32)))
+        Err(FaultKind::BadAccess
+            .because(format!("{length} bytes at offset {} lie outside the {size} of {name}", offset as i32)))
     }
 
     /// Reads one to four bytes, and tells whether all of them are undefined.
     pub fn read(&self, offset: u32, length: u32, lane: usize) -> Outcome<(u32, bool)> {
         let first = self.position(offset, length, lane)?;
-        let [low, high] = [first, first + self.lanes].map(|at| self.cells.get(at).copied().unwrap_or(UNWRITTEN));
-        let pick = |low: u32, high: u32| ((u64::from(high) << 32 | u64::from(low)) >> (8 * (offset % 4))) as u32 & byte_mask(length);
+        let [low, high] =
+            [first, first + self.lanes].map(|at| self.cells.get(at).copied().unwrap_or(UNWRITTEN));
+        let pick = |low: u32, high: u32| {
+            ((u64::from(high) << 32 | u64::from(low)) >> (8 * (offset % 4))) as u32 & byte_mask(length)
+        };
         Ok((pick(low.value, high.value), pick(low.known, high.known) == 0))
     }
 
     /// Writes one to four bytes.
-    pub fn write(&mut self, offset: u32, length: u32, lane: usize, (value, is_undefined): (u32, bool)) -> Outcome {
+    pub fn write(
+        &mut self,
+        offset: u32,
+        length: u32,
+        lane: usize,
+        (value, is_undefined): (u32, bool),
+    ) -> Outcome {
         let first = self.position(offset, length, lane)?;
         let shift = 8 * (offset % 4);
         let (mask, value) = (u64::from(byte_mask(length)) << shift, u64::from(value) << shift);

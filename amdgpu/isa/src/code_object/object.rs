@@ -111,7 +111,8 @@ pub enum RelocationKind {
 }
 
 impl RelocationKind {
-    pub(super) fn from_elf(number: u32) -> Option<Self> {
+    /// The kind of an ELF relocation type.
+    pub fn from_elf(number: u32) -> Option<Self> {
         use RelocationKind::*;
         [Abs32Lo, Abs32Hi, Abs64, Rel64, Abs32, GotPcRel32Lo, GotPcRel32Hi, Rel32Lo, Rel32Hi, Relative64]
             .into_iter()

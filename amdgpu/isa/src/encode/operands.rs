@@ -4,7 +4,7 @@ use super::{Attempt, Encoder, Refusal, require};
 use crate::format::{Extension, Field, Format};
 use crate::scalar_codes::{self, FIRST_VECTOR, HIGH_HALF, LITERAL};
 use crate::table::{Forms, Slot, Spec};
-use crate::{Accepts, Features, Generation, Operand, Reg, RegFile, Type, shape};
+use crate::{Accepts, Class, Features, Generation, Operand, Reg, RegFile, Type, shape};
 
 const SLOTS: [Slot; 6] = [Slot::Def(0), Slot::Def(1), Slot::Src(0), Slot::Src(1), Slot::Src(2), Slot::Src(3)];
 
@@ -81,7 +81,11 @@ impl Encoder<'_> {
         };
         // These take a constant or `m0`.
         let names_barrier = spec.field == Field::Src0 && self.row.op.name().contains("barrier");
-        if !accepts.contains(kind) || (names_barrier && reg != Reg::M0) {
+        // From gfx11 on these count only their immediate.
+        let needs_null = self.target.generation() >= Generation::Gfx11
+            && self.row.op.class() == Class::Control
+            && spec.field == Field::Sdst;
+        if !accepts.contains(kind) || (names_barrier && reg != Reg::M0) || (needs_null && reg != Reg::NULL) {
             return Err(refusal);
         }
         if reg.count() != dwords && !reg.is_sizeless() {

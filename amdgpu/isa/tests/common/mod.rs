@@ -54,6 +54,9 @@ fn operand(info: OperandInfo, lane: u16, is_plain: bool, target: &Target, dice: 
         Some(Accepts::VGPR) => Reg::vgpr(number, count).into(),
         Some(Accepts::AGPR) => Reg::agpr(number, count).into(),
         Some(Accepts::SGPR) => {
+            if count == 1 && dice.next().is_multiple_of(8) {
+                return Reg::NULL.into();
+            }
             let last = (target.addressable_sgprs() as u16 - u16::from(count)) & !3;
             let vcc = if count <= 2 && info.accepts == Accepts::SGPR { Reg::VCC.index() } else { 4 };
             Reg::new(
