@@ -3,9 +3,6 @@
 //! A [`Module`] refers to its parts by small handles. What is interned lives in its [`Context`], and
 //! each function's instructions live in that function's own [`Body`].
 
-// Parts of the model are used only by the readers and writers.
-#![allow(dead_code)]
-
 pub mod analysis;
 pub mod bitcode;
 mod data_layout;
@@ -41,5 +38,6 @@ pub use model::keywords::{
 pub use model::metadata::{Attachment, Md, MdKind, Metadata, Node, NodeBuilder, NodeId};
 pub use model::module::{Bodies, Context, Module, NamedMetadata};
 pub use model::names::{Name, Names};
+pub use model::summary::Summary;
 pub use model::types::{FunctionType, StructType, TargetType, Type, TypeId, TypeList, Types};
 pub use model::value::{BlockId, InstId, MdOperandId, Value, ValueKind};

@@ -38,6 +38,15 @@ pub(super) mod alloca_bits {
     pub const HIGH_ALIGN_SHIFT: u32 = 8;
 }
 
+/// The version of summaries that LLVM 22 writes.
+pub(super) const SUMMARY_VERSION: u64 = 12;
+
+/// The bit that marks a tail call in a summary, above the call's hotness or its relative frequency.
+pub(super) mod edge_bits {
+    pub const TAIL_WITH_HOTNESS: u64 = 1 << 3;
+    pub const TAIL_WITH_FREQUENCY: u64 = 1 << 28;
+}
+
 /// Stands before an input of an operand bundle that is metadata.
 pub(super) const BUNDLE_METADATA: u64 = 0x8000_0000;
 

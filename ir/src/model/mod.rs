@@ -25,6 +25,7 @@ pub(crate) mod metadata;
 pub(crate) mod module;
 pub(crate) mod names;
 pub(crate) mod operations;
+pub(crate) mod summary;
 pub(crate) mod target_type;
 pub(crate) mod types;
 pub(crate) mod typing;

@@ -204,6 +204,8 @@ pub struct Module {
     pub data_layout: DataLayout,
     /// `module asm`, each line ending in a newline.
     pub asm: Vec<u8>,
+    /// The summary for link-time optimisation, if the file had one.
+    pub summary: Option<Box<crate::Summary>>,
     /// What the reader passed over or dropped, for the user to hear of.
     pub warnings: Vec<String>,
 }

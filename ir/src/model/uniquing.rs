@@ -67,12 +67,6 @@ impl Metadata {
         id
     }
 
-    /// Makes a settled node pending again, with new content.
-    pub(crate) fn redefine(&mut self, id: NodeId, node: Node<'_>) {
-        self.unindex(id);
-        self.define(id, node);
-    }
-
     /// Uniques the pending nodes. The caller applies `merges` to the references that it holds.
     pub(crate) fn settle(&mut self, merges: &mut Merges) {
         let pending = std::mem::take(&mut self.pending);

@@ -2,7 +2,7 @@
 
 use crate::{
     AttrKind, AttrList, AttrListId, Attribute, Body, Context, Function, GlobalId, GlobalKind, Module, Name,
-    Names, Op, TypeId,
+    Names, Op, TypeId, TypeList,
 };
 
 /// Removes the string attribute `key`, and returns its value.
@@ -75,9 +75,12 @@ fn suited(ctx: &mut Context, list: AttrListId, result: TypeId, params: &[TypeId]
 pub(super) fn upgrade_functions(module: &mut Module) {
     // For each list, a function type that it is known to suit. Most lists meet only one.
     let mut suits = vec![TypeId::VOID; module.ctx.attributes.lists().len()];
-    let is_constrained = |id: GlobalId| module.name_of(id).starts_with(b"llvm.experimental.constrained.");
-    let constrained: Vec<GlobalId> = module.globals.functions().filter(|&id| is_constrained(id)).collect();
+    let has_strict =
+        module.ctx.attributes.sets().any(|set| module.ctx.attributes[set].has(AttrKind::StrictFP));
     for id in module.globals.order.clone() {
+        if has_strict {
+            relax_strict_calls(module, id);
+        }
         let (ctx, global) = (&mut module.ctx, &mut module.globals[id]);
         let (GlobalKind::Function(function), Some(ty)) =
             (&mut global.kind, ctx.types.as_function(global.ty).cloned())
@@ -90,45 +93,54 @@ pub(super) fn upgrade_functions(module: &mut Module) {
             set_string(ctx, function, "implicit-section-name", None);
         }
         if let Some(body) = module.bodies.get_mut(id) {
-            let is_strict = ctx.attributes.of_function(function.attributes).has(AttrKind::StrictFP);
-            upgrade_calls(ctx, body, &mut suits, (!is_strict).then_some(&constrained));
+            suit_calls(ctx, body, &mut suits);
             move_unsafe_atomics(ctx, function, body);
         }
     }
 }
 
-/// Outside a `strictfp` function, that attribute on a call meant `nobuiltin`, except on these callees.
-fn upgrade_calls(
-    ctx: &mut Context,
-    body: &mut Body,
-    suits: &mut [TypeId],
-    strict_callees: Option<&Vec<GlobalId>>,
-) {
+fn suit_calls(ctx: &mut Context, body: &mut Body, suits: &mut [TypeId]) {
     for inst in body.insts.keys() {
-        let Some(mut call) = body[inst].op.as_call() else { continue };
-        if suits.get(call.attributes.0 as usize) == Some(&call.ty) {
+        let Some(call) =
+            body[inst].op.as_call().filter(|call| suits.get(call.attributes.0 as usize) != Some(&call.ty))
+        else {
             continue;
+        };
+        let types: TypeList =
+            body.call_operands(inst).args.iter().map(|&arg| body.type_of(ctx, arg)).collect();
+        let list = suited(ctx, call.attributes, body[inst].ty, &types);
+        let is_fixed = ctx.types.as_function(call.ty).is_some_and(|ty| !ty.variadic);
+        if let Some(known) = suits.get_mut(list.0 as usize).filter(|_| is_fixed) {
+            *known = call.ty;
         }
-        let operands = body.call_operands(inst);
-        let types: smallvec::SmallVec<[TypeId; 8]> =
-            operands.args.iter().map(|&arg| body.type_of(ctx, arg)).collect();
-        let mut list = suited(ctx, call.attributes, body[inst].ty, &types);
-        let is_strict = ctx.attributes.of_function(list).has(AttrKind::StrictFP);
-        let callee = operands.callee.as_const().and_then(|callee| ctx.constants.as_global(callee));
-        if is_strict
-            && strict_callees.is_some_and(|allowed| callee.is_none_or(|callee| !allowed.contains(&callee)))
+        body[inst].op.as_call_mut().into_iter().for_each(|call| call.attributes = list);
+    }
+}
+
+/// Outside a `strictfp` function, a `strictfp` call meant `nobuiltin`, unless to a constrained intrinsic.
+fn relax_strict_calls(module: &mut Module, id: GlobalId) {
+    let (ctx, globals) = (&mut module.ctx, &module.globals);
+    let is_strict =
+        |ctx: &Context, list: AttrListId| ctx.attributes.of_function(list).has(AttrKind::StrictFP);
+    let is_strict_function = |ctx: &Context, id: GlobalId| {
+        globals[id].as_function().is_some_and(|it| is_strict(ctx, it.attributes))
+    };
+    let Some(body) = module.bodies.get_mut(id).filter(|_| !is_strict_function(ctx, id)) else { return };
+    for inst in body.insts.keys() {
+        let callee =
+            body.operands(inst).first().and_then(|callee| ctx.constants.as_global(callee.as_const()?));
+        let is_constrained =
+            |id: GlobalId| ctx.names[globals[id].name()].starts_with(b"llvm.experimental.constrained.");
+        if let Some(call) = body[inst].op.as_call_mut()
+            && (is_strict(ctx, call.attributes)
+                || callee.is_some_and(|callee| is_strict_function(ctx, callee)))
+            && !callee.is_some_and(is_constrained)
         {
-            list = edited(ctx, list, |_, items| {
+            call.attributes = edited(ctx, call.attributes, |_, items| {
                 items.retain(|item| item.kind() != Some(AttrKind::StrictFP));
                 items.push(Attribute::Flag(AttrKind::NoBuiltin));
             });
         }
-        let is_fixed = ctx.types.as_function(call.ty).is_some_and(|ty| !ty.variadic);
-        if let Some(known) = suits.get_mut(list.0 as usize).filter(|_| is_fixed && !is_strict) {
-            *known = call.ty;
-        }
-        call.attributes = list;
-        body[inst].op.as_call_mut().into_iter().for_each(|stored| *stored = call);
     }
 }
 

@@ -10,8 +10,8 @@ use crate::intrinsics::Intrinsic;
 use crate::text::spell_name;
 use crate::{
     Access, Align, Assignment, AttrKind, AttrList, AttrListId, Attribute, Body, Call, CallingConv, CastOp,
-    DebugRecord, Flags, GlobalId, InstId, Md, MdKind, MdOperand, Module, NodeKind, Op, Ordering, RecordKind,
-    RmwOp, TailKind, TypeId, Value,
+    DebugRecord, Flags, FunctionType, GlobalId, InstId, Md, MdKind, MdOperand, Module, NodeKind, Op,
+    Ordering, RecordKind, RmwOp, TailKind, TypeId, Value,
 };
 
 const FLAT_SPACE: u32 = 0;
@@ -25,10 +25,17 @@ struct Rewriter<'a> {
     insts: Vec<InstId>,
     /// The debug records that wait for the next instruction.
     records: Vec<DebugRecord>,
+    /// The old callee and the new one of each call that is still a call.
+    callees: Vec<(GlobalId, GlobalId)>,
 }
 
-pub(super) fn rewrite(module: &mut Module, body: &mut Body, plans: &HashMap<GlobalId, Plan>) -> Result<()> {
-    let mut rewriter = Rewriter { module, body, insts: Vec::new(), records: Vec::new() };
+/// Returns the old callee and the new one of each call that is still a call.
+pub(super) fn rewrite(
+    module: &mut Module,
+    body: &mut Body,
+    plans: &HashMap<GlobalId, Plan>,
+) -> Result<Vec<(GlobalId, GlobalId)>> {
+    let mut rewriter = Rewriter { module, body, insts: Vec::new(), records: Vec::new(), callees: Vec::new() };
     for block in rewriter.body.layout.clone() {
         for inst in std::mem::take(rewriter.body.insts_mut(block)) {
             let callee = rewriter.body[inst]
@@ -42,7 +49,7 @@ pub(super) fn rewrite(module: &mut Module, body: &mut Body, plans: &HashMap<Glob
         }
         *rewriter.body.insts_mut(block) = std::mem::take(&mut rewriter.insts);
     }
-    Ok(())
+    Ok(rewriter.callees)
 }
 
 impl Rewriter<'_> {
@@ -99,12 +106,18 @@ impl Rewriter<'_> {
             }
             Plan::Adopt(new) if is_plain => self.adopt(inst, new, &args),
             Plan::Adopt(_) => self.redirect(inst, old),
+            Plan::Rewrite(change @ Change::Record(_), _) if matches!(self.body[inst].op, Op::Call(_)) => {
+                self.take_over(inst).and_then(|()| self.change(inst, change, None, args))
+            }
             _ if !is_plain => None,
             Plan::Restructure(new) => self.take_over(inst).and_then(|()| self.restructure(inst, new, &args)),
             Plan::Rewrite(change, new) => {
                 self.take_over(inst).and_then(|()| self.change(inst, change, new, args))
             }
         };
+        let new =
+            self.body[inst].op.as_call().and_then(|_| self.module.as_global(self.body.operands(inst)[0]));
+        self.callees.extend(new.map(|new| (old, new)));
         outcome.ok_or_else(|| {
             let name = spell_name(b'@', self.module.name_of(old));
             let message = format!("this call to {name} fits neither its old form nor today's");
@@ -163,7 +176,14 @@ impl Rewriter<'_> {
         let is_void = self.body[inst].ty == TypeId::VOID;
         match change {
             Change::Call(_) => {
-                let params = self.module.ctx.types.as_function(self.module.globals[new?].ty)?.params.clone();
+                let FunctionType { result, params, .. } =
+                    self.module.ctx.types.as_function(self.module.globals[new?].ty)?.clone();
+                if result != self.body[inst].ty {
+                    // The result is gone, which is fine if nothing uses it.
+                    (!self.body.operands.contains(&inst.into())).then_some(())?;
+                    self.body[inst].ty = result;
+                    self.body.set_name(inst.into(), &[]);
+                }
                 args.extend(
                     params.get(args.len()..)?.iter().map(|&ty| Value::from(self.module.ctx.zero(ty))),
                 );
@@ -228,7 +248,10 @@ impl Rewriter<'_> {
             *list.param_mut(index) = ctx.attributes.with(&ctx.names, set, added.as_slice());
         }
         let (attributes, attachments) = (ctx.attributes.list(list), self.body.attachments(inst).to_vec());
+        let tail =
+            self.body[inst].op.as_call().filter(|_| is_masked).map_or(TailKind::None, |call| call.tail);
         self.replace_with_call(inst, new, &args, attributes);
+        self.body[inst].op.as_call_mut()?.tail = tail;
         attachments
             .iter()
             .filter(|_| is_masked)

@@ -3,13 +3,15 @@
 //! An outdated declaration gives up its name, a new one is added at the end of the module, the calls
 //! are rewritten, and the old one goes unless something still uses it.
 
+use std::cmp::Reverse;
+
 use hashbrown::HashMap;
 
-use super::calls;
 use super::retired::{Change, change_for};
+use super::{Source, calls};
 use crate::error::Result;
 use crate::intrinsics::{Intrinsic, PREFIX};
-use crate::{ConstId, FunctionType, GlobalId, Module, Type, TypeId, TypeList};
+use crate::{ConstId, Function, FunctionType, GlobalId, GlobalKind, Module, Type, TypeId, TypeList};
 
 /// What the calls to one outdated declaration become.
 #[derive(Clone, Copy)]
@@ -24,25 +26,51 @@ pub(super) enum Plan {
     Rewrite(Change, Option<GlobalId>),
 }
 
-pub(super) fn upgrade(module: &mut Module) -> Result<()> {
+pub(super) fn upgrade(module: &mut Module, source: Source) -> Result<()> {
     let declared = module.globals.functions().filter(|&id| module.name_of(id).starts_with(PREFIX));
     let mut plans: HashMap<GlobalId, Plan> = HashMap::new();
+    let mut causes = Causes::new();
+    let original = module.globals.order.clone();
     for id in declared.collect::<Vec<_>>() {
+        let known = module.globals.order.len();
         plans.extend(plan(module, id).map(|plan| (id, plan)));
+        causes.extend(module.globals.order[known..].iter().map(|&new| (new, (id, Reverse(usize::MAX)))));
     }
-    apply(module, &plans)
+    apply(module, &plans, &mut causes)?;
+    if source == Source::Text && !plans.is_empty() {
+        order_as_parsed(module, &original, &causes);
+    }
+    Ok(())
+}
+
+/// For each new declaration, the old one that first needs it, and which of its calls does, latest first.
+pub(super) type Causes = HashMap<GlobalId, (GlobalId, Reverse<usize>)>;
+
+/// LLVM's parser upgrades one declaration after another with all its calls, and an undeclared intrinsic
+/// at once, so that its replacement takes its place.
+fn order_as_parsed(module: &mut Module, original: &[GlobalId], causes: &Causes) {
+    let places: HashMap<GlobalId, usize> = original.iter().copied().zip(0..).collect();
+    let globals = &mut module.globals;
+    globals.order.sort_by_key(|id| match (places.get(id), causes.get(id)) {
+        (Some(&place), _) => (false, place, Reverse(0)),
+        (_, Some(&(old, call))) => (globals.arena[old].position.is_some(), places[&old], call),
+        _ => (true, usize::MAX, Reverse(0)),
+    });
 }
 
 /// Rewrites the calls, and removes the old declarations.
-pub(super) fn apply(module: &mut Module, plans: &HashMap<GlobalId, Plan>) -> Result<()> {
+pub(super) fn apply(module: &mut Module, plans: &HashMap<GlobalId, Plan>, causes: &mut Causes) -> Result<()> {
     if plans.is_empty() {
         return Ok(());
     }
+    let mut rewritten = 0..;
     for id in module.globals.order.clone() {
-        if let Some(mut body) = module.bodies.take(id) {
-            calls::rewrite(module, &mut body, plans)?;
-            module.bodies.insert(id, body);
+        let Some(mut body) = module.bodies.take(id) else { continue };
+        for ((old, new), call) in calls::rewrite(module, &mut body, plans)?.into_iter().zip(&mut rewritten) {
+            let cause = causes.entry(new).or_insert((old, Reverse(call)));
+            *cause = (old, Reverse(call)).min(*cause);
         }
+        module.bodies.insert(id, body);
     }
     let used = used_globals(module);
     module.globals.retain(|id, _| !plans.contains_key(&id) || used[id.0 as usize]);
@@ -64,7 +92,10 @@ fn plan(module: &mut Module, id: GlobalId) -> Option<Plan> {
     let signature = module.ctx.types.as_function(ty)?.clone();
     let is_declaration = module.is_declaration(id);
     if let Some(change) = change_for(&module.ctx, &name, ty).filter(|_| is_declaration) {
-        let callee = match new_signature(module, change, signature) {
+        if let Change::Lifetime(name) = change {
+            leave_stray_marker(module, id, name, signature.params[0]);
+        }
+        let callee = match new_signature(change, signature) {
             Some((name, signature)) => Some(redeclare(module, id, Intrinsic::named(name)?, signature)?),
             None => None,
         };
@@ -93,12 +124,27 @@ fn plan(module: &mut Module, id: GlobalId) -> Option<Plan> {
     Some(Plan::Redirect(new))
 }
 
+/// LLVM 22 declares a lifetime marker for the type of the size, which nothing ever calls. It is harmless,
+/// and shows in the disassembly. The calls declare the marker for their own pointers.
+fn leave_stray_marker(module: &mut Module, old: GlobalId, name: &str, size: TypeId) {
+    let retired = [module.name_of(old), b".old"].concat();
+    module.globals.rename(&mut module.ctx, old, &retired);
+    let name = format!("{name}.i{}", module.ctx.types.primitive_bits(size));
+    if module.global_named(name.as_bytes()).is_none() {
+        let ty = module.ctx.types.function(TypeId::VOID, &[size], false);
+        let space = module.data_layout.program_address_space();
+        module.globals.add(
+            &mut module.ctx,
+            name.as_bytes(),
+            ty,
+            space,
+            GlobalKind::Function(Function::default()),
+        );
+    }
+}
+
 /// The name and type of the intrinsic that all calls will go to, if there is one.
-fn new_signature(
-    module: &Module,
-    change: Change,
-    mut signature: FunctionType,
-) -> Option<(&'static str, FunctionType)> {
+fn new_signature(change: Change, mut signature: FunctionType) -> Option<(&'static str, FunctionType)> {
     let name = match change {
         Change::Call(name) => {
             let gained: &[TypeId] = match (name, signature.params.len()) {
@@ -110,17 +156,16 @@ fn new_signature(
                 _ => &[],
             };
             signature.params.extend(TypeList::from_slice(gained));
+            if name == "llvm.coro.end" {
+                signature.result = TypeId::VOID;
+            }
             name
         }
         Change::MoveAlignment(name, index, _) => {
             signature.params.remove(index);
             name
         }
-        Change::Lifetime(name) => {
-            module.ctx.types.address_space(signature.params[1])?;
-            signature.params.remove(0);
-            name
-        }
+
         _ => return None,
     };
     Some((name, signature))

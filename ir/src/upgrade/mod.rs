@@ -31,7 +31,7 @@ pub(crate) enum Source {
 
 pub(crate) fn upgrade(module: &mut Module, source: Source) -> Result<()> {
     metadata::upgrade_operands_and_attachments(module, source);
-    intrinsics::upgrade(module)?;
+    intrinsics::upgrade(module, source)?;
     if source == Source::Bitcode {
         attributes::upgrade_functions(module);
         add_structor_data(module);

@@ -183,7 +183,7 @@ pub(super) fn upgrade_objc_runtime_calls(module: &mut Module) -> Result<()> {
             plans.insert(old, Plan::Adopt(new));
         }
     }
-    apply(module, &plans)
+    apply(module, &plans, &mut HashMap::new())
 }
 
 /// The properties of NVPTX functions were listed in named metadata, and are now on the functions.

@@ -25,6 +25,7 @@ use hashbrown::HashMap;
 use self::globals::GlobalState;
 use self::metadata::MetadataState;
 use self::records::{Fields, each_record, locate, require, unknown};
+use self::summary::SummaryState;
 use self::tables::{FileType, Tables};
 use crate::error::{Error, Result};
 use crate::limits::{Budget, MAX_INPUT_BYTES};
@@ -47,6 +48,7 @@ pub struct LazyModule<'a> {
     groups: HashMap<u64, (u64, AttrSetId)>,
     globals: GlobalState,
     metadata: MetadataState,
+    summary: SummaryState<'a>,
     /// The functions that have a body, in the order of their blocks, with their types.
     definitions: Vec<(GlobalId, FileType)>,
     unread: HashMap<GlobalId, Unread>,
@@ -78,6 +80,7 @@ impl<'a> LazyModule<'a> {
             groups: HashMap::new(),
             globals: GlobalState::default(),
             metadata: MetadataState::default(),
+            summary: SummaryState::default(),
             definitions: Vec::new(),
             unread: HashMap::new(),
         };

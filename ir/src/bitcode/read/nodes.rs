@@ -64,10 +64,11 @@ impl LazyModule<'_> {
     ) -> Result<()> {
         match entry {
             Entry::Plain(field) if !field.ty.is_ref() => node.set_int(*field, fit(field, word)),
-            Entry::Plain(_) | Entry::TypeRef(_) | Entry::Shifted(_) if word == 0 => {}
+
             Entry::Plain(field) if field.ty == FieldType::Size && sizes_are_numbers => {
                 node.set(*field, self.module.ctx.int(TypeId::I64, word).into());
             }
+            Entry::Plain(_) | Entry::TypeRef(_) | Entry::Shifted(_) if word == 0 => {}
             Entry::Plain(field) => {
                 let md = self.md_or_null(word)?;
                 node.set(*field, self.canonical(field, md)?);
@@ -99,7 +100,7 @@ impl LazyModule<'_> {
         Ok(())
     }
 
-    /// Holds an empty string and a size of 0 as null, as the parser does.
+    /// Holds an empty string as null, as the parser does.
     #[inline]
     fn canonical(&self, field: &Field, md: Md) -> Result<Md> {
         match field.ty {
@@ -108,7 +109,7 @@ impl LazyModule<'_> {
                 let comes_later = md.as_node().is_some_and(|node| self.module.ctx.metadata.is_reserved(node));
                 require(comes_later, "a name in a debug-info node is not a string").map(|()| md)
             }
-            FieldType::Size if self.module.ctx.md_u64(md) == Some(0) => Ok(Md::NULL),
+
             _ => Ok(md),
         }
     }

@@ -80,11 +80,14 @@ pub(super) fn move_main_flag(node: &mut NodeBuilder) {
     }
 }
 
-fn variable_expression(metadata: &mut Metadata, variable: Md, elements: &[u64]) -> Md {
+fn variable_expression(metadata: &mut Metadata, variable: Md, expression: Md) -> Md {
     let mut node = NodeBuilder::new(NodeKind::GlobalVariableExpression);
     node.distinct = true;
     node.set(global_variable_expression::VAR, variable);
-    node.set(global_variable_expression::EXPR, metadata.expression(elements).into());
+    node.set(
+        global_variable_expression::EXPR,
+        if expression.is_null() { metadata.expression(&[]).into() } else { expression },
+    );
     metadata.add_unsettled(node.node()).into()
 }
 
@@ -225,21 +228,19 @@ impl LazyModule<'_> {
         Ok(())
     }
 
-    /// A variable that pointed at its global or its constant value.
+    /// A variable that pointed at its global, its constant value or its expression.
     fn define_old_variable(&mut self, node: &NodeBuilder, record: &[u64]) -> Result<()> {
         self.metadata.old.has_bare_variables = true;
-        let target = self.md_or_null(record[9])?.as_const();
+        let target = self.md_or_null(record[9])?;
         let ctx = &mut self.module.ctx;
-        if let Some(value) = target.and_then(|constant| ctx.constants.as_u64(constant)) {
+        let value =
+            ctx.md_u64(target).map(|value| ctx.metadata.expression(&[ops::CONSTU, value, ops::STACK_VALUE]));
+        if let Some(expression) = value.or(target.as_node()) {
             let variable = ctx.metadata.add_unsettled(node.node());
-            let expression = variable_expression(
-                &mut ctx.metadata,
-                variable.into(),
-                &[ops::CONSTU, value, ops::STACK_VALUE],
-            );
-            return self.define_md(expression);
+            let pair = variable_expression(&mut ctx.metadata, variable.into(), expression.into());
+            return self.define_md(pair);
         }
-        let global = target.and_then(|constant| ctx.constants.as_global(constant));
+        let global = target.as_const().and_then(|constant| ctx.constants.as_global(constant));
         let variable = self.define_node(node)?;
         self.metadata.old.attachments.extend(global.map(|global| (global, variable.into())));
         Ok(())
@@ -299,10 +300,8 @@ impl LazyModule<'_> {
 /// Puts each global variable's node inside a `DIGlobalVariableExpression`.
 fn wrap_variables(module: &mut Module, units: &[NodeId]) {
     let metadata = &mut module.ctx.metadata;
-    let mut wrapped: HashMap<Md, Md> = HashMap::new();
-    let mut wrap = |metadata: &mut Metadata, md: Md| match metadata.node_of_kind(md, NodeKind::GlobalVariable)
-    {
-        Some(_) => *wrapped.entry(md).or_insert_with(|| variable_expression(metadata, md, &[])),
+    let wrap = |metadata: &mut Metadata, md: Md| match metadata.node_of_kind(md, NodeKind::GlobalVariable) {
+        Some(_) => variable_expression(metadata, md, Md::NULL),
         None => md,
     };
     for &unit in units {

@@ -67,7 +67,7 @@ pub fn write(module: &Module) -> Result<Vec<u8>> {
     if !writer.is_summary_only() {
         writer.module_contents()?;
     }
-    writer.summary()?;
+    writer.summary();
     writer.out.leave();
     writer.string_table();
     Ok(writer.out.finish())

@@ -139,10 +139,7 @@ impl Parser<'_> {
                 let value = self.signed(64)? as u64;
                 return Ok(self.module.ctx.metadata.expression(&[expression_ops::CONSTS, value]).into());
             }
-            FieldType::Size if is_number => match self.unsigned(u64::MAX)? {
-                0 => return Ok(Md::NULL),
-                size => size,
-            },
+            FieldType::Size if is_number => self.unsigned(u64::MAX)?,
             FieldType::Bound if field.name == "count" && self.word() == b"null" => {
                 return Err(self.error("a count cannot be null"));
             }

@@ -17,6 +17,7 @@ mod locals;
 mod memory;
 mod metadata;
 mod summary;
+mod summary_tree;
 mod symbols;
 mod tokens;
 mod types;
@@ -54,6 +55,7 @@ struct Parser<'a> {
     groups: Groups,
     undefined: Undefined<'a>,
     use_counts: UseCounts,
+    summary_entries: Vec<(u64, summary_tree::Item<'a>)>,
     /// Whether the text has debug records, and where it first calls a debug intrinsic.
     has_records: bool,
     debug_call: Option<usize>,
@@ -111,6 +113,7 @@ pub(crate) fn parse(source: &[u8], identifier: &[u8]) -> Result<Module> {
         groups: Groups::default(),
         undefined: Undefined::default(),
         use_counts: UseCounts::default(),
+        summary_entries: Vec::new(),
         has_records: false,
         debug_call: None,
         function: None,

@@ -147,6 +147,7 @@ impl<'a> Printer<'a> {
                 body.records(inst).iter().for_each(|record| self.debug_record(record));
                 self.word("  ");
                 self.instruction(body, inst);
+                self.relocation_comment(body, inst);
                 self.word("\n");
             }
         }

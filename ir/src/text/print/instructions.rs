@@ -26,6 +26,48 @@ impl Printer<'_> {
         self.attachments(", ", body.attachments(id));
     }
 
+    /// After a `gc.relocate`, names the base pointer and the derived pointer that its indices pick.
+    #[inline]
+    pub(super) fn relocation_comment(&mut self, body: &Body, id: InstId) {
+        let (Op::Call(_), &[callee, token, base, derived]) = (body[id].op, body.operands(id)) else { return };
+        if !self
+            .module
+            .as_global(callee)
+            .is_some_and(|it| self.module.name_of(it).starts_with(b"llvm.experimental.gc.relocate"))
+        {
+            return;
+        }
+        let live = self.live_pointers(body, token);
+        for (lead, index) in [(" ; (", base), (", ", derived)] {
+            self.word(lead);
+            match index.as_const().and_then(|index| live.get(self.ctx.constants.as_u64(index)? as usize)) {
+                Some(&pointer) => self.value(pointer),
+                None => self.word("undef"),
+            }
+        }
+        self.word(")");
+    }
+
+    /// The pointers of the statepoint that gave `token`, or that unwound to it.
+    fn live_pointers<'b>(&self, body: &'b Body, token: Value) -> &'b [Value] {
+        let unwinds_here = |inst: &InstId| {
+            let target =
+                matches!(body[*inst].op, Op::Invoke(_)).then(|| body.call_operands(*inst).targets[1]);
+            target
+                .and_then(Value::as_block)
+                .is_some_and(|block| body.insts(block).iter().any(|&pad| token == pad.into()))
+        };
+        let direct = token.as_inst().filter(|&inst| body[inst].op.as_call().is_some());
+        let statepoint = direct
+            .or_else(|| body.layout.iter().filter_map(|&block| body.terminator(block)).find(unwinds_here));
+        statepoint.map(|inst| body.call_operands(inst)).map_or(&[], |operands| {
+            operands
+                .bundles()
+                .find(|(tag, _)| &self.ctx.names[*tag] == b"gc-live")
+                .map_or(operands.args, |(_, inputs)| inputs)
+        })
+    }
+
     fn operation(&mut self, body: &Body, id: InstId) {
         let (op, ty, operands) = (body[id].op, body[id].ty, body.operands(id));
         match (op, operands) {

@@ -8,6 +8,7 @@ mod instructions;
 mod metadata;
 mod numbering;
 mod struct_order;
+mod summary;
 mod types;
 
 use std::io::{self, Write};
@@ -110,7 +111,8 @@ pub fn print(module: &Module, sink: &mut dyn Write) -> io::Result<()> {
         printer.function(id)
     })?;
     sink.write_all(&shared.render(|printer| printer.trailer()).0)?;
-    shared.write_all(sink, &shared.numbering.nodes, |_| 2, |printer, id| printer.node_definition(id))
+    shared.write_all(sink, &shared.numbering.nodes, |_| 2, |printer, id| printer.node_definition(id))?;
+    module.summary.iter().try_for_each(|summary| sink.write_all(&summary::print(summary).0))
 }
 
 /// A type as text, without the cost of a [`Formatter`]. An unnamed structure shows as `%?`.
