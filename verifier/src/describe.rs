@@ -154,13 +154,12 @@ pub struct Description {
 pub struct Describer<'m> {
     module: &'m Module,
     formatter: Formatter<'m>,
-    locals: HashMap<GlobalId, LocalNames>,
 }
 
 impl<'m> Describer<'m> {
     /// Numbers the things in `module` that have no names.
     pub fn new(module: &'m Module) -> Self {
-        Self { module, formatter: Formatter::new(module), locals: HashMap::new() }
+        Self { module, formatter: Formatter::new(module) }
     }
 
     /// The name of a global, such as `@main`.
@@ -168,22 +167,32 @@ impl<'m> Describer<'m> {
         shortened(self.formatter.global(global))
     }
 
-    /// Where a fault is.
-    pub fn describe(&mut self, fault: &Fault) -> Description {
-        let place = fault.place;
-        let block = place.global.zip(place.block).and_then(|(function, block)| {
-            let body = self.module.bodies.get(function)?;
-            Some(
-                self.locals.entry(function).or_insert_with(|| LocalNames::new(body)).name(body, block.into()),
-            )
-        });
+    /// Where each fault is. A run of faults in one function takes time linear in that function's size.
+    pub fn describe(&self, faults: &[Fault]) -> Vec<Description> {
+        faults
+            .chunk_by(|a, b| a.place.global == b.place.global)
+            .flat_map(|run| self.describe_run(run))
+            .collect()
+    }
+
+    fn describe_run(&self, run: &[Fault]) -> Vec<Description> {
+        let global = run[0].place.global;
+        let locals =
+            global.and_then(|id| self.module.bodies.get(id)).map(|body| (body, LocalNames::new(body)));
         // An instruction that lacks the operands of its kind cannot be printed.
-        let inst = place.global.zip(place.inst).filter(|_| fault.code != Code::Structure);
-        Description {
-            global: place.global.map(|global| self.global(global)),
-            block,
-            instruction: inst.map(|(function, inst)| shortened(self.formatter.inst(function, inst))),
-            node: place.node.map(|node| shortened(self.formatter.node(node))),
-        }
+        let printable = |fault: &Fault| fault.place.inst.filter(|_| fault.code != Code::Structure);
+        let insts: Vec<_> = run.iter().filter_map(printable).collect();
+        let mut texts = global.map(|id| self.formatter.insts(id, &insts)).unwrap_or_default().into_iter();
+        let describe = |fault: &Fault| Description {
+            global: global.map(|id| self.global(id)),
+            block: fault
+                .place
+                .block
+                .zip(locals.as_ref())
+                .map(|(block, (body, names))| names.name(body, block.into())),
+            instruction: printable(fault).and_then(|_| texts.next()).map(shortened),
+            node: fault.place.node.map(|node| shortened(self.formatter.node(node))),
+        };
+        run.iter().map(describe).collect()
     }
 }

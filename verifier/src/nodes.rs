@@ -4,7 +4,7 @@
 //! has a problem, or may have, is the graph walked to see which are in use.
 
 use bcforge_ir::debug_info::global_variable_expression;
-use bcforge_ir::{Body, Md, MdKind, MdOperand, Node, NodeId, NodeKind};
+use bcforge_ir::{Body, Md, MdKind, MdOperand, Node, NodeId, NodeKind, Value};
 use cranelift_entity::{EntityRef, EntitySet};
 use hashbrown::HashSet;
 
@@ -122,8 +122,11 @@ impl<'a> Reach<'a> {
                 let assigned = record.assign.iter().flat_map(|assign| [assign.id, assign.expression]);
                 assigned.chain([record.variable, record.expression]).for_each(|md| self.walk(md, false));
             }
-            for operand in body.operands(inst).iter().filter_map(|operand| operand.as_metadata()) {
-                if let MdOperand::Md(md) = *body.md_operand(operand) {
+            let operands = body.operands(inst);
+            for operand in operands.iter().filter_map(|operand| operand.as_metadata()) {
+                if let MdOperand::Md(md) = *body.md_operand(operand)
+                    && self.is_known_intrinsic(operands[0])
+                {
                     self.walk(md, false);
                 }
             }
@@ -132,6 +135,12 @@ impl<'a> Reach<'a> {
                 self.walk(attachment.node.into(), attachment.kind == MdKind::LOOP);
             }
         }
+    }
+
+    /// Metadata arguments count only where LLVM knows what they are for.
+    fn is_known_intrinsic(&self, callee: Value) -> bool {
+        let declaration = self.facts.module.as_global(callee).and_then(|id| self.facts.intrinsic(id));
+        declaration.is_some_and(|declaration| !declaration.name.is_empty())
     }
 
     fn walk(&mut self, root: Md, allows_locations: bool) {

@@ -10,6 +10,7 @@ fn main() -> ExitCode {
     let command = cli::command("bc-as", "Turns LLVM text, or bitcode of any age, into LLVM 22 bitcode")
         .args([cli::input_arg(), cli::output_arg()])
         .arg(cli::flag("disable-verify", "Write the module as it is, valid or not"))
+        .arg(cli::flag("disable-output", "Only check the input"))
         .arg(cli::flag("f", "Write bitcode even to a terminal").long(None).short('f'))
         .args(cli::member_args());
     cli::run(command, run)
@@ -20,6 +21,9 @@ fn run(matches: &ArgMatches) -> cli::Result {
     let Some(member) = input.member(matches)? else { return Ok(()) };
     let source = Source::new(&input, &member);
     let module = if matches.get_flag("disable-verify") { source.unchecked()? } else { source.valid()? };
+    if matches.get_flag("disable-output") {
+        return Ok(());
+    }
     let bytes = bitcode::write(&module).map_err(|error| Failure::about(source.name(), error))?;
     cli::abandon(module);
     let output = Output::from_args(matches).unwrap_or_else(|| Output::beside(&input, &["ll"], "bc"));

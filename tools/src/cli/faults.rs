@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use bcforge_ir::{Error, Location, Module};
-use bcforge_verifier::{Code, Describer, Fault, Report};
+use bcforge_verifier::{Code, Describer, Description, Fault, Report};
 use serde_json::{Value, json};
 
 use super::{Excerpts, Source};
@@ -43,7 +43,7 @@ impl<'a> TextReport<'a> {
 
     /// Every fault, one by one.
     pub fn all(mut self, report: &Report) -> String {
-        report.faults().iter().for_each(|fault| self.fault(fault));
+        self.faults(report.faults());
         self.lines.join("\n")
     }
 
@@ -57,7 +57,7 @@ impl<'a> TextReport<'a> {
                 continue;
             }
             *shown += 1;
-            self.fault(group[0]);
+            self.faults(std::slice::from_ref(group[0]));
             self.repeats(&group[1..]);
         }
         for (code, (_, hidden)) in shown_and_hidden.into_iter().filter(|(_, (_, hidden))| *hidden > 0) {
@@ -69,34 +69,31 @@ impl<'a> TextReport<'a> {
         self.lines.join("\n")
     }
 
-    fn fault(&mut self, fault: &Fault) {
-        let place = self.describer.describe(fault);
-        let in_text = self.excerpts.as_ref().zip(fault.place.position(self.module));
-        let numbers = in_text.map(|(excerpts, offset)| excerpts.line_and_column(offset));
-        let numbers = numbers.map(|(line, column)| format!(":{line}:{column}")).unwrap_or_default();
-        self.lines.push(format!("{}[{}]: {}{numbers}: {}", self.label, fault.code, self.name, fault.message));
-        self.lines.extend(place.global.as_ref().map(|global| match &place.block {
-            Some(block) => format!("  in {global}, block {block}"),
-            None => format!("  in {global}"),
-        }));
-        match in_text {
-            Some((excerpts, offset)) => self.lines.push(excerpts.quote(offset)),
-            None => self.lines.extend(
-                place.instruction.iter().flat_map(|text| text.lines()).map(|line| format!("      | {line}")),
-            ),
+    fn faults(&mut self, faults: &[Fault]) {
+        for (fault, place) in faults.iter().zip(self.describer.describe(faults)) {
+            let in_text = self.excerpts.as_ref().zip(fault.place.position(self.module));
+            let numbers = in_text.map(|(excerpts, offset)| excerpts.line_and_column(offset));
+            let numbers = numbers.map(|(line, column)| format!(":{line}:{column}")).unwrap_or_default();
+            self.lines
+                .push(format!("{}[{}]: {}{numbers}: {}", self.label, fault.code, self.name, fault.message));
+            self.lines.extend(place.global.as_ref().map(|global| match &place.block {
+                Some(block) => format!("  in {global}, block {block}"),
+                None => format!("  in {global}"),
+            }));
+            self.lines.extend(self.quotes(fault, &place));
         }
-        // In text, a node without an owner is the line that was just quoted, under the number it has there.
-        match fault
-            .place
-            .node
-            .filter(|_| place.global.is_some())
-            .and_then(|node| self.module.ctx.metadata.position(node))
-            .zip(self.excerpts.as_ref())
-        {
-            Some((offset, excerpts)) => self.lines.push(excerpts.quote(offset)),
-            None if in_text.is_none() => self.lines.extend(place.node.map(|node| format!("      | {node}"))),
-            None => {}
+    }
+
+    /// The lines of the source that the fault is on or, failing those, the same things printed afresh.
+    fn quotes(&self, fault: &Fault, place: &Description) -> Vec<String> {
+        let node = fault.place.node.and_then(|node| self.module.ctx.metadata.position(node));
+        let mut offsets: Vec<usize> = fault.place.position(self.module).into_iter().chain(node).collect();
+        if let Some(excerpts) = self.excerpts.as_ref().filter(|_| !offsets.is_empty()) {
+            offsets.dedup_by_key(|offset| excerpts.line_and_column(*offset).0);
+            return offsets.into_iter().map(|offset| excerpts.quote(offset)).collect();
         }
+        let printed = place.instruction.iter().chain(&place.node).flat_map(|text| text.lines());
+        printed.map(|line| format!("      | {line}")).collect()
     }
 
     fn repeats(&mut self, others: &[&Fault]) {
@@ -118,9 +115,8 @@ pub fn faults_as_json(source: &Source<'_>, module: &Module, report: &Report) -> 
     if report.is_valid() {
         return Vec::new();
     }
-    let (mut describer, excerpts) = (Describer::new(module), source.excerpts());
-    let object = |fault: &Fault| {
-        let place = describer.describe(fault);
+    let (places, excerpts) = (Describer::new(module).describe(report.faults()), source.excerpts());
+    let object = |(fault, place): (&Fault, Description)| {
         let numbers = excerpts
             .as_ref()
             .zip(fault.place.position(module))
@@ -136,7 +132,7 @@ pub fn faults_as_json(source: &Source<'_>, module: &Module, report: &Report) -> 
             "column": numbers.map(|(_, column)| column),
         })
     };
-    report.faults().iter().map(object).collect()
+    report.faults().iter().zip(places).map(object).collect()
 }
 
 /// The object for a module that cannot be read.

@@ -141,6 +141,6 @@ impl<'a> Types<'a> {
             }
         }
         // For a sized type without fields, LLVM goes to the parent and takes the size for an offset.
-Ok(found.unwrap_or((parts[0], facts.ctx.md_u64(parts[1]).unwrap_or(0))))
+        Ok(found.unwrap_or((parts[0], facts.ctx.md_u64(parts[1]).unwrap_or(0))))
     }
 }

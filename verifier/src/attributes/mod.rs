@@ -142,7 +142,9 @@ impl<'a> List<'a> {
             faults.add(self.check_writable(set, position));
         }
         for kind in UNIQUE {
-            faults.add(self.check_unique(kind, signature.params.len()));
+            faults.add(
+                self.check_unique(kind, signature.params.len().min(facts.attributes[list].params.len())),
+            );
         }
         let id = facts.attributes[list].function;
         let set = &facts.attributes[id];

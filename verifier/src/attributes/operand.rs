@@ -57,52 +57,29 @@ fn check_one(facts: &Facts<'_>, attribute: &Attribute, position: Position<'_>, t
     let Some(kind) = attribute.kind() else { return strings::check_boolean(facts, attribute, position) };
     check_position(kind, position)?;
     let subject = || format!("{} is on {position}", facts.attribute(attribute));
-    if let Some(needed) = unmet_need(facts, attribute, kind, ty) {
-        fail!(AttributeType, "{}, but needs {needed}", subject());
-    }
+    ensure!(
+        attribute.fits_type(facts.ctx, ty),
+        AttributeType,
+        "{}, but needs {}",
+        subject(),
+        needed_type(kind)
+    );
     if let Some(flaw) = payload_flaw(facts, attribute) {
         fail!(AttributeValue, "{}, but {flaw}", subject());
     }
     Ok(())
 }
 
-/// The kind of type that the attribute needs, if `ty` is not one.
-fn unmet_need(facts: &Facts<'_>, attribute: &Attribute, kind: AttrKind, ty: TypeId) -> Option<&'static str> {
-    let types = facts.types;
-    let (is_met, need) = match kind {
-        AllocAlign | SExt | ZExt => (types.int_bits(ty).is_some(), "an integer"),
-        NoAlias
-        | NonNull
-        | ReadNone
-        | ReadOnly
-        | Dereferenceable
-        | DereferenceableOrNull
-        | Writable
-        | DeadOnUnwind
-        | DeadOnReturn
-        | Initializes
-        | Captures
-        | Nest
-        | SwiftError
-        | Preallocated
-        | InAlloca
-        | ByVal
-        | StructRet
-        | ByRef
-        | ElementType
-        | AllocatedPointer => (types.address_space(ty).is_some(), "a pointer"),
-        Alignment => (types.is_ptr_like(ty), "a pointer or a vector of pointers"),
-        NoFPClass => {
-            (types.takes_fast_math(ty), "a floating-point type, or a vector, array or structure of one")
-        }
-        NoUndef => (ty != TypeId::VOID, "a value"),
-        Range => {
-            let Attribute::Range(_, start, _) = *attribute else { return None };
-            (facts.ctx.constants.ty(start) == types.scalar(ty), "integers of the range's own width")
-        }
-        _ => return None,
-    };
-    (!is_met).then_some(need)
+/// The words for the types that an attribute fits.
+fn needed_type(kind: AttrKind) -> &'static str {
+    match kind {
+        AllocAlign | SExt | ZExt => "an integer",
+        Range => "integers of the range's own width",
+        Alignment => "a pointer or a vector of pointers",
+        NoFPClass => "a floating-point type, or a vector, array or structure of one",
+        NoUndef => "a value",
+        _ => "a pointer",
+    }
 }
 
 fn payload_flaw(facts: &Facts<'_>, attribute: &Attribute) -> Option<&'static str> {

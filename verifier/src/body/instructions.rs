@@ -39,13 +39,14 @@ pub fn check(site: &Site<'_>) -> Check {
 
 impl Site<'_> {
     /// Operand `index` must have the type `expected`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn expect(&self, index: usize, expected: TypeId) -> Check {
-        if self.operand_type(index) == expected {
-            Ok(())
-        } else {
-            self.wrong_operand(index, &self.facts.ty(expected))
-        }
+        if self.operand_type(index) == expected { Ok(()) } else { self.wrong_type(index, expected) }
+    }
+
+    #[cold]
+    fn wrong_type(&self, index: usize, expected: TypeId) -> Check {
+        self.wrong_operand(index, &self.facts.ty(expected))
     }
 
     /// Operand `index` must be of some kind of type; `holds` says whether it is.

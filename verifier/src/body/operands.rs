@@ -1,6 +1,6 @@
 //! The rules for operands, whatever instruction they belong to.
 
-use bcforge_ir::{AttrKind, ConstId, Constant, Op, TypeId, Value, ValueKind};
+use bcforge_ir::{AttrKind, ConstId, Constant, Op, TypeId, Value};
 
 use super::{Site, flow};
 use crate::calls::CallSite;
@@ -10,12 +10,12 @@ use crate::problem::{Check, Faults};
 #[inline]
 pub fn check(site: &Site<'_>, faults: &mut Faults) {
     for (index, &operand) in site.operands.iter().enumerate() {
-        match operand.kind() {
-            ValueKind::Inst(definition) => faults.add(flow::check_dominance(site, index, definition)),
-            ValueKind::Const(constant) if site.facts.flawed_constants.contains(constant) => {
-                faults.add(check_flawed_constant(site, index, constant));
-            }
-            _ => {}
+        if let Some(definition) = operand.as_inst() {
+            faults.add(flow::check_dominance(site, index, definition));
+        } else if let Some(constant) =
+            operand.as_const().filter(|&id| site.facts.flawed_constants.contains(id))
+        {
+            faults.add(check_flawed_constant(site, index, constant));
         }
         if site.func.limits_uses {
             faults.add(check_limited_use(site, index, operand));

@@ -2,6 +2,7 @@
 //! kinds of operands, and that everything named is part of the function.
 
 use std::cell::OnceCell;
+use std::ops::Range;
 
 use bcforge_ir::{
     AttrKind, AttrSetId, BlockId, Body, GlobalId, InstId, MdOperand, Op, TypeId, Value, ValueKind,
@@ -100,6 +101,22 @@ impl Shape<'_> {
     #[inline]
     fn check_operands(&self, inst: InstId) -> Check {
         let (op, operands) = (self.body[inst].op, self.body.operands(inst));
+        let is_plain = |operand: Value| match operand.as_inst() {
+            Some(inst) => matches!(self.slots.get(inst.index()), Some(Some(_))),
+            None => {
+                operand.as_const().is_some()
+                    | operand.as_arg().is_some_and(|number| (number as usize) < self.body.params().len())
+            }
+        };
+        if !(plain_counts(op).contains(&operands.len()) && operands.iter().all(|&operand| is_plain(operand)))
+        {
+            self.check_any_operands(op, operands)?;
+        }
+        self.check_records(inst)
+    }
+
+    #[inline(never)]
+    fn check_any_operands(&self, op: Op, operands: &[Value]) -> Check {
         ensure!(
             has_layout(op, operands),
             Structure,
@@ -109,6 +126,11 @@ impl Shape<'_> {
         for (index, &operand) in operands.iter().enumerate() {
             ensure!(self.is_here(operand), Structure, "operand {index} is not part of this function");
         }
+        Ok(())
+    }
+
+    #[inline]
+    fn check_records(&self, inst: InstId) -> Check {
         for record in self.body.records(inst) {
             let address = record.assign.as_ref().map(|assign| &assign.address);
             let fits = self.is_metadata_here(&record.value)
@@ -180,20 +202,28 @@ fn is_call_with_targets(operands: &[Value], allowed: impl Fn(usize) -> bool) -> 
     start.is_some_and(|start| is_call(&rest[..start]) && are_blocks(&rest[start..]))
 }
 
+/// How many operands an instruction can have if they are all values; none if it needs other kinds too.
 #[inline]
-fn has_layout(op: Op, operands: &[Value]) -> bool {
-    let exactly = |count| operands.len() == count && are_values(operands);
-    let are_indices = |rest: &[Value]| rest.iter().all(|operand| operand.as_index().is_some());
+fn plain_counts(op: Op) -> Range<usize> {
     match op {
-        Op::Unreachable | Op::Fence(..) => exactly(0),
+        Op::Unreachable | Op::Fence(..) => 0..1,
+        Op::Ret => 0..2,
         Op::Resume | Op::FNeg | Op::Cast(_) | Op::Freeze | Op::Alloca { .. } | Op::Load(_) | Op::VaArg => {
-            exactly(1)
+            1..2
         }
         Op::Binary(_) | Op::ICmp(_) | Op::FCmp(_) | Op::ExtractElement | Op::Store(_) | Op::AtomicRmw(..) => {
-            exactly(2)
+            2..3
         }
-        Op::Select | Op::InsertElement | Op::ShuffleVector | Op::CmpXchg { .. } => exactly(3),
-        Op::Ret => exactly(0) || exactly(1),
+        Op::Select | Op::InsertElement | Op::ShuffleVector | Op::CmpXchg { .. } => 3..4,
+        Op::Call(_) | Op::Gep(_) | Op::CatchPad | Op::CleanupPad => 1..usize::MAX,
+        Op::LandingPad { .. } => 0..usize::MAX,
+        _ => 0..0,
+    }
+}
+
+fn has_layout(op: Op, operands: &[Value]) -> bool {
+    let are_indices = |rest: &[Value]| rest.iter().all(|operand| operand.as_index().is_some());
+    match op {
         Op::Br if operands.len() == 1 => are_blocks(operands),
         Op::Br => operands.len() == 3 && values_then(operands, 1, 2, are_blocks),
         Op::Switch => !operands.is_empty() && are_pairs(operands),
@@ -204,10 +234,10 @@ fn has_layout(op: Op, operands: &[Value]) -> bool {
         Op::CleanupRet => operands.len() <= 2 && values_then(operands, 1, 0, are_blocks),
         Op::ExtractValue => values_then(operands, 1, 1, are_indices),
         Op::InsertValue => values_then(operands, 2, 1, are_indices),
-        Op::Gep(_) | Op::CatchPad | Op::CleanupPad => values_then(operands, 1, 0, are_values),
+
         Op::Call(_) => is_call(operands),
         Op::Invoke(_) => is_call_with_targets(operands, |count| count == 2),
         Op::CallBr(_) => is_call_with_targets(operands, |count| count >= 1),
-        _ => are_values(operands),
+        _ => plain_counts(op).contains(&operands.len()) && are_values(operands),
     }
 }

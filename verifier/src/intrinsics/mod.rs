@@ -56,7 +56,7 @@ type Rule = fn(&CallSite<'_>) -> Check;
 /// What is known of a function whose name starts with `llvm.`.
 #[derive(Clone)]
 pub struct Declaration {
-    /// The name without suffixes; empty if LLVM has no such intrinsic.
+    /// The name without suffixes; empty if LLVM 22 has no such intrinsic, or this is an old form of one.
     pub name: &'static str,
     signature: Check,
     rule: Option<Rule>,
@@ -64,7 +64,11 @@ pub struct Declaration {
 
 impl Declaration {
     pub fn new(facts: &Facts<'_>, id: GlobalId) -> Self {
-        let Some(intrinsic) = Intrinsic::of(facts.module, id) else {
+        let is_current = |intrinsic: &Intrinsic| {
+            !targets::has_changed_type(intrinsic.name())
+                || intrinsic.signature().match_type(facts.types, facts.module.globals[id].ty).is_ok()
+        };
+        let Some(intrinsic) = Intrinsic::of(facts.module, id).filter(is_current) else {
             return Self { name: "", signature: Ok(()), rule: None };
         };
         let short = &intrinsic.name()["llvm.".len()..];

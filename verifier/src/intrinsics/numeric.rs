@@ -103,5 +103,8 @@ fn check_constrained(call: &CallSite<'_>) -> Check {
             "it does not work on vectors",
         )?;
     }
-    cast_after(name, CONSTRAINED).map_or(Ok(()), |op| check_conversion(call, op))
+    // Here `trunc` rounds towards zero, and is no cast.
+    cast_after(name, CONSTRAINED)
+        .filter(|&op| op != CastOp::Trunc)
+        .map_or(Ok(()), |op| check_conversion(call, op))
 }

@@ -45,6 +45,14 @@ pub fn rule(name: &str) -> Option<Rule> {
                 "the input's length must be a multiple of the accumulator's",
             )
         },
+        "vector.reduce.fadd" | "vector.reduce.fmul" | "vector.reduce.fmax" | "vector.reduce.fmin" => |call| {
+            call.require_types(call.types().is_float_like(call.site.ty), "it works on floating-point numbers")
+        },
+        "vector.reduce.add" | "vector.reduce.mul" | "vector.reduce.and" | "vector.reduce.or"
+        | "vector.reduce.xor" | "vector.reduce.smax" | "vector.reduce.smin" | "vector.reduce.umax"
+        | "vector.reduce.umin" => {
+            |call| call.require_types(call.types().is_int_like(call.site.ty), "it works on integers")
+        }
         "vector.splice.left" => |call| call.require_at_most(2, least_lanes(call) - 1),
         "vector.splice.right" => |call| call.require_at_most(2, least_lanes(call)),
         _ => return None,
