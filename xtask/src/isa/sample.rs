@@ -56,6 +56,7 @@ impl Sample {
         let tail = if name.starts_with("v_") { String::new() } else { tail };
         let opcode = format.frame(target)?.unpack(word)[Field::Opcode];
         let mnemonic = name[..name.len() - suffix.len()].to_owned();
+        let suffix = if name == "v_nop" && format.is_e64() { "_e64" } else { suffix };
         Some(Sample { mnemonic, suffix, operands, tail, format, opcode, bytes: assembled.bytes })
     }
 

@@ -82,6 +82,8 @@ pub fn lines(target: &Target) -> Result<Vec<String>> {
     if target.generation() <= Generation::Gfx7 {
         lines = lines.iter().flat_map(|line| old_variants(line)).collect();
     }
+    // The disassembler prints this one just like its 32-bit form.
+    lines.push("v_nop_e64".to_owned());
     let mut seen = HashSet::new();
     lines.retain(|line| seen.insert(line.clone()));
     Ok(lines)

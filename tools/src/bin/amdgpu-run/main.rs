@@ -17,6 +17,10 @@ const ARG_HELP: &str = "One for each explicit argument: TYPE:V,V,... (a buffer i
     TYPE[COUNT] or TYPE[COUNT]:V,... (a buffer of zeros or of repeated values), hex:BYTES, file:PATH or local:BYTES. \
     TYPE is i8 to i64, u8 to u64, f16, bf16, f32 or f64";
 
+/// Kernels that work on hardware, some of piglit's among them, overrun their buffers within this.
+const ALLOCATION_GRANULE: usize = 256;
+const PADDING_BYTE: u8 = 0xba;
+
 fn main() -> ExitCode {
     let option = |name: &'static str, value: &'static str, help: &'static str| {
         Arg::new(name).long(name).value_name(value).help(help)
@@ -42,6 +46,7 @@ fn main() -> ExitCode {
                 .action(ArgAction::Append)
                 .value_delimiter(',')
                 .value_parser(["waits", "hazards", "undefined"]),
+            cli::flag("exact-bounds", "Do not round file: buffers up to a multiple of 256 bytes"),
             cli::flag("serial", "Run the work-groups in order, on one thread"),
             cli::flag("trace", "Print each instruction run, and its results, on standard error"),
             cli::flag("stats", "Print how many instructions of each class were run"),
@@ -104,7 +109,19 @@ fn run(matches: &ArgMatches) -> cli::Result {
         .enumerate()
         .map(|(index, arg)| arg.resolve(takes_pointer(index)))
         .collect::<cli::Result<Vec<_>>>()?;
+    let pads = |arg: &&Argument| matches!(arg, Argument::File(_)) && !matches.get_flag("exact-bounds");
+    let lengths: Vec<_> =
+        given.iter().zip(&mut args).map(|(given, arg)| pads(given).then(|| pad(arg)).flatten()).collect();
     let counts = code.run(&kernel.name, &grid(matches), &mut args, &options(matches)).map_err(refusal)?;
+
+    for (index, (arg, length)) in args.iter_mut().zip(lengths).enumerate() {
+        if length.is_some_and(|length| was_overrun(arg, length)) {
+            cli::warn(
+                input.name(),
+                format!("the kernel wrote past the end of argument {index}; --exact-bounds shows where"),
+            );
+        }
+    }
 
     let buffers = args.iter().enumerate().filter_map(|(index, arg)| match arg {
         KernelArg::Buffer(bytes) => Some((index, bytes.as_slice())),
@@ -121,6 +138,20 @@ fn run(matches: &ArgMatches) -> cli::Result {
     } else {
         Ok(())
     }
+}
+
+/// Rounds a buffer up as a GPU's allocator would, and gives its true length.
+fn pad(arg: &mut KernelArg) -> Option<usize> {
+    let KernelArg::Buffer(bytes) = arg else { return None };
+    let length = bytes.len();
+    bytes.resize(length.next_multiple_of(ALLOCATION_GRANULE), PADDING_BYTE);
+    Some(length)
+}
+
+/// Takes the padding off again, and tells whether it had changed.
+fn was_overrun(arg: &mut KernelArg, length: usize) -> bool {
+    let KernelArg::Buffer(bytes) = arg else { return false };
+    bytes.split_off(length).iter().any(|byte| *byte != PADDING_BYTE)
 }
 
 fn save<'a>(folder: &Path, mut buffers: impl Iterator<Item = (usize, &'a [u8])>) -> cli::Result {
