@@ -123,20 +123,27 @@ impl<'a> Reader<'a> {
     /// Reads up to the next record, block or end, absorbing abbreviations and BLOCKINFO on the way.
     ///
     /// A record's fields replace the contents of `fields`. The top level ends where no block follows.
-    #[inline]
     pub fn next(&mut self, fields: &mut Vec<u64>) -> Result<Entry<'a>> {
         loop {
             let id = self.abbrev_id();
             if id.0 >= AbbrevId::UNABBREV_RECORD.0 {
                 return self.record(id, fields).map(Entry::Record).map_err(|kind| self.error(kind));
             }
-            match self.structure(id).map_err(|kind| self.error(kind))? {
-                Item::Entry(Entry::Block(block)) if block.id == BLOCKINFO_BLOCK_ID => {
-                    self.absorb_block_info(&block, fields)?;
-                }
-                Item::Entry(entry) => return Ok(entry),
-                Item::Abbrev(_) => {}
+            if let Some(entry) = self.boundary(id, fields)? {
+                return Ok(entry);
             }
+        }
+    }
+
+    /// Reads an item that is not a record, and gives it unless it is absorbed.
+    #[inline(never)]
+    fn boundary(&mut self, id: AbbrevId, fields: &mut Vec<u64>) -> Result<Option<Entry<'a>>> {
+        match self.structure(id).map_err(|kind| self.error(kind))? {
+            Item::Entry(Entry::Block(block)) if block.id == BLOCKINFO_BLOCK_ID => {
+                self.absorb_block_info(&block, fields).map(|()| None)
+            }
+            Item::Entry(entry) => Ok(Some(entry)),
+            Item::Abbrev(_) => Ok(None),
         }
     }
 
@@ -174,7 +181,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads the ID that opens an item. At the top level, all but a block is an end, and is left unread.
-    #[inline]
+    #[inline(always)]
     fn abbrev_id(&mut self) -> AbbrevId {
         self.item_start = self.bits.position();
         let id = AbbrevId(self.bits.fixed(self.scopes.abbrev_width()) as u32);
@@ -225,6 +232,7 @@ impl<'a> Reader<'a> {
         Ok(BlockHeader { id, abbrev_width, start: self.item_start, body: self.bits.position(), words })
     }
 
+    #[inline(always)]
     fn record(&mut self, id: AbbrevId, fields: &mut Vec<u64>) -> Result<Record<'a>, ErrorKind> {
         fields.clear();
         // A copy of the cursor stays in registers, where stores to `fields` cannot be feared to alias it.
@@ -296,15 +304,18 @@ fn read_array(bits: &mut BitReader<'_>, element: Op, fields: &mut Vec<u64>) -> R
     if count.saturating_mul(width.into()) > bits.remaining() {
         return Err(ErrorKind::Truncated);
     }
+    if element == Op::Vbr(6) {
+        // These arrays are many and short, so clearing their room first would cost as much as reading them.
+        fields.reserve(count as usize);
+        for _ in 0..count {
+            fields.push(bits.vbr6());
+        }
+        return Ok(());
+    }
     let start = fields.len();
     fields.resize(start + count as usize, 0);
     let slots = &mut fields[start..];
     match element {
-        Op::Vbr(6) => {
-            for slot in slots {
-                *slot = bits.vbr6();
-            }
-        }
         Op::Vbr(_) => {
             for slot in slots {
                 *slot = bits.vbr(width);
