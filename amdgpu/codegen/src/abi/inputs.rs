@@ -70,10 +70,9 @@ pub(crate) struct InputSet(u16);
 impl InputSet {
     /// The inputs that no attribute denies.
     pub fn undenied(has_attribute: impl Fn(&str) -> bool) -> InputSet {
-        INPUTS
-            .iter()
-            .filter(|row| !has_attribute(row.2))
-            .fold(InputSet::default(), |set, row| set.with(row.0))
+        // Without clusters a group's ID also serves as its cluster's, so both must be denied.
+        let is_denied = |key: &str| has_attribute(key) && has_attribute(&key.replace("workgroup", "cluster"));
+        INPUTS.iter().filter(|row| !is_denied(row.2)).fold(InputSet::default(), |set, row| set.with(row.0))
     }
 
     pub fn with(self, input: Input) -> InputSet {

@@ -169,6 +169,8 @@ impl Traces {
             (touches_mode, 2, self.age(Trace::Setreg, [Reg::NULL])),
             (class.is_valu(), 1, self.age(Trace::WideStoreData, writes(inst))),
             (self.breaks_replay(inst), 1, Some(0)),
+            // The other function cannot know what was just written. The jump is one instruction between.
+            (leaves_function(inst), 4, self.age(Trace::ValuWrite, [Reg::new(0, Reg::EXEC.index() as u8)])),
         ];
         let missing = rules
             .into_iter()

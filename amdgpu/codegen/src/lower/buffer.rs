@@ -176,10 +176,10 @@ impl Lowerer<'_> {
         (place.mods.glc, place.mods.dlc) = (false, false);
         let (mut template, values) = self.buffer_template(op, &place, 0, data);
         if returns {
-            template.defs.push(Slot::Vector(data.len() as u8));
+            template.defs.push(Slot::Vector(count as u8));
             template.tied.push((0, slot::DATA as u8));
         }
-        Ok(self.b.machine(template, &values).into_iter().take(count).collect())
+        Ok(self.b.machine(template, &values))
     }
 }
 

@@ -31,6 +31,7 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn declare_phis(&mut self, block: ir::BlockId) -> Result<()> {
         for phi in self.phis(block) {
+            self.incoming.extend(self.body.incoming(phi).map(|(value, from)| ((phi, from), value)));
             let mut like = self.blank(self.body[phi].ty, false).map_err(|fault| self.locate(fault, phi))?;
             like.truncate(
                 self.packing(self.body[phi].ty).map_or(like.len(), |shape| words_for(shape.bits())),
@@ -53,8 +54,7 @@ impl<'a> Lowerer<'a> {
     fn edge(&mut self, from: ir::BlockId, target: ir::Value) -> Result<Edge> {
         let target = target.as_block().expect("a branch names blocks");
         let args = self.join_all(self.phis(target), |this, phi| {
-            let (value, _) =
-                this.body.incoming(phi).find(|&(_, block)| block == from).expect("a phi covers its edges");
+            let value = this.incoming[&(phi, from)];
             if this.packing(this.body[phi].ty).is_some() { this.packed(value) } else { this.value(value) }
         })?;
         Ok(Edge { target: self.blocks[target], args })

@@ -119,7 +119,10 @@ impl Lowerer<'_> {
         let (mut template, mut values) = (Template::of_kind(Kind::Copy, &[], &[]), Words::new());
         for constraint in as_text(&asm.constraints)?.split(',').filter(|constraint| !constraint.is_empty()) {
             if constraint.trim_start().starts_with('~') {
-                let reg = braced(constraint).and_then(parse_register);
+                let exists = |reg: &Reg| {
+                    !reg.is_sgpr() || u32::from(reg.number()) < self.subtarget.addressable_sgprs()
+                };
+                let reg = braced(constraint).and_then(parse_register).filter(exists);
                 template.defs.extend(reg.map(Slot::Clobber));
                 template.early_clobber |= reg.is_some();
             } else if constraint.contains('*') {

@@ -59,6 +59,8 @@ struct Lowerer<'a> {
     results: SecondaryMap<InstId, Words>,
     is_used: SecondaryMap<InstId, bool>,
     blocks: SecondaryMap<ir::BlockId, lir::BlockId>,
+    /// What each phi gets from each block.
+    incoming: hashbrown::HashMap<(InstId, ir::BlockId), ir::Value>,
     exit: lir::BlockId,
     /// The values of the inputs that the function has, by [`Input`].
     inputs: [Words; Input::COUNT],
@@ -82,6 +84,7 @@ pub(crate) fn run(program: &Program<'_>, routine: &Routine, body: &Body) -> Resu
         results: SecondaryMap::new(),
         is_used: SecondaryMap::new(),
         blocks: SecondaryMap::new(),
+        incoming: hashbrown::HashMap::new(),
         exit: 0,
         inputs: Default::default(),
         frame: entry::Frame::default(),

@@ -167,7 +167,11 @@ impl Checker<'_> {
                 return Err("an operand is in registers that it may not have");
             }
         }
-        if inst.tied.iter().any(|&(def, src)| reg(&inst.defs[def as usize]) != reg(&inst.srcs[src as usize]))
+        let start = |operand: &crate::mir::Operand| reg(operand).map(|reg| reg.index());
+        if inst
+            .tied
+            .iter()
+            .any(|&(def, src)| start(&inst.defs[def as usize]) != start(&inst.srcs[src as usize]))
         {
             return Err("tied operands differ");
         }
@@ -187,5 +191,56 @@ impl Checker<'_> {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bcforge_isa::{Reg, op};
+
+    use super::*;
+    use crate::mir::{Block, Operand};
+    use crate::regalloc::{RegSet, allocate};
+
+    /// `a` is defined before a loop and read at its top. `b` lives only further down the loop.
+    fn looping(middle: Kind) -> (Function, Pool, Allocation, [Run; 2]) {
+        let mut function = Function::default();
+        let [a, b] = [(); 2].map(|()| function.new_run(File::Scalar, 1, Constraint::Free));
+        let read =
+            |run: Run| Inst::new(Kind::machine(op::S_CMP_EQ_U32), &[], &[run.into(), Operand::Const(0)]);
+        let body = vec![read(a), Inst::new(middle, &[], &[]), Inst::copy(b, Operand::Const(2)), read(b)];
+        function.blocks = vec![
+            Block { insts: vec![Inst::copy(a, Operand::Const(1))], ..Block::default() },
+            Block { insts: body, linear_preds: [0, 1].into(), ..Block::default() },
+        ];
+        let mut preserved = RegSet::ZERO;
+        preserved.set(2, true);
+        let pool = Pool { file: File::Scalar, order: vec![0, 1, 2], preserved, aligned_vgprs: false };
+        let mut allocation = Allocation::default();
+        assert_eq!(allocate(&mut function, &pool, &mut allocation), Ok(0));
+        assert_eq!(run(&function, &pool, &allocation), Ok(()));
+        (function, pool, allocation, [a, b])
+    }
+
+    #[test]
+    fn finds_a_value_that_is_overwritten_before_the_back_edge() {
+        let (function, pool, mut allocation, [a, b]) = looping(Kind::machine(op::S_NOP));
+        allocation.index[b.first as usize] = allocation.index[a.first as usize];
+        assert!(run(&function, &pool, &allocation).unwrap_err().contains("has lost variable 0"));
+    }
+
+    #[test]
+    fn finds_a_value_that_a_call_destroys() {
+        let (function, pool, mut allocation, [a, _]) = looping(Kind::Call);
+        assert_eq!(allocation.reg(a), Reg::sgpr(2, 1));
+        allocation.index[a.first as usize] = 1;
+        assert!(run(&function, &pool, &allocation).unwrap_err().contains("has lost variable 0"));
+    }
+
+    #[test]
+    fn finds_a_register_outside_the_pool() {
+        let (function, pool, mut allocation, [_, b]) = looping(Kind::machine(op::S_NOP));
+        allocation.index[b.first as usize] = 32;
+        assert!(run(&function, &pool, &allocation).unwrap_err().contains("may not have"));
     }
 }

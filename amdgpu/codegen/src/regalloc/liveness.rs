@@ -52,7 +52,8 @@ pub(super) fn compute(function: &Function, file: File) -> Liveness {
                 let start = point + u32::from(!inst.clobbers_early(index));
                 for var in run.vars().filter(|&var| wanted[var as usize]) {
                     let end = open[var as usize].take().unwrap_or(point + 2);
-                    let source = inst.as_copy().map(|(to, from)| from.first + (var - to.first));
+                    let copy = inst.as_copy().filter(|(_, from)| function.file(from.first) == file);
+                    let source = copy.map(|(to, from)| from.first + (var - to.first));
                     liveness.add(var, Segment { start, end, value: values.defined(var, source) });
                     liveness.weights[var as usize] += weight;
                 }

@@ -108,7 +108,7 @@ impl<'a> Selector<'a> {
             Op::Store(access) => self.store(*access, inst),
             Op::Atomic(space, ops) => self.atomic(*space, *ops, inst),
             Op::Drain(drain) => self.push(Inst::new(Kind::Drain(*drain), &[], &[])),
-            Op::Machine(template) => self.template(template, inst),
+            Op::Machine(template) => self.template(template, inst)?,
         }
         Ok(())
     }

@@ -195,7 +195,6 @@ impl Selector<'_> {
             && defs.iter().all(|&def| self.is_in_vgprs(def))
             && srcs.iter().all(|src| !src.neg && !src.abs)
             && srcs.iter().skip(1).all(|src| self.is_in_vgprs(src.operand));
-        let takes_literal = is_short || self.subtarget.has_vop3_literals();
 
         // Lane masks, and implicit sources, have no other way in.
         let is_flexible =
@@ -207,7 +206,7 @@ impl Selector<'_> {
         let mut inst = Inst::new(Kind::machine(op), defs, &[]);
         for (index, src) in srcs.iter().enumerate() {
             let operand = match is_flexible(index) {
-                Some(info) => self.legal_source(src.operand, info, takes_literal, &mut bus),
+                Some(info) => self.legal_source(src.operand, info, is_short, &mut bus),
                 None => src.operand,
             };
             // An implicit source stands after the four that are encoded.
@@ -226,7 +225,7 @@ impl Selector<'_> {
         &mut self,
         operand: Operand,
         info: OperandInfo,
-        takes_literal: bool,
+        is_short: bool,
         bus: &mut ConstantBus,
     ) -> Operand {
         let takes_sgpr = info.accepts.contains(Accepts::SGPR);
@@ -237,11 +236,14 @@ impl Selector<'_> {
                     return constant;
                 }
                 let may_be_literal =
-                    takes_literal && info.accepts.contains(Accepts::LITERAL) && fits_literal(bits, info);
+                    (is_short || info.accepts.contains(Accepts::LITERAL)) && fits_literal(bits, info);
                 if may_be_literal && bus.admit(constant) {
                     return constant;
                 }
-                if !takes_sgpr || bus.is_full() {
+                let is_carried = |&(from, to): &(Operand, Run)| {
+                    from == constant && to.count == info.dwords && bus.carried.contains(&to.into())
+                };
+                if !takes_sgpr || (bus.is_full() && !self.recent_copies.iter().any(is_carried)) {
                     return self.copy_to(constant, File::Vector, info.dwords).into();
                 }
                 self.copy_to(constant, File::Scalar, info.dwords).into()

@@ -3,8 +3,9 @@
 use bcforge_isa::{Reg, Type};
 
 use super::Selector;
+use crate::error::Result;
 use crate::lir::{self, Slot, Template, Value, Words};
-use crate::mir::{Constraint, File, Inst, Operand, Run};
+use crate::mir::{Constraint, File, Inst, Kind, Operand, Run};
 
 /// Each slot with its values.
 fn split<'a>(slots: &'a [Slot], mut values: &'a [Value]) -> impl Iterator<Item = (Slot, &'a [Value])> {
@@ -16,7 +17,10 @@ fn file_of(slot: Slot) -> File {
 }
 
 impl Selector<'_> {
-    pub(super) fn template(&mut self, template: &Template, inst: &lir::Inst) {
+    pub(super) fn template(&mut self, template: &Template, inst: &lir::Inst) -> Result<()> {
+        if let Kind::Machine { op, .. } = template.kind {
+            self.signature(op)?;
+        }
         let mut out = Inst::new(template.kind.clone(), &[], &[]);
         (out.early_clobber, out.has_effects) = (template.early_clobber, template.has_effects);
         out.tied = template.tied.iter().copied().collect();
@@ -50,6 +54,7 @@ impl Selector<'_> {
             let free = self.define(values.iter().copied());
             (0..values.len()).for_each(|index| self.push(Inst::copy(free.part(index), run.part(index))));
         }
+        Ok(())
     }
 
     fn pinned(&mut self, reg: Reg) -> Run {

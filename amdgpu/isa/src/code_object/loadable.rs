@@ -230,7 +230,9 @@ impl Object {
         writer.reserve_strtab();
         writer.reserve_shstrtab();
         writer.reserve_section_headers();
-        let rela = SectionHeader { sh_link, sh_entsize: RELA_SIZE, ..rela };
+        // Some readers reject a relocation section with no entries.
+        let sh_type = if pointers == 0 { elf::SHT_PROGBITS } else { elf::SHT_RELA };
+        let rela = SectionHeader { sh_type, sh_link, sh_entsize: RELA_SIZE, ..rela };
         Layout { note, dynsym, dynstr, hash, rela, dynamic, table, sections }
     }
 

@@ -77,6 +77,13 @@ fn lld_links_the_relocatable_object_alike() {
 }
 
 #[test]
+fn an_object_with_no_relocations_loads() {
+    let mut object = sample();
+    object.sections.iter_mut().for_each(|section| section.relocations.clear());
+    assert!(Image::load(&object.to_loadable().unwrap(), BASE).unwrap().descriptor("k.kd").is_ok());
+}
+
+#[test]
 fn undefined_symbol_is_named() {
     let mut object = sample();
     object.symbols[3].definition = None;

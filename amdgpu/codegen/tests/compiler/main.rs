@@ -1,0 +1,11 @@
+//! Compiles kernels, runs them on the emulator, and compares with values computed here.
+
+mod calls;
+mod control;
+mod floats;
+mod harness;
+mod integers;
+mod llvm;
+mod memory;
+mod refusals;
+mod shapes;

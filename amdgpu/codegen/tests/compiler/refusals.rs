@@ -1,0 +1,77 @@
+//! What cannot be compiled is refused, with the construct and the function named.
+
+use bcforge_codegen::{ErrorKind, FileType, Options};
+
+use crate::harness::compile;
+
+fn refusal(text: &str, options: &Options) -> (ErrorKind, String) {
+    let error = compile(text, options).expect_err(text);
+    (error.kind(), error.to_string())
+}
+
+#[test]
+fn the_message_names_function_construct_and_instruction() {
+    let text = "define fp128 @sum(fp128 %a) {\n%twice = fadd fp128 %a, %a\nret fp128 %twice\n}";
+    let message = "in @sum: arithmetic on fp128 is not supported\n  %twice = fadd fp128 %a, %a";
+    assert_eq!(refusal(text, &Options::for_cpu("gfx900")), (ErrorKind::Unsupported, message.to_owned()));
+}
+
+#[test]
+fn each_gap_has_its_kind_and_cause() {
+    use ErrorKind::*;
+    let cases = [
+        ("define amdgpu_ps void @f() { ret void }", Unsupported, "in @f: the calling convention amdgpu_ps"),
+        (
+            "define double @f(double %x) { %r = call double @llvm.sin(double %x) ret double %r }",
+            Unsupported,
+            "llvm.sin on double",
+        ),
+        (
+            "define i32 @f(i32 %x) { %r = call i32 @llvm.amdgcn.permlane64(i32 %x) ret i32 %r }",
+            Unsupported,
+            "v_permlane64_b32 on gfx900",
+        ),
+        (
+            "define void @f(ptr %p) { store atomic i64 0, ptr %p seq_cst, align 4 ret void }",
+            Unsupported,
+            "8 bytes with alignment 4",
+        ),
+        ("define void @f() { call void asm \"v_nonsense\", \"\"() ret void }", Invalid, "v_nonsense"),
+        ("define void @f() { %a = alloca [999999 x i8], addrspace(5) ret void }", Limit, "stack frame"),
+        (
+            "@big = addrspace(3) global [70000 x i8] poison
+          define amdgpu_kernel void @f() { store i8 0, ptr addrspace(3) @big ret void }",
+            Limit,
+            "in @f: 70000 bytes of LDS",
+        ),
+        ("target triple = \"x86_64-linux-gnu\"", Target, "x86_64-linux-gnu"),
+    ];
+    for (text, kind, cause) in cases {
+        let (found, message) = refusal(text, &Options::for_cpu("gfx900"));
+        assert!(found == kind && message.contains(cause), "{found:?}: {message}");
+    }
+}
+
+#[test]
+fn a_chip_whose_rules_are_missing_is_refused_by_name() {
+    assert!(refusal("", &Options::for_cpu("fiji")).1.starts_with("gfx803 is not supported"));
+    assert!(refusal("", &Options::default()).1.starts_with("no chip is named"));
+}
+
+#[test]
+fn too_small_a_budget_is_an_error() {
+    let mut options = Options::for_cpu("gfx1100");
+    options.max_vgprs = Some(3);
+    let text = "define void @f(ptr addrspace(1) %p, <4 x i32> %x) { store <4 x i32> %x, ptr addrspace(1) %p ret void }";
+    assert_eq!(refusal(text, &options).0, ErrorKind::Limit);
+}
+
+#[test]
+fn only_a_loadable_object_needs_every_symbol() {
+    let text = "declare void @elsewhere() define void @f() { call void @elsewhere() ret void }";
+    let mut options = Options::for_cpu("gfx1100");
+    options.file_type = FileType::Object;
+    assert!(compile(text, &options).is_ok());
+    options.file_type = FileType::Loadable;
+    assert!(refusal(text, &options).1.contains("@elsewhere is used but not defined"));
+}
