@@ -10,6 +10,8 @@ pub(crate) enum Op {
     /// `And`, `Or` and `Xor` also take truth values.
     Int(IntOp),
     Wide(WideOp),
+    /// `Shl`, `LShr` or `AShr` of the low 16 bits, by less than 16. The upper bits of the result hold anything.
+    HalfShift(IntOp),
     /// Of two values, or two pairs.
     Compare(Predicate),
     /// `[condition, if_true, if_false]`, of values that are not truth values.

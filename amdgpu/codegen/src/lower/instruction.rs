@@ -30,27 +30,29 @@ impl Builder {
             Sub => self.sub_words(a, b),
             Mul if self.power_of_two(a).is_some() => self.multiply(b, a),
             Mul => self.multiply(a, b),
-            Shl | LShr | AShr => {
-                // The hardware reads five bits of an amount, so only a narrower one needs cleaning.
-                let amount = if bits < 5 || self.as_const(b[0]).is_some() {
-                    self.clean(b, bits, false)[0]
-                } else {
-                    b[0]
-                };
-                let value = if op == Shl && bits > 1 {
-                    Words::from_slice(a)
-                } else {
-                    self.clean(a, bits, op == AShr)
-                };
-                let shift = [(Shl, IntOp::Shl), (LShr, IntOp::LShr)].into_iter().find(|row| row.0 == op);
-                self.shift_words(shift.map_or(IntOp::AShr, |row| row.1), &value, amount)
-            }
+            Shl => self.int_shift(IntOp::Shl, a, b, bits),
+            LShr => self.int_shift(IntOp::LShr, a, b, bits),
+            AShr => self.int_shift(IntOp::AShr, a, b, bits),
             _ => {
                 let [quotient, remainder] = self.divide(matches!(op, SDiv | SRem), a, b, bits);
                 if matches!(op, SDiv | UDiv) { quotient } else { remainder }
             }
         };
         self.truncate(&result, bits)
+    }
+
+    fn int_shift(&mut self, op: IntOp, a: &[Value], b: &[Value], bits: u32) -> Words {
+        // The hardware reads at most five bits of an amount, so only a narrower one needs cleaning.
+        let is_constant = self.as_const(b[0]).is_some();
+        let amount = if bits < 5 || is_constant { self.clean(b, bits, false)[0] } else { b[0] };
+        let is_half = bits <= 16 && !is_constant;
+        let ignores_spare_bits = (op == IntOp::Shl && bits > 1) || (is_half && bits == 16);
+        let value =
+            if ignores_spare_bits { Words::from_slice(a) } else { self.clean(a, bits, op == IntOp::AShr) };
+        match is_half {
+            true => self.pure(crate::lir::Op::HalfShift(op), &[value[0], amount], &[false]),
+            false => self.shift_words(op, &value, amount),
+        }
     }
 
     pub(super) fn int_min_max(&mut self, op: IntOp, a: &[Value], b: &[Value], bits: u32) -> Words {

@@ -110,6 +110,26 @@ impl Selector<'_> {
         }
     }
 
+    pub(super) fn half_shift(&mut self, op: IntOp, inst: &lir::Inst) -> Result<()> {
+        const LOW_HALF: u32 = 16 << 16;
+        let def = [self.define(inst.results()).into()];
+        let (mut value, amount) = (self.operand(inst.args[0]), self.operand(inst.args[1]));
+        let (vector, extend) = match op {
+            IntOp::Shl => (op::V_LSHLREV_B16, None),
+            IntOp::LShr => (op::V_LSHRREV_B16, Some(op::S_BFE_U32)),
+            _ => (op::V_ASHRREV_I16, Some(op::S_BFE_I32)),
+        };
+        if !self.is_scalar(inst.result(0)) {
+            return self.valu(vector, &def, &[amount, value]);
+        }
+        if let Some(extend) = extend {
+            let extended = self.fresh(File::Scalar, 1).into();
+            self.salu(extend, &[extended], &[value, constant(LOW_HALF)])?;
+            value = extended;
+        }
+        self.salu(int_instructions(op).0, &def, &[value, amount])
+    }
+
     /// The value, offset and width if the operation extracts a field.
     fn bit_field(&self, op: IntOp, args: &[Value]) -> Option<(Value, u32, u32)> {
         let bits = self.lir.as_const(*args.get(1)?)?;

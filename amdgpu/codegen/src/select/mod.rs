@@ -90,6 +90,7 @@ impl<'a> Selector<'a> {
         match &inst.op {
             Op::Int(op) => self.int(*op, inst)?,
             Op::Wide(op) => self.wide(*op, inst)?,
+            Op::HalfShift(op) => self.half_shift(*op, inst)?,
             Op::Compare(predicate) => self.compare(*predicate, inst)?,
             Op::Select => self.select(inst)?,
             Op::Valu(op) => self.vector_operation(*op, inst)?,
