@@ -4,7 +4,7 @@
 //! has a problem, or may have, is the graph walked to see which are in use.
 
 use bcforge_ir::debug_info::global_variable_expression;
-use bcforge_ir::{Body, Md, MdKind, MdOperand, Node, NodeId, NodeKind, Value};
+use bcforge_ir::{Body, Md, MdKind, MdOperand, Node, NodeId, NodeKind, RecordKind, Value};
 use cranelift_entity::{EntityRef, EntitySet};
 use hashbrown::HashSet;
 
@@ -76,7 +76,8 @@ fn check_trip_count(facts: &Facts<'_>, node: Node<'_>) -> Check {
 }
 
 /// The nodes that are in use. As in LLVM, the first way by which a node is reached decides whether it may
-/// hold locations, and of a variable's attachments only the debug info counts, and only its top.
+/// hold locations; of a variable's attachments only the debug info counts, and only its top; and a
+/// `#dbg_label` does not count as a use of its label.
 struct Reach<'a> {
     facts: &'a Facts<'a>,
     used: EntitySet<NodeId>,
@@ -120,7 +121,9 @@ impl<'a> Reach<'a> {
         for inst in body.all_insts() {
             for record in body.records(inst) {
                 let assigned = record.assign.iter().flat_map(|assign| [assign.id, assign.expression]);
-                assigned.chain([record.variable, record.expression]).for_each(|md| self.walk(md, false));
+                let variable = (record.kind != RecordKind::Label).then_some(record.variable);
+                assigned.chain(variable).chain([record.expression]).for_each(|md| self.walk(md, false));
+                self.walk(record.location, true);
             }
             let operands = body.operands(inst);
             for operand in operands.iter().filter_map(|operand| operand.as_metadata()) {

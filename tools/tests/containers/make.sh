@@ -11,7 +11,7 @@ linux=--target=x86_64-unknown-linux-gnu
 for name in one two; do
   echo "int $name(void) { return 1; }" > $name.c
   clang $linux -O1 -c -emit-llvm $name.c -o $name.bc
-  clang $linux -O1 -c -fembed-bitcode $name.c -o $name.o
+  clang $linux -O1 -c -fembed-bitcode=bitcode $name.c -o $name.o
   clang --target=amdgcn-amd-amdhsa -nogpulib -O1 -c -emit-llvm $name.c -o $name.gpu.bc
 done
 cp one.bc one.o "$out"
@@ -19,10 +19,11 @@ clang $linux -O1 -c one.c -o "$out/plain.o"
 clang $linux -O1 -c -flto -ffat-lto-objects one.c -o "$out/fat-lto.o"
 ld.lld -e one -N one.o two.o -o linked.elf
 install -m 644 linked.elf "$out"
-clang --target=x86_64-pc-windows-msvc -O1 -c -fembed-bitcode one.c -o "$out/coff.obj"
+clang --target=x86_64-pc-windows-msvc -O1 -c -fembed-bitcode=bitcode -ffile-compilation-dir=. one.c -o coff.obj
+cp coff.obj "$out"
 clang --target=arm64-apple-macos14 -O1 -c -emit-llvm one.c -o "$out/wrapped.bc"
-clang --target=arm64-apple-macos14 -O1 -c -fembed-bitcode one.c -o "$out/mach.o"
-clang --target=x86_64-apple-macos14 -O1 -c -fembed-bitcode two.c -o mach-two.o
+clang --target=arm64-apple-macos14 -O1 -c -fembed-bitcode=bitcode one.c -o "$out/mach.o"
+clang --target=x86_64-apple-macos14 -O1 -c -fembed-bitcode=bitcode two.c -o mach-two.o
 llvm-lipo -create "$out/mach.o" mach-two.o -segalign arm64 10 -segalign x86_64 10 -output "$out/universal.o"
 llvm-cat -b one.bc two.bc -o "$out/two-modules.bc"
 

@@ -296,3 +296,33 @@ define void @g(ptr %p) {
   store i32 0, ptr %p, !DIAssignID !6
   ret void
 }
+
+define void @f() !dbg !1 {
+  #dbg_value(i32 0, !5, !DIExpression(), !0)
+  ret void
+}
+!0 = !DILocation(scope: !91) ; error[debug-field]: `scope:` in a `DILocation` is a `DICompileUnit`, but must be a subprogram or a lexical block
+
+define void @f() !dbg !1 {
+  #dbg_label(!DILabel(scope: !1, name: "l", file: null, line: 1), !0)
+  ret void
+}
+!0 = !DILocation(scope: !91) ; error[debug-field]: `scope:` in a `DILocation` is a `DICompileUnit`, but must be a subprogram or a lexical block
+
+define void @f() !dbg !1 {
+  #dbg_value(i32 0, !5, !DIExpression(), !0)
+  ret void
+}
+!0 = !DILocation(scope: !1, inlinedAt: !3)
+
+define void @f() !dbg !1 {
+  #dbg_value(i32 0, !5, !DIExpression(), !0)
+  ret void
+}
+!0 = !DILocation(scope: !1, inlinedAt: !1) ; error[debug-field]: `inlinedAt:` in a `DILocation` is a `DISubprogram`, but must be a `DILocation`
+
+define void @f() !dbg !1 {
+  #dbg_label(!0, !3)
+  ret void
+}
+!0 = !DILabel(scope: !1, name: "l", file: !1, line: 1)
