@@ -120,10 +120,10 @@ impl<'a> Reach<'a> {
     fn walk_body(&mut self, body: &Body) {
         for inst in body.all_insts() {
             for record in body.records(inst) {
+                self.walk(record.location, true);
                 let assigned = record.assign.iter().flat_map(|assign| [assign.id, assign.expression]);
                 let variable = (record.kind != RecordKind::Label).then_some(record.variable);
                 assigned.chain(variable).chain([record.expression]).for_each(|md| self.walk(md, false));
-                self.walk(record.location, true);
             }
             let operands = body.operands(inst);
             for operand in operands.iter().filter_map(|operand| operand.as_metadata()) {

@@ -326,3 +326,15 @@ define void @f() !dbg !1 {
   ret void
 }
 !0 = !DILabel(scope: !1, name: "l", file: !1, line: 1)
+
+define void @f() !dbg !1 {
+  #dbg_value(i32 0, !DILocalVariable(scope: !0), !DIExpression(), !DILocation(scope: !0))
+  ret void
+}
+!0 = distinct !DILexicalBlock(scope: !1, file: !3)
+
+define void @f() !dbg !1 {
+  #dbg_value(i32 0, !DILocalVariable(scope: !0), !DIExpression(), !3)
+  ret void
+}
+!0 = distinct !DILexicalBlock(scope: !1, file: !3) ; error[debug-field]: this node holds a `DILocation`, which only `!dbg` and `!llvm.loop` can lead to
