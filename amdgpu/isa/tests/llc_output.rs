@@ -15,7 +15,9 @@ fn run(program: &str, args: &[&str], input: &[u8]) -> Option<Vec<u8>> {
     let child = child.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut child = child.spawn().expect("LLVM 22 is installed");
     child.stdin.take().unwrap().write_all(input).unwrap();
-    Some(child.wait_with_output().unwrap()).filter(|output| output.status.success()).map(|output| output.stdout)
+    Some(child.wait_with_output().unwrap())
+        .filter(|output| output.status.success())
+        .map(|output| output.stdout)
 }
 
 fn text_section(file: &[u8]) -> &[u8] {
@@ -43,14 +45,16 @@ fn check(text: &str, theirs: &[u8], target: &Target) -> Result<(), String> {
         if theirs.get(range.clone()) != Some(&ours.bytes[range]) {
             return Err(format!("other bytes for {}", inst.display(target)));
         }
-        Inst::decode(&theirs[*offset..], target).map_err(|error| format!("{}: {error}", inst.display(target)))?;
+        Inst::decode(&theirs[*offset..], target)
+            .map_err(|error| format!("{}: {error}", inst.display(target)))?;
     }
     if ours.bytes == theirs { Ok(()) } else { Err("other padding or data".to_owned()) }
 }
 
 fn modules(folder: &Path) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let mut all: Vec<PathBuf> = entries.flat_map(|path| if path.is_dir() { modules(&path) } else { vec![path] }).collect();
+    let mut all: Vec<PathBuf> =
+        entries.flat_map(|path| if path.is_dir() { modules(&path) } else { vec![path] }).collect();
     all.retain(|path| path.extension().is_some_and(|extension| extension == "ll"));
     all.sort();
     all
