@@ -8,7 +8,7 @@ use rayon::prelude::*;
 const TASK_WEIGHT: usize = 8192;
 
 /// The tasks whose results are held at once, for each thread.
-const TASKS_PER_THREAD: usize = 8;
+const TASKS_PER_THREAD: usize = 3;
 
 /// Cuts items with these weights into runs of about one task each.
 pub(crate) fn runs(weights: impl Iterator<Item = usize>) -> Vec<Range<usize>> {

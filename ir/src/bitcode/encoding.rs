@@ -47,6 +47,9 @@ pub(super) mod edge_bits {
     pub const TAIL_WITH_FREQUENCY: u64 = 1 << 28;
 }
 
+/// The ID of metadata that a debug record lacks.
+pub(super) const NO_METADATA: u64 = 0xFFFF_FFFF;
+
 /// Stands before an input of an operand bundle that is metadata.
 pub(super) const BUNDLE_METADATA: u64 = 0x8000_0000;
 

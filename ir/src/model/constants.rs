@@ -5,6 +5,7 @@ use std::ops::Index;
 use smallvec::SmallVec;
 
 use super::interner::{Extent, Interner};
+use crate::limits::Budget;
 use crate::{BinaryOp, BlockId, CastOp, Context, Flags, GlobalId, Type, TypeId};
 
 handle! {
@@ -147,8 +148,8 @@ impl Constants {
         self.interner.find(&(ty, constant))
     }
 
-    pub(crate) fn check_extent(&self, id: ConstId) -> Result<(), String> {
-        self.extents[id.0 as usize].check("constant")
+    pub(crate) fn check_extent(&self, id: ConstId, budget: &Budget) -> Result<(), String> {
+        self.extents[id.0 as usize].check("constant", budget)
     }
 
     /// Every constant that was ever interned, whether or not it is still used.

@@ -6,6 +6,8 @@ use std::ops::{Index, Range};
 use cranelift_entity::{EntityRef, PrimaryMap};
 use hashbrown::{DefaultHashBuilder, HashTable};
 
+use crate::limits::{Budget, MAX_NESTING};
+
 /// A run of items in a pool.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Span {
@@ -137,13 +139,12 @@ impl Extent {
     }
 
     /// Says which limit a `what` of this extent breaks, if any.
-    pub(crate) fn check(self, what: &str) -> Result<(), String> {
-        use crate::limits::{MAX_EXPANSION, MAX_NESTING};
+    pub(crate) fn check(self, what: &str, budget: &Budget) -> Result<(), String> {
         if self.depth > MAX_NESTING {
             return Err(format!("this {what} is nested deeper than the limit of {MAX_NESTING} levels"));
         }
-        if self.parts > MAX_EXPANSION {
-            return Err(format!("this {what} expands to more than the limit of {MAX_EXPANSION} parts"));
+        if u64::from(self.parts) > budget.max_parts.min((u32::MAX - 1).into()) {
+            return Err(format!("this {what} expands to far more than the size of its file"));
         }
         Ok(())
     }

@@ -5,6 +5,7 @@ use std::ops::Index;
 use smallvec::SmallVec;
 
 use super::interner::{Extent, Interner};
+use crate::limits::Budget;
 use crate::{FloatKind, Name};
 
 handle! {
@@ -263,12 +264,12 @@ impl Types {
     }
 
     /// Says which limit a type breaks, not counting structures that got their bodies later.
-    pub(crate) fn check_extent(&self, id: TypeId) -> Result<(), String> {
-        self.extents[id.0 as usize].check("type")
+    pub(crate) fn check_extent(&self, id: TypeId, budget: &Budget) -> Result<(), String> {
+        self.extents[id.0 as usize].check("type", budget)
     }
 
     /// Finds a type that contains itself or breaks a limit, now that all structures have bodies.
-    pub(crate) fn check_all(&mut self) -> Result<(), (TypeId, String)> {
+    pub(crate) fn check_all(&mut self, budget: &Budget) -> Result<(), (TypeId, String)> {
         #[derive(Clone, Copy, PartialEq)]
         enum Mark {
             New,
@@ -282,7 +283,7 @@ impl Types {
             if children_done {
                 marks[index] = Mark::Done;
                 self.extents[index] = self.measure(id);
-                self.check_extent(id).map_err(|cause| (id, cause))?;
+                self.check_extent(id, budget).map_err(|cause| (id, cause))?;
             } else if marks[index] == Mark::Open {
                 return Err((id, "this structure contains itself".to_owned()));
             } else if marks[index] == Mark::New {

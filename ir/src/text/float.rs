@@ -9,12 +9,10 @@ use rustc_apfloat::{Float, FloatConvert, Round, Status};
 
 use super::output::Output;
 use crate::FloatKind;
+use crate::limits::MAX_DECIMAL_BYTES;
 
 /// The most significant digits that a decimal literal is printed with.
 const DECIMAL_DIGITS: usize = 6;
-
-/// The longest decimal literal. The conversion takes time quadratic in its length.
-const MAX_DECIMAL_BYTES: usize = 20_000;
 
 const DOUBLE_FRACTION_BITS: u32 = 52;
 const DOUBLE_EXPONENT: u64 = 0x7FF << DOUBLE_FRACTION_BITS;

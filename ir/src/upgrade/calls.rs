@@ -1,6 +1,6 @@
 //! The calls to outdated intrinsics.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::intrinsics::Plan;
 use super::retired::Change;
@@ -10,8 +10,8 @@ use crate::intrinsics::Intrinsic;
 use crate::text::spell_name;
 use crate::{
     Access, Align, Assignment, AttrKind, AttrList, AttrListId, Attribute, Body, Call, CallingConv, CastOp,
-    DebugRecord, Flags, FunctionType, GlobalId, InstId, Md, MdKind, MdOperand, Module, NodeKind, Op,
-    Ordering, RecordKind, RmwOp, TailKind, TypeId, Value,
+    DebugRecord, Flags, GlobalId, InstId, Md, MdKind, MdOperand, Module, NodeKind, Op, Ordering, RecordKind,
+    RmwOp, TailKind, TypeId, Value,
 };
 
 const FLAT_SPACE: u32 = 0;
@@ -27,6 +27,8 @@ struct Rewriter<'a> {
     records: Vec<DebugRecord>,
     /// The old callee and the new one of each call that is still a call.
     callees: Vec<(GlobalId, GlobalId)>,
+    /// The instructions whose result is used, once that is asked.
+    used: Option<HashSet<InstId>>,
 }
 
 /// Returns the old callee and the new one of each call that is still a call.
@@ -35,7 +37,8 @@ pub(super) fn rewrite(
     body: &mut Body,
     plans: &HashMap<GlobalId, Plan>,
 ) -> Result<Vec<(GlobalId, GlobalId)>> {
-    let mut rewriter = Rewriter { module, body, insts: Vec::new(), records: Vec::new(), callees: Vec::new() };
+    let mut rewriter =
+        Rewriter { module, body, insts: Vec::new(), records: Vec::new(), callees: Vec::new(), used: None };
     for block in rewriter.body.layout.clone() {
         for inst in std::mem::take(rewriter.body.insts_mut(block)) {
             let callee = rewriter.body[inst]
@@ -166,6 +169,17 @@ impl Rewriter<'_> {
         None
     }
 
+    /// Gives a call another result type, which is fine if nothing uses its result.
+    fn retype(&mut self, inst: InstId, ty: TypeId) -> Option<()> {
+        if self.body[inst].ty != ty {
+            let used = self.used.get_or_insert_with(|| used_results(self.body));
+            (!used.contains(&inst)).then_some(())?;
+            self.body[inst].ty = ty;
+            self.body.set_name(inst.into(), &[]);
+        }
+        Some(())
+    }
+
     fn change(
         &mut self,
         inst: InstId,
@@ -173,27 +187,36 @@ impl Rewriter<'_> {
         new: Option<GlobalId>,
         mut args: Vec<Value>,
     ) -> Option<()> {
+        let signature =
+            new.and_then(|new| self.module.ctx.types.as_function(self.module.globals[new].ty)).cloned();
+        if let Some(signature) = &signature {
+            self.retype(inst, signature.result)?;
+        }
         let is_void = self.body[inst].ty == TypeId::VOID;
         match change {
             Change::Call(_) => {
-                let FunctionType { result, params, .. } =
-                    self.module.ctx.types.as_function(self.module.globals[new?].ty)?.clone();
-                if result != self.body[inst].ty {
-                    // The result is gone, which is fine if nothing uses it.
-                    (!self.body.operands.contains(&inst.into())).then_some(())?;
-                    self.body[inst].ty = result;
-                    self.body.set_name(inst.into(), &[]);
-                }
                 args.extend(
-                    params.get(args.len()..)?.iter().map(|&ty| Value::from(self.module.ctx.zero(ty))),
+                    signature?
+                        .params
+                        .get(args.len()..)?
+                        .iter()
+                        .map(|&ty| Value::from(self.module.ctx.zero(ty))),
                 );
                 self.replace_with_call(inst, new?, &args, AttrListId::EMPTY);
                 Some(())
             }
             Change::MoveAlignment(name, from, to) => self.move_alignment(inst, new?, args, (from, to), name),
-            Change::Lifetime(name) if is_void => self.lifetime(inst, name, args[1]),
+            Change::Lifetime(name) => {
+                self.retype(inst, TypeId::VOID).and_then(|()| self.lifetime(inst, name, args[1]))
+            }
             Change::Splice => self.splice(inst, &args),
-            Change::Atomic(op) => self.atomic(inst, op, &args),
+            Change::Atomic(op) => self.atomic(inst, op, &args).or_else(|| {
+                self.retype(inst, TypeId::VOID)?;
+                self.module
+                    .warnings
+                    .push("dropped a malformed call to an old AMDGPU atomic, as LLVM does".to_owned());
+                Some(())
+            }),
             Change::Record(kind) if is_void => self.debug_record(inst, kind, args),
             Change::AddressRecord if is_void => {
                 self.debug_record(inst, RecordKind::Value, args.get(..3)?.to_vec())?;
@@ -369,6 +392,15 @@ impl Rewriter<'_> {
         self.records.push(record);
         Some(())
     }
+}
+
+fn used_results(body: &mut Body) -> HashSet<InstId> {
+    let mut used = HashSet::new();
+    body.map_values(|value| {
+        used.extend(value.as_inst());
+        value
+    });
+    used
 }
 
 /// An expression with a dereference added, before the operations that must come last.

@@ -96,7 +96,7 @@ fn plan(module: &mut Module, id: GlobalId) -> Option<Plan> {
             leave_stray_marker(module, id, name, signature.params[0]);
         }
         let callee = match new_signature(change, signature) {
-            Some((name, signature)) => Some(redeclare(module, id, Intrinsic::named(name)?, signature)?),
+            Some((name, signature)) => redeclare(module, id, Intrinsic::named(name)?, signature),
             None => None,
         };
         return Some(Plan::Rewrite(change, callee));
@@ -156,13 +156,18 @@ fn new_signature(change: Change, mut signature: FunctionType) -> Option<(&'stati
                 _ => &[],
             };
             signature.params.extend(TypeList::from_slice(gained));
-            if name == "llvm.coro.end" {
-                signature.result = TypeId::VOID;
-            }
+            signature.result = match name {
+                "llvm.coro.end" => TypeId::VOID,
+                "llvm.ctlz" | "llvm.cttz" => signature.params[0],
+                _ => signature.result,
+            };
             name
         }
         Change::MoveAlignment(name, index, _) => {
             signature.params.remove(index);
+            if !matches!(name, "llvm.masked.load" | "llvm.masked.gather") {
+                signature.result = TypeId::VOID;
+            }
             name
         }
 

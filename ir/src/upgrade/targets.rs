@@ -63,7 +63,7 @@ impl Layout {
             self.append_unless("p9", "p9:192:256:256:32");
         }
         if self.position("m:e").is_none() {
-            self.0.insert((self.0[0] == "e").into(), "m:e".to_owned());
+            self.0.insert(0, "m:e".to_owned());
         }
     }
 

@@ -312,7 +312,7 @@ impl<'a> LazyModule<'a> {
             }
             _ => return self.retire(op, flags, ty, matches!(form, Form::Aggregate), operands),
         };
-        ctx.constants.check_extent(built).map_err(Error::new)?;
+        ctx.constants.check_extent(built, &self.budget).map_err(Error::new)?;
         Ok(built.into())
     }
 
@@ -395,7 +395,7 @@ impl<'a> LazyModule<'a> {
                 let operands =
                     [pointer, key, discriminator, storage, symbol.first().copied().unwrap_or(null)];
                 let built = ctx.pointer_authentication(operands).map_err(Error::new)?;
-                return ctx.constants.check_extent(built).map(|()| built).map_err(Error::new);
+                return ctx.constants.check_extent(built, &self.budget).map(|()| built).map_err(Error::new);
             }
             (Form::BlockAddress(block), _, Some(function), _) => Constant::BlockAddress(function, block),
             (Form::DsoLocalEquivalent, Some(address), Some(_), _) => Constant::DsoLocalEquivalent(address),

@@ -1,7 +1,7 @@
 //! The records of global variables, functions, aliases, ifuncs and comdats.
 
 use bcforge_bitstream::codes::module::*;
-use bcforge_bitstream::codes::value_symtab::{VST_CODE_ENTRY, VST_CODE_FNENTRY};
+use bcforge_bitstream::codes::value_symtab::{VST_CODE_COMBINED_ENTRY, VST_CODE_ENTRY, VST_CODE_FNENTRY};
 use bcforge_bitstream::{BlockHeader, Reader};
 use hashbrown::HashMap;
 
@@ -317,6 +317,9 @@ impl<'a> LazyModule<'a> {
     /// The names of globals, where files before LLVM 5 have them.
     pub(super) fn old_symbol_table(&mut self, reader: &mut Reader<'a>, block: &BlockHeader) -> Result<()> {
         each_record(reader, block, |code, mut fields, _| {
+            if code == VST_CODE_COMBINED_ENTRY {
+                self.summary.old_guids.push((fields.next()?, fields.next()?));
+            }
             if code != VST_CODE_ENTRY && code != VST_CODE_FNENTRY {
                 return Ok(());
             }

@@ -214,7 +214,10 @@ impl<'a> LazyModule<'a> {
             require(number <= MAX_INDEX.into(), "the number of a value is too large")?;
             return self.define_local(MdOperand::Local(Value::forward(number as u32)), vec![ty]);
         }
-        let constant = self.typed_constant(ty, number)?;
+        // An expression that is no longer a constant cannot become instructions here.
+        let is_retired = self.tables.values[number as usize].value.as_index().is_some();
+        let constant =
+            if is_retired { self.module.ctx.poison(ty).into() } else { self.typed_constant(ty, number)? };
         self.define_md(constant)
     }
 

@@ -209,7 +209,7 @@ impl<'a> LazyModule<'a> {
         }
         require(self.unread.len() == self.definitions.len(), "a function that is defined has no body")?;
         self.finish_globals()?;
-        self.module.ctx.types.check_all().map_err(|(_, cause)| Error::new(cause))?;
+        self.module.ctx.types.check_all(&self.budget).map_err(|(_, cause)| Error::new(cause))?;
         self.finish_summary()
     }
 

@@ -40,7 +40,9 @@ impl LazyModule<'_> {
         let rearranged = old_debug_info::rearrange(node.kind, record.0);
         let mut words = rearranged.as_deref().map_or(record, Fields);
         let flags = words.next()?;
-        node.distinct = flags & 1 != 0;
+        // LLVM reads every subrange as uniqued, whatever the record says.
+        node.distinct =
+            flags & 1 != 0 && !matches!(node.kind, NodeKind::Subrange | NodeKind::GenericSubrange);
         if let Some(field) = layout.flag {
             node.set_int(field, flags >> 1 & 1);
         }

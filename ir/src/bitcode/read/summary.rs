@@ -17,6 +17,8 @@ pub(super) struct SummaryState<'a> {
     /// The blocks wait until the globals have their names.
     blocks: Vec<(Reader<'a>, BlockHeader)>,
     hash: [u32; 5],
+    /// The GUID of each value number, where the symbol table gives it.
+    pub(super) old_guids: Vec<(u64, Guid)>,
 }
 
 struct SummaryReader<'r, 'a> {
@@ -78,6 +80,9 @@ impl<'a> LazyModule<'a> {
             stacks: Vec::new(),
         };
         reader.add_own_module()?;
+        for (number, guid) in std::mem::take(&mut reader.file.summary.old_guids) {
+            reader.add_guid(number, guid);
+        }
         for (mut stream, block) in blocks {
             each_record(&mut stream, &block, |code, fields, _| match block.id {
                 MODULE_STRTAB_BLOCK_ID => reader.module_record(code, fields),
@@ -105,6 +110,11 @@ impl SummaryReader<'_, '_> {
                 .push(ModuleEntry { path: module.identifier.clone(), hash: self.file.summary.hash });
         }
         Ok(())
+    }
+
+    fn add_guid(&mut self, number: u64, guid: Guid) {
+        self.guids.insert(number, guid);
+        self.summary.values.entry(guid).or_default();
     }
 
     fn module_record(&mut self, code: u32, mut fields: Fields<'_>) -> Result<()> {
@@ -141,9 +151,7 @@ impl SummaryReader<'_, '_> {
             FS_BLOCK_COUNT => self.summary.block_count = fields.next()?,
             FS_VALUE_GUID => {
                 let (number, first) = (fields.next()?, fields.next()?);
-                let guid = fields.optional().map_or(first, |low| first << 32 | low);
-                self.guids.insert(number, guid);
-                self.summary.values.entry(guid).or_default();
+                self.add_guid(number, fields.optional().map_or(first, |low| first << 32 | low));
             }
             FS_PERMODULE..=FS_COMBINED_ALIAS
             | FS_PERMODULE_RELBF

@@ -29,7 +29,7 @@ impl<'a> LazyModule<'a> {
         let mut state = TypeBlock::default();
         each_record(reader, block, |code, fields, _| self.type_record(&mut state, code, fields))?;
         require(state.forward.is_empty(), "a type is used but is not in the table, or is not a structure")?;
-        self.module.ctx.types.check_all().map_err(|(_, cause)| Error::new(cause))
+        self.module.ctx.types.check_all(&self.budget).map_err(|(_, cause)| Error::new(cause))
     }
 
     fn type_record(&mut self, state: &mut TypeBlock, code: u32, mut fields: Fields<'_>) -> Result<()> {

@@ -299,7 +299,11 @@ impl Parser<'_> {
                 ));
             }
         };
-        self.module.ctx.constants.check_extent(constant).map_err(|cause| Error::at(start, cause))?;
+        self.module
+            .ctx
+            .constants
+            .check_extent(constant, &self.budget)
+            .map_err(|cause| Error::at(start, cause))?;
         Ok(constant)
     }
 

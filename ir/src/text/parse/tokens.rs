@@ -7,12 +7,10 @@ use num_bigint::BigInt;
 use super::Parser;
 use super::lexer::{Kind, NOT_SMALL, Token};
 use crate::error::{Error, Result};
-use crate::limits::{MAX_ADDRESS_SPACE, MAX_NESTING};
+use crate::limits::{MAX_ADDRESS_SPACE, MAX_DIGITS, MAX_NESTING};
 use crate::text::{escaped, type_to_string};
 use crate::{Align, Name, TypeId};
 
-/// The most digits of an integer literal: enough for 300,000 bits. Conversion time is quadratic.
-const MAX_DIGITS: usize = 100_000;
 /// The most of a token that a message quotes.
 const QUOTED_BYTES: usize = 40;
 

@@ -97,7 +97,7 @@ impl Parser<'_> {
         }
         types.check_parts(&ty).map_err(|cause| Error::at(start, cause))?;
         let id = types.intern(ty);
-        types.check_extent(id).map_err(|cause| Error::at(start, cause))?;
+        types.check_extent(id, &self.budget).map_err(|cause| Error::at(start, cause))?;
         Ok(id)
     }
 
@@ -230,7 +230,7 @@ impl Parser<'_> {
         if positions.is_empty() {
             return Ok(());
         }
-        self.module.ctx.types.check_all().map_err(|(ty, cause)| match positions.get(&ty) {
+        self.module.ctx.types.check_all(&self.budget).map_err(|(ty, cause)| match positions.get(&ty) {
             Some(&start) => Error::at(start, cause),
             None => Error::new(cause),
         })

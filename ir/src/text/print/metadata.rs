@@ -120,6 +120,7 @@ impl Printer<'_> {
     fn fields(&mut self, node: &Node<'_>) {
         self.out.str(node.kind.keyword()).char(b'(');
         let mut count = 0;
+
         for field in node.kind.fields() {
             let is_set = if field.ty.is_ref() {
                 !node.get(*field).is_null()

@@ -12,6 +12,7 @@ mod summary;
 mod types;
 
 use std::io::{self, Write};
+use std::sync::Mutex;
 
 use hashbrown::HashMap;
 
@@ -33,6 +34,8 @@ struct Shared<'a> {
     global_names: Vec<Box<[u8]>>,
     /// The intrinsics whose constant arguments are explained in comments.
     commented: HashMap<GlobalId, Intrinsic>,
+    /// Buffers that were written out. Reusing them saves a page fault for each page of text.
+    spare: Mutex<Vec<Vec<u8>>>,
 }
 
 /// Prints parts of a module into a buffer. Each thread has its own.
@@ -55,7 +58,14 @@ impl<'a> Shared<'a> {
         let intrinsics = module.globals.functions().filter_map(|id| Some((id, Intrinsic::of(module, id)?)));
         let commented = intrinsics.filter(|(_, intrinsic)| intrinsic.has_argument_comments()).collect();
         let global_names = numbering::global_names(module);
-        Shared { module, numbering: Numbering::new(module), types, global_names, commented }
+        Shared {
+            module,
+            numbering: Numbering::new(module),
+            types,
+            global_names,
+            commented,
+            spare: Mutex::default(),
+        }
     }
 
     fn render(&self, print: impl FnOnce(&mut Printer<'_>)) -> Output {
@@ -81,15 +91,20 @@ impl<'a> Shared<'a> {
         weight: impl Fn(T) -> usize,
         print: impl Fn(&mut Printer<'_>, T) + Sync,
     ) -> io::Result<()> {
-        const BYTES_PER_LINE: usize = 96;
         let render = |run: std::ops::Range<usize>| {
+            let buffer = self.spare.lock().ok().and_then(|mut spare| spare.pop()).unwrap_or_default();
             self.render(|printer| {
-                printer.out.0.reserve(run.len().max(1024) * BYTES_PER_LINE);
+                printer.out.0 = buffer;
                 items[run].iter().for_each(|&item| print(printer, item));
             })
         };
         let runs = parallel::runs(items.iter().map(|&item| weight(item)));
-        parallel::stream(&runs, render, |out| sink.write_all(&out.0))
+        parallel::stream(&runs, render, |Output(mut buffer)| {
+            sink.write_all(&buffer)?;
+            buffer.clear();
+            self.spare.lock().into_iter().for_each(|mut spare| spare.push(std::mem::take(&mut buffer)));
+            Ok(())
+        })
     }
 }
 

@@ -7,6 +7,7 @@ use bcforge_bitstream::codes::value_symtab::{VST_CODE_BBENTRY, VST_CODE_ENTRY};
 
 use super::super::records::{Fields, entry, missing, require, too_short, unknown};
 use super::{Decoded, Decoder};
+use crate::bitcode::encoding::NO_METADATA;
 use crate::error::{Error, Result};
 use crate::{
     Assignment, Attachment, DebugRecord, InstId, Md, MdOperand, Metadata, Node, NodeId, NodeKind, RecordKind,
@@ -65,13 +66,21 @@ impl Decoder<'_> {
         Ok(())
     }
 
+    /// A node of a debug record. One that is missing is for the verifier to report.
+    fn record_node(&self, fields: &mut Fields<'_>) -> Result<Md> {
+        match fields.next()? {
+            NO_METADATA => Ok(Md::NULL),
+            id => self.node(id).map(Md::from),
+        }
+    }
+
     pub(super) fn debug_record(&mut self, code: u32, mut fields: Fields<'_>) -> Result<()> {
         let inst = self.last_instruction()?;
         let kind = RecordKind::from_code(code.into()).unwrap_or(RecordKind::Value);
-        let (location, variable) = (self.node(fields.next()?)?.into(), self.node(fields.next()?)?.into());
+        let (location, variable) = (self.record_node(&mut fields)?, self.record_node(&mut fields)?);
         let mut record = DebugRecord::new(kind, MdOperand::Md(Md::NULL), variable, Md::NULL, location);
         if kind != RecordKind::Label {
-            record.expression = self.node(fields.next()?)?.into();
+            record.expression = self.record_node(&mut fields)?;
             record.value = if code == FUNC_CODE_DEBUG_RECORD_VALUE_SIMPLE {
                 let value = self.typed_value(&mut fields)?.value;
                 require(
@@ -84,7 +93,7 @@ impl Decoder<'_> {
             };
         }
         if kind == RecordKind::Assign {
-            let (id, expression) = (self.node(fields.next()?)?.into(), self.node(fields.next()?)?.into());
+            let (id, expression) = (self.record_node(&mut fields)?, self.record_node(&mut fields)?);
             record.assign =
                 Some(Box::new(Assignment { id, expression, address: self.md_operand(fields.next()?)? }));
         }

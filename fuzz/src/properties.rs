@@ -1,0 +1,126 @@
+//! What must hold for any input. Each function panics if it does not, and is one fuzz target.
+
+use bcforge::bitstream::IR_MAGIC;
+use bcforge::bitstream::reference::{Event, events, fast_events};
+use bcforge::bitstream::tree::Stream;
+use bcforge::ir::{self, Module, ReadOptions, bitcode, text};
+use bcforge::verifier::verify;
+use bcforge::{container, dump};
+
+use crate::{generate, stream};
+
+/// Reads a module, keeping its debug info whatever its version.
+pub fn read(bytes: &[u8]) -> Result<Module, ir::Error> {
+    let mut options = ReadOptions::new("<stdin>");
+    options.keep_debug_info = true;
+    ir::read(bytes, &options)
+}
+
+/// The text of a module.
+pub fn print(module: &Module) -> String {
+    let mut out = Vec::new();
+    text::print(module, &mut out).expect("writing to memory does not fail");
+    String::from_utf8(out).expect("the printer gives UTF-8")
+}
+
+/// Panics at the first line that differs.
+#[track_caller]
+pub fn assert_same_text(got: &str, expected: &str) {
+    got.lines().zip(expected.lines()).for_each(|(got, expected)| assert_eq!(got, expected));
+    assert_eq!(got.len(), expected.len(), "one text has more lines");
+}
+
+fn through_bitcode(module: &Module) -> Module {
+    let bytes =
+        bitcode::write(module).unwrap_or_else(|error| panic!("a valid module cannot be written: {error}"));
+    read(&bytes).unwrap_or_else(|error| panic!("our bitcode cannot be read: {error}"))
+}
+
+fn through_text(module: &Module) -> Module {
+    parsed(&print(module))
+}
+
+fn parsed(text: &str) -> Module {
+    read(text.as_bytes()).unwrap_or_else(|error| {
+        let &ir::Location::Text { offset } = error.location() else { panic!("{error}") };
+        let line = text[text[..offset].rfind('\n').map_or(0, |end| end + 1)..].lines().next();
+        panic!("{error}, in: {}", line.unwrap_or_default())
+    })
+}
+
+fn assert_valid(module: &Module) {
+    if let Some(fault) = verify(module).faults().first() {
+        panic!("the module should be valid: {fault:?}");
+    }
+}
+
+/// What is written is read back, by the fast cursor and by the plain one. Both also agree on any bytes,
+/// and whatever the tree reads, it writes back bit for bit.
+pub fn bitstream(data: &[u8]) {
+    let (written, records) = stream::generate(data);
+    let found = fast_events(&written).into_iter().filter_map(|event| match event {
+        Event::Record(code, fields, blob) => Some((code, fields, blob)),
+        _ => None,
+    });
+    assert_eq!(found.collect::<Vec<_>>(), records);
+    for bytes in [&written, data] {
+        assert_eq!(fast_events(bytes), events(bytes));
+        if let Ok(tree) = Stream::read(bytes) {
+            assert_eq!(tree.write().expect("an unedited tree can be written"), bytes);
+        }
+    }
+}
+
+/// A generated module is valid, and is the same after it is written as bitcode and read back.
+pub fn bitcode_round_trip(data: &[u8]) {
+    let module = parsed(&generate::module(data));
+    assert_valid(&module);
+    assert_same_text(&print(&through_bitcode(&module)), &print(&module));
+}
+
+/// A generated module is the same after it is printed and parsed, and still valid.
+pub fn text_round_trip(data: &[u8]) {
+    let module = parsed(&generate::module(data));
+    let again = through_text(&module);
+    assert_valid(&again);
+    assert_same_text(&print(&again), &print(&module));
+}
+
+/// Whatever is read can be verified and printed. If it is valid, it goes through either form, which may
+/// upgrade it or drop what that form lacks, and after that nothing changes.
+fn check_if_readable(bytes: &[u8]) {
+    let module = match read(bytes) {
+        Ok(module) => module,
+        Err(error) => return assert!(!error.to_string().is_empty()),
+    };
+    print(&module);
+    if verify(&module).is_valid() {
+        for trip in [through_bitcode, through_text] {
+            let once = trip(&trip(&module));
+            assert_same_text(&print(&trip(&once)), &print(&once));
+        }
+    }
+}
+
+/// See [`check_if_readable`]. Input that lacks the magic number is given it.
+pub fn read_bitcode(data: &[u8]) {
+    if bcforge::bitstream::is_bitcode(data) {
+        check_if_readable(data);
+    } else {
+        check_if_readable(&[&IR_MAGIC, data].concat());
+    }
+}
+
+/// See [`check_if_readable`].
+pub fn parse_text(data: &[u8]) {
+    check_if_readable(data);
+}
+
+/// Any file is opened or refused, and so is each module in it; and any file can be dumped.
+pub fn read_container(data: &[u8]) {
+    for member in container::members(data).unwrap_or_default() {
+        check_if_readable(&member.bytes);
+        dump::dump(&member.bytes, dump::Options::default(), &mut std::io::sink())
+            .expect("a sink takes anything");
+    }
+}

@@ -1,0 +1,80 @@
+//! Bad input gets an error that names the place and the cause.
+
+mod support;
+
+use bcforge_bitstream::codes::block::FUNCTION_BLOCK_ID;
+use bcforge_bitstream::{Entry, Reader};
+use bcforge_ir::Location;
+use support::*;
+
+#[test]
+fn an_error_in_text_points_at_its_cause() {
+    // The error is at the `‸`.
+    for (marked, cause) in [
+        ("@g = global i8 ‸1.5", "floating-point number, but a value of type i8"),
+        ("@g = global ptr ‸@missing", "@missing is not defined"),
+        ("@g = global %t ‸zeroinitializer", "has no `zeroinitializer`"),
+        ("‸%t = type { %t }", "contains itself"),
+        ("@g = global [2 x i8] ‸[i8 1]", "an array of 1 elements"),
+        ("@g = global i8 ‸udiv (i8 1, i8 2)", "no longer a constant expression"),
+        ("@g = global i8 0, align ‸3", "power of two"),
+        ("@g = global [1 x i8] c‸\"open", "never closed"),
+        ("define void @f() { ret ‸i8 0 }", "the function returns void"),
+        ("define i8 @f() { ret i8 ‸%x }", "%x is not defined"),
+        ("define i8 @f(i16 %x) { ret i8 ‸%x }", "of type i16"),
+        ("define void @f() { %x = add i8 1, 1\n ‸}", "does not end in a terminator"),
+        ("define void @f(i8 %0) { ‸%0 = add i8 1, 1\n ret void }", "rising order"),
+        ("define void @f() { %x = ‸zext i8 1 to i8\n ret void }", "cannot convert i8 to i8"),
+        ("define void @f() { ‸call void @llvm.no.such()\n ret void }", "no intrinsic @llvm.no.such"),
+        ("!0 = !{‸!1}", "!1 is not defined"),
+        ("!0 = ‸!DILocation(line: 1)", "needs the field `scope`"),
+        ("!0 = !DIBasicType(‸colour: 1)", "no field `colour`"),
+        ("target datalayout = ‸\"e-i32:7\"", "\"i32:7\" is not valid"),
+    ] {
+        let error = try_read(marked.replace('‸', "")).expect_err(marked);
+        assert!(error.message().contains(cause), "{marked}: {error}");
+        let offset = marked.find('‸').unwrap();
+        assert_eq!(error.location(), &Location::Text { offset }, "{marked}: {error}");
+    }
+}
+
+#[test]
+fn utf16_is_named() {
+    let units: Vec<u16> = "\u{FEFF}@g = global i8 0".encode_utf16().collect();
+    for (skip, to_bytes) in
+        [(0, u16::to_le_bytes as fn(u16) -> [u8; 2]), (0, u16::to_be_bytes), (1, u16::to_le_bytes)]
+    {
+        let bytes: Vec<u8> = units[skip..].iter().copied().flat_map(to_bytes).collect();
+        assert!(try_read(bytes).unwrap_err().message().contains("UTF-16"));
+    }
+}
+
+#[test]
+fn bitcode_that_is_cut_short_says_so() {
+    let bytes = assemble("define i8 @f(i8 %x) { ret i8 %x }");
+    for length in 4..bytes.len() {
+        let error = try_read(&bytes[..length]).expect_err("a cut file was read");
+        assert!(error.message().contains("cut short"), "at {length} of {}: {error}", bytes.len());
+    }
+}
+
+#[test]
+fn an_error_in_a_body_names_the_function_and_the_record() {
+    let mut bytes = assemble("define i8 @victim(i8 %x) { %y = add i8 %x, %x\n ret i8 %y }");
+    let (mut reader, mut fields) = (Reader::new(&bytes).unwrap(), Vec::new());
+    let mut records_in_function = 0;
+    while records_in_function < 2 {
+        match reader.next(&mut fields).unwrap() {
+            Entry::Block(block) => reader.enter(&block).unwrap(),
+            Entry::Record(_) if reader.block_id() == Some(FUNCTION_BLOCK_ID) => records_in_function += 1,
+            _ => {}
+        }
+    }
+    // The record of the `add` ends in four bits for its operation. There is no operation 15.
+    let (start, end) = (reader.item_start(), reader.position() as usize);
+    (end - 4..end).for_each(|bit| bytes[bit / 8] |= 1 << (bit % 8));
+    let message = try_read(bytes).unwrap_err().to_string();
+    let place =
+        format!("at bit {start}, block FUNCTION, record INST_BINOP, function @victim; written by bcforge");
+    assert!(message.starts_with("the operation 15 is unknown") && message.contains(&place), "{message}");
+}
