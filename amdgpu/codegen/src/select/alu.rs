@@ -290,6 +290,7 @@ impl Selector<'_> {
             let words;
             (words, rest) = rest.split_at(info.dwords.into());
             let takes_modifiers = info.accepts.contains(Accepts::FLOAT_MODIFIERS)
+                && matches!(info.ty, Type::F16 | Type::B32 | Type::F64)
                 && !op.effects().contains(Effects::PACKED)
                 && !(index == 1 && has_integer_second_source(op));
             // The field for `abs` holds the second result, if there is one.

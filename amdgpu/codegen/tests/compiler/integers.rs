@@ -115,9 +115,11 @@ fn check_width(bits: u32) {
         };
         let expressions: Vec<Expression> = cases.iter().map(fill).collect();
         let [gcn, _, rdna, _] = chips();
-        for (options, is_uniform, count) in
-            [(&gcn, false, 64), (&rdna, false, 32), (if bits % 3 == 0 { &gcn } else { &rdna }, true, 3)]
-        {
+        for (options, is_uniform, count) in [
+            (&gcn, false, 64),
+            (&rdna, false, 32),
+            (if bits.is_multiple_of(3) { &gcn } else { &rdna }, true, 3),
+        ] {
             let inputs: Vec<[u128; 3]> =
                 (0..count).map(|_| std::array::from_fn(|_| dice.integer(bits))).collect();
             for (&[a, b, c], results) in
@@ -154,10 +156,11 @@ fn wider() {
 
 #[test]
 fn narrow_vectors_keep_their_elements_apart() {
-    let cases: [(&str, fn(u128, u128) -> u128); 3] = [
+    type VectorCase = (&'static str, fn(u128, u128) -> u128);
+    let cases: [VectorCase; 3] = [
         (
             "%ra = bitcast i48 %a to <6 x i8>\n%rb = bitcast i48 %b to <6 x i8>\n%rs = add <6 x i8> %ra, %rb\n%r = bitcast <6 x i8> %rs to i48",
-            |a, b| (0..6).map(|byte| ((a >> (8 * byte)) + (b >> (8 * byte)) & 0xff) << (8 * byte)).sum(),
+            |a, b| (0..6).map(|byte| (((a >> (8 * byte)) + (b >> (8 * byte))) & 0xff) << (8 * byte)).sum(),
         ),
         (
             "%ra = bitcast i48 %a to <4 x i12>\n%rs = shufflevector <4 x i12> %ra, <4 x i12> poison, <4 x i32> <i32 3, i32 2, i32 1, i32 0>\n%r = bitcast <4 x i12> %rs to i48",
