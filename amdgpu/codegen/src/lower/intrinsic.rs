@@ -58,7 +58,13 @@ impl Lowerer<'_> {
             true => {
                 &[Self::system_intrinsic, Self::alu_intrinsic, Self::lane_intrinsic, Self::buffer_intrinsic]
             }
-            false => &[Self::integer_intrinsic, Self::float_intrinsic, Self::reduction, Self::constrained],
+            false => &[
+                Self::integer_intrinsic,
+                Self::float_intrinsic,
+                Self::reduction,
+                Self::constrained,
+                Self::environment_intrinsic,
+            ],
         };
         for family in families {
             if let Some(words) = family(self, name.strip_prefix("amdgcn.").unwrap_or(name), site)? {

@@ -9,6 +9,7 @@ use bcforge_ir::FloatKind::{BFloat, Double, Float, Half};
 use bcforge_ir::FloatPredicate as Is;
 use bcforge_isa::{imm, op};
 
+use super::environment::HW_REG_MODE;
 use super::float::{ADD, ByKind, FMA, MANTISSA, MAX, MIN, MUL, RECIPROCAL, ROUND_EVEN, Real, TRUNC, class};
 use crate::lir::builder::Builder;
 use crate::lir::{IntOp, Op, Predicate, Slot, Template, Value, Words};
@@ -105,7 +106,6 @@ impl Builder {
 
     /// Switches `float` subnormals on or off, if the function normally `flushes` them.
     fn keep_subnormals(&mut self, flushes: bool, keep: bool) {
-        const HW_REG_MODE: u8 = 1;
         if flushes {
             let srcs = [Slot::Imm(imm::hwreg(HW_REG_MODE, 4, 2).into()), Slot::Imm(if keep { 3 } else { 0 })];
             self.machine(Template::new(op::S_SETREG_IMM32_B32, &[], &srcs), &[]);

@@ -13,6 +13,7 @@ mod constant;
 mod control;
 mod divide;
 mod entry;
+mod environment;
 mod float;
 mod inline_asm;
 mod instruction;

@@ -1,6 +1,6 @@
 //! The floating-point operations that are expanded, against the host's.
 
-use crate::harness::{Dice, Expression, chips, evaluate, rounds};
+use crate::harness::{Dice, Expression, check_lanes, chips, evaluate, kernel, rounds};
 
 /// The text, the type of its result, and the host's result for `%a` and `%b`, or `None` for poison.
 type Case<T> = (&'static str, &'static str, fn(T, T) -> Option<u128>);
@@ -159,4 +159,19 @@ fn half_division_is_exact() {
             (exponent as u128) << 10 | u128::from(fraction),
         )
     });
+}
+
+#[test]
+fn rounding_modes_map_to_the_mode_register_and_back() {
+    // Towards zero for all types, and then to nearest for `float` but downwards for `double`.
+    let body = "call void @llvm.set.rounding(i32 0)
+        %zero = call i32 @llvm.get.fpmode.i32()
+        call void @llvm.set.rounding(i32 9)
+        %mixed = call i32 @llvm.get.fpmode.i32()
+        %rounds = call i32 @llvm.get.rounding()
+        %a = shl i32 %zero, 20
+        %b = shl i32 %mixed, 8
+        %ab = or i32 %a, %b
+        %result = or i32 %ab, %rounds";
+    check_lanes(&kernel(body), 2, |_| 0x3ff3_f809);
 }
