@@ -26,7 +26,7 @@ const BY_KIND: [(&str, ByKind); 11] = [
 ];
 
 /// One instruction, which takes the arguments in order.
-const DIRECT: [(&str, Op); 33] = [
+const DIRECT: [(&str, Op); 34] = [
     ("fmul.legacy", op::V_MUL_DX9_ZERO_F32),
     ("fma.legacy", op::V_FMA_DX9_ZERO_F32),
     ("rcp.legacy", op::V_RCP_LEGACY_F32),
@@ -60,6 +60,7 @@ const DIRECT: [(&str, Op); 33] = [
     ("mqsad.pk.u16.u8", op::V_MQSAD_PK_U16_U8),
     ("mqsad.u32.u8", op::V_MQSAD_U32_U8),
     ("fdot2.f16.f16", op::V_DOT2_F16_F16),
+    ("fdot2.bf16.bf16", op::V_DOT2_BF16_BF16),
 ];
 
 /// Instructions with three vector operands, among constant flags. A flag before an operand says that it is
