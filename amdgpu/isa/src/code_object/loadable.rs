@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 use object::write::elf::{ProgramHeader, Rel, SectionHeader, SectionIndex, Sym, Writer};
 use object::{Endianness, elf};
 
-use super::relocatable::section_header;
+use super::relocatable::{reserve_tables, section_header};
 use super::{Binding, Error, Object, Relocation, RelocationKind, SectionKind, Visibility};
 
 const PAGE: usize = 4096;
@@ -223,13 +223,7 @@ impl Object {
             reserve(writer, ".got", (elf::SHT_PROGBITS, SectionKind::Data.elf_flags()), 8 * slots, 8).1;
         let sections =
             [rodata, text, place(writer, SectionKind::Data, 1), place(writer, SectionKind::Zeroed, 1)];
-        writer.reserve_symtab_section_index();
-        writer.reserve_strtab_section_index();
-        writer.reserve_shstrtab_section_index();
-        writer.reserve_symtab();
-        writer.reserve_strtab();
-        writer.reserve_shstrtab();
-        writer.reserve_section_headers();
+        reserve_tables(writer);
         // Some readers reject a relocation section with no entries.
         let sh_type = if pointers == 0 { elf::SHT_PROGBITS } else { elf::SHT_RELA };
         let rela = SectionHeader { sh_type, sh_link, sh_entsize: RELA_SIZE, ..rela };

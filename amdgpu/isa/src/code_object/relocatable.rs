@@ -1,7 +1,7 @@
 //! Writes an [`Object`] as an ELF file for a linker.
 
 use object::write::StringId;
-use object::write::elf::{Rel, SectionHeader, Sym, Writer};
+use object::write::elf::{Rel, SectionHeader, SectionIndex, Sym, Writer};
 use object::{Endianness, elf};
 
 use super::{Binding, Error, Object, SectionKind};
@@ -22,6 +22,18 @@ pub(super) fn section_header(name: StringId, kind: u32, flags: u32, at: usize, s
         sh_addralign: 4,
         sh_entsize: 0,
     }
+}
+
+/// Reserves what ends a file: symbols, strings and section headers. Returns the symbol table's index.
+pub(super) fn reserve_tables(writer: &mut Writer<'_>) -> SectionIndex {
+    let symtab = writer.reserve_symtab_section_index();
+    writer.reserve_strtab_section_index();
+    writer.reserve_shstrtab_section_index();
+    writer.reserve_symtab();
+    writer.reserve_strtab();
+    writer.reserve_shstrtab();
+    writer.reserve_section_headers();
+    symtab
 }
 
 impl Object {
@@ -68,13 +80,7 @@ impl Object {
             let name = writer.add_section_name(RELOCATION_SECTIONS[index].as_bytes());
             relocated.push((index, name, writer.reserve_relocations(section.relocations.len(), true)));
         }
-        let symtab = writer.reserve_symtab_section_index();
-        writer.reserve_strtab_section_index();
-        writer.reserve_shstrtab_section_index();
-        writer.reserve_symtab();
-        writer.reserve_strtab();
-        writer.reserve_shstrtab();
-        writer.reserve_section_headers();
+        let symtab = reserve_tables(&mut writer);
 
         writer.write_file_header(&self.file_header(elf::ET_REL)).map_err(|e| Error::new(e.to_string()))?;
         for (section, (_, header)) in self.sections.iter().zip(&places) {
