@@ -1,11 +1,11 @@
 //! Code, decoded once and on demand into steps that are ready to run.
 
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicU64;
 
 use bcforge_isa::{Class, Effects, Generation, Inst, Operand, Reg, RegFile, Target};
 use smallvec::SmallVec;
 
+use crate::checks::Cleared;
 use crate::error::{FaultKind, Outcome};
 use crate::exec::Action;
 use crate::wave::Declared;
@@ -23,8 +23,6 @@ pub struct Step {
     pub reads: Regs,
     pub writes: Regs,
     pub action: Action,
-    /// The hash of the last history after which this step was found free of hazards.
-    pub cleared: AtomicU64,
 }
 
 pub struct Program<'a> {
@@ -32,6 +30,7 @@ pub struct Program<'a> {
     pub declared: Declared,
     /// Where the code object's address 0 is mapped.
     pub base: u64,
+    pub cleared: Cleared,
     start: u64,
     code: &'a [u8],
     /// One for each dword.
@@ -42,7 +41,7 @@ impl<'a> Program<'a> {
     /// `code` is mapped at `start`.
     pub fn new(target: Target, declared: Declared, base: u64, start: u64, code: &'a [u8]) -> Program<'a> {
         let steps = std::iter::repeat_with(OnceLock::new).take(code.len() / 4).collect();
-        Program { target, declared, base, start, code, steps }
+        Program { target, declared, base, cleared: Cleared::new(code.len()), start, code, steps }
     }
 
     pub fn end(&self) -> u64 {
@@ -80,7 +79,7 @@ impl<'a> Program<'a> {
         let (reads, writes) = registers(&inst, &self.target);
         reads.iter().chain(&writes).try_for_each(|reg| self.check_declared(*reg))?;
         let (class, action) = (inst.op.class(), Action::new(&inst, &self.target)?);
-        Ok(Step { inst, address, size, class, reads, writes, action, cleared: AtomicU64::new(0) })
+        Ok(Step { inst, address, size, class, reads, writes, action })
     }
 
     fn check_declared(&self, reg: Reg) -> Outcome {

@@ -92,8 +92,11 @@ impl Printer<'_> {
         if self.row.format == Format::Export {
             self.export_target(f)?;
         }
-        let is_omitted =
-            |spec: &Spec| matches!(spec.slot, Slot::Def(_)) && spec.slot.get(self.inst).is_none();
+        let is_omitted = |spec: &Spec| {
+            matches!(spec.slot, Slot::Def(_))
+                && spec.slot.get(self.inst).is_none()
+                && !self.row.format.is_image()
+        };
         let shown = self.row.shape().iter().filter(|spec| !self.row.hides(spec) && !is_omitted(spec));
         for (index, spec) in shown.enumerate() {
             f.write_str(if index == 0 { " " } else { ", " })?;

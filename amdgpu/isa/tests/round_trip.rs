@@ -5,10 +5,13 @@ mod common;
 use bcforge_isa::*;
 use common::{Dice, bytes, distinct_targets, instances};
 
-/// Before gfx10 the encoding does not tell how many addresses an image instruction has.
+/// Before gfx10 the encoding does not tell how many addresses an image instruction has,
+/// and it never tells that a sample has no result.
 fn keeps_its_operands(inst: &Inst, target: &Target) -> bool {
     inst.op.class() != Class::Image
-        || target.generation() >= Generation::Gfx10 && inst.srcs[0].reg().unwrap().count() < 8
+        || (inst.op.effects().contains(Effects::STORES) || !inst.defs[0].is_none())
+            && target.generation() >= Generation::Gfx10
+            && inst.srcs[0].reg().unwrap().count() < 8
 }
 
 #[test]

@@ -89,9 +89,9 @@ pub fn lines(target: &Target) -> Result<Vec<String>> {
     Ok(lines)
 }
 
-/// The line, its lookalikes, and its VOP3 form in case gfx6 has the operation in VOP2 as well.
+/// The line without gfx10's `dim`, its lookalikes, and its VOP3 form in case gfx6 has the operation in VOP2 as well.
 fn old_variants(line: &str) -> Vec<String> {
-    let mut variants = vec![line.to_owned()];
+    let mut variants = vec![line.replace(" dim:SQ_RSRC_IMG_1D", "")];
     for (model, lookalikes) in OLD_LOOKALIKES {
         if let Some(rest) = line.strip_prefix(model) {
             variants.extend(lookalikes.split(' ').map(|name| format!("{name}{rest}")));

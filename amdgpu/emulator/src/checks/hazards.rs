@@ -1,9 +1,10 @@
 //! Finds instructions that run too soon after others for the hardware to keep them apart.
 //!
 //! A wave remembers the steps it has just run, and the rules look back through them. The rules are
-//! slow, so a step notes a hash of the history after which it was cleared, and is examined again
-//! only when it is reached by another path.
+//! slow, so a hash of each history that passes is kept, and a step is examined again only when it is
+//! reached by a new path.
 
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use bcforge_isa::{Generation, Target};
@@ -18,6 +19,23 @@ const DEPTH: usize = 32;
 /// The earlier step that a rule objects to, and what it asks for.
 pub type Finding<'p> = Option<(&'p Step, String)>;
 
+const SCRAMBLE: u64 = 0x9e37_79b9_7f4a_7c15;
+const WAYS: usize = 4;
+
+/// The hashes of histories that were found free of hazards, shared by all waves. It may forget some.
+pub struct Cleared(Vec<[AtomicU64; WAYS]>);
+
+impl Cleared {
+    pub fn new(code_bytes: usize) -> Cleared {
+        let buckets = (code_bytes / 4).clamp(1 << 8, 1 << 15).next_power_of_two();
+        Cleared(std::iter::repeat_with(Default::default).take(buckets).collect())
+    }
+
+    fn bucket(&self, hash: u64) -> &[AtomicU64; WAYS] {
+        &self.0[(hash.wrapping_mul(SCRAMBLE) >> 48) as usize & (self.0.len() - 1)]
+    }
+}
+
 #[derive(Default)]
 pub struct History<'p> {
     ring: [Option<&'p Step>; DEPTH],
@@ -28,13 +46,14 @@ pub struct History<'p> {
 
 impl<'p> History<'p> {
     /// Examines the step, and then remembers it.
-    pub fn check(&mut self, step: &'p Step, target: &Target) -> Outcome {
-        if step.cleared.load(Relaxed) != self.hash {
-            self.examine(step, target)?;
-            step.cleared.store(self.hash, Relaxed);
-        }
-        const SCRAMBLE: u64 = 0x9e37_79b9_7f4a_7c15;
+    pub fn check(&mut self, step: &'p Step, cleared: &Cleared, target: &Target) -> Outcome {
         self.hash = self.hash << (64 / DEPTH) ^ (step.address / 4 + 1).wrapping_mul(SCRAMBLE).rotate_left(32);
+        let bucket = cleared.bucket(self.hash);
+        if !bucket.iter().any(|known| known.load(Relaxed) == self.hash) {
+            self.examine(step, target)?;
+            let free = bucket.iter().find(|known| known.load(Relaxed) == 0);
+            free.unwrap_or(&bucket[self.next % WAYS]).store(self.hash, Relaxed);
+        }
         self.ring[self.next] = Some(step);
         self.next = (self.next + 1) % DEPTH;
         Ok(())

@@ -5,5 +5,5 @@ mod rdna_hazards;
 mod wait_states;
 mod waits;
 
-pub use hazards::History;
+pub use hazards::{Cleared, History};
 pub use waits::{Stream, Waits};

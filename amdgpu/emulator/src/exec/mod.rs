@@ -35,7 +35,7 @@ pub enum Action {
 type Handler = fn(&mut Machine, &Step) -> Outcome;
 
 fn unsupported(inst: &Inst) -> Box<Fault> {
-    FaultKind::Unsupported.because(format!("{} is not modelled", inst.op.name()))
+    FaultKind::Unsupported.because(format!("{} is not modelled in this form", inst.op.name()))
 }
 
 impl Action {
@@ -74,7 +74,7 @@ impl<'p> Machine<'_, 'p> {
             );
         }
         if options.checks.hazards {
-            self.wave.history.check(step, &self.environment.program.target)?;
+            self.wave.history.check(step, &self.environment.program.cleared, self.target())?;
         }
         self.wave.pc += step.size;
         match self.indexed(step)? {

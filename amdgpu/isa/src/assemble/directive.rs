@@ -15,7 +15,7 @@ const BLOCKS: [(&str, &str); 3] = [
 
 /// Directives that only describe the file or its symbols.
 const DESCRIPTIONS: &str = ".globl .global .weak .weak_reference .local .hidden .protected .internal .type .size \
-    .file .loc .ident .addrsig .addrsig_sym .comm .lcomm .amdgcn_target .amdhsa_code_object_version .amdgpu_lds \
+    .file .loc .ident .no_dead_strip .addrsig .addrsig_sym .comm .lcomm .amdgcn_target .amdhsa_code_object_version .amdgpu_lds \
     .amdgpu_hsa_kernel .amd_amdgpu_isa .amd_amdgpu_pal_metadata";
 
 const S_NOP: u32 = 0xbf80_0000;

@@ -56,6 +56,11 @@ impl Context<'_> {
         reader.operands(tokens)?;
         reader.modifiers(tokens)?;
         reader.settle_atomic();
+        if reader.parsed.inst.mods.compr {
+            // Only the first of each two sources counts.
+            let [first, _, second, _] = reader.parsed.inst.srcs;
+            reader.parsed.inst.srcs = [first, first, second, second];
+        }
         let is_wide =
             encode::select(&reader.parsed.inst, self.target).is_ok_and(|encoded| encoded.row.format.is_e64());
         if suffix == "_e32" && is_wide {

@@ -34,6 +34,9 @@ impl Encoder<'_> {
         match (spec.field, self.row.format) {
             (Field::Soffset, _) | (_, Format::Export) | (Field::Vcc, Format::Vopd) => true,
             (Field::Base, Format::Global | Format::Scratch) | (Field::Addr, Format::Scratch) => true,
+            (Field::Data, format) if format.is_image() && self.row.op.name().starts_with("image_sample") => {
+                self.target.generation() >= Generation::Gfx10
+            }
             _ => spec.slot == Slot::Def(0) && self.row.is_atomic(),
         }
     }
