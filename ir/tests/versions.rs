@@ -38,6 +38,23 @@ fn old_text_is_upgraded() {
 }
 
 #[test]
+fn an_old_atomic_is_upgraded_from_the_arguments_of_its_call() {
+    let text = print(&read(
+        "declare float @llvm.amdgcn.ds.fadd(ptr addrspace(3), float)
+         define float @f(ptr addrspace(3) %p) {
+           %old = call float @llvm.amdgcn.ds.fadd(ptr addrspace(3) %p, float 1.0, i32 4, i32 0, i1 true)
+           ret float %old
+         }",
+    ));
+    assert!(
+        text.contains(
+            "atomicrmw volatile fadd ptr addrspace(3) %p, float 1.000000e+00 syncscope(\"agent\") acquire"
+        ),
+        "{text}"
+    );
+}
+
+#[test]
 fn debug_info_without_a_version_is_dropped_with_a_warning() {
     let text = std::fs::read_to_string(fixture("modules/debug-info.ll")).unwrap();
     let module = read(text.replace("Debug Info Version", "Something Else"));

@@ -109,7 +109,10 @@ impl Rewriter<'_> {
             }
             Plan::Adopt(new) if is_plain => self.adopt(inst, new, &args),
             Plan::Adopt(_) => self.redirect(inst, old),
-            Plan::Rewrite(change @ Change::Record(_), _) if matches!(self.body[inst].op, Op::Call(_)) => {
+            // These take the arguments as the call gives them, whatever the declaration says.
+            Plan::Rewrite(change @ (Change::Record(_) | Change::Atomic(_)), _)
+                if matches!(self.body[inst].op, Op::Call(_)) =>
+            {
                 self.take_over(inst).and_then(|()| self.change(inst, change, None, args))
             }
             _ if !is_plain => None,

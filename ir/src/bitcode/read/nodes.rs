@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::LazyModule;
 use super::old_debug_info;
-use super::records::{Fields, require, too_short};
+use super::records::{Fields, require, too_short, unknown};
 use crate::bitcode::node_layout::{
     Entry, LANGUAGE_NAME_BIT, POINTER_AUTHENTICATION, layout, size_is_metadata_bit,
 };
@@ -30,6 +30,20 @@ fn fit(field: &Field, word: u64) -> u64 {
     }
 }
 
+/// Refuses the numbers that text could not give back.
+#[inline]
+fn check_numbers(node: &NodeBuilder) -> Result<()> {
+    for field in node.kind.fields().iter().filter(|_| node.kind != NodeKind::Location) {
+        if let FieldType::Enum(vocabulary) = field.ty {
+            let number = node.node().int(*field);
+            if number > vocabulary.max() && number != field.default {
+                return Err(unknown(&format!("the {}", field.name), number));
+            }
+        }
+    }
+    Ok(())
+}
+
 impl LazyModule<'_> {
     /// Reads a record into a builder of its kind, and defines the node.
     pub(super) fn debug_node(&mut self, record: Fields<'_>, node: &mut NodeBuilder) -> Result<()> {
@@ -53,6 +67,7 @@ impl LazyModule<'_> {
             self.node_entry(node, entry, word, sizes_are_numbers)?;
         }
         self.complete_node(node, record.0, words)?;
+        check_numbers(node)?;
         self.define_debug_node(node, record.0)
     }
 
@@ -94,7 +109,7 @@ impl LazyModule<'_> {
             }
             Entry::PointerAuthentication => {
                 for (field, shift, mask) in POINTER_AUTHENTICATION {
-                    node.set_int(field, word >> shift & mask);
+                    node.set_int(field, fit(&field, word >> shift & mask));
                 }
             }
             Entry::Zero => {}
@@ -148,7 +163,13 @@ impl LazyModule<'_> {
                 old_debug_info::move_main_flag(node);
                 node.distinct |= node.node().int(subprogram::SP_FLAGS) & subprogram_flags::DEFINITION != 0;
             }
-            NodeKind::CompileUnit | NodeKind::AssignId => node.distinct = true,
+            NodeKind::CompileUnit => {
+                node.distinct = true;
+                if node.node().int(compile_unit::SOURCE_LANGUAGE_NAME) == ABSENT {
+                    node.set_int(compile_unit::SOURCE_LANGUAGE_VERSION, 0);
+                }
+            }
+            NodeKind::AssignId => node.distinct = true,
             _ => {}
         }
         Ok(())

@@ -197,6 +197,12 @@ impl<'a> Lexer<'a> {
             _ if start >= self.source.len() => {
                 self.token(Kind::End, self.source.len(), 0..0, self.source.len())
             }
+            _ if self.source[start..].starts_with("\u{A0}".as_bytes()) => {
+                self.invalid(start, "this is a no-break space; write a plain space")
+            }
+            0x80.. => {
+                self.invalid(start, "a character outside ASCII can stand only between quotes or in a comment")
+            }
             _ => self.invalid(start, "no token starts with this character"),
         }
     }
