@@ -72,7 +72,7 @@ fn may_be_refused(inst: &Inst) -> bool {
 
 /// LLVM prints these with less information than the bytes hold.
 fn prints_exactly(inst: &Inst) -> bool {
-    !matches!(inst.op, op::DS_SWIZZLE_B32 | op::V_PK_FMAC_F16)
+    !matches!(inst.op, op::DS_SWIZZLE_B32 | op::V_PK_FMAC_F16 | op::V_NOP)
 }
 
 fn compare(target: &Target, count: usize, faults: &mut BTreeMap<String, Vec<String>>) {

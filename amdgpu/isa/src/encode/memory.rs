@@ -157,6 +157,8 @@ impl Encoder<'_> {
 
     fn segment(&mut self) -> Attempt {
         let (has_address, has_base) = (self.has(slot::ADDRESS), self.has(slot::BASE));
+        let is_null = self.inst.srcs[slot::BASE] == Reg::NULL.into();
+        require(!is_null, Refusal::Operand(Slot::Src(slot::BASE as u8), "cannot be null, which means off"))?;
         if self.row.format == Format::Scratch {
             let allowed = match (has_address, has_base) {
                 (true, true) => self.capacity[Field::HasAddr] != 0,

@@ -127,6 +127,10 @@ fn random(op: Op, signature: &Signature, target: &Target, dice: &mut Dice) -> In
         inst.srcs[slot::ADDRESS] =
             first.map_or(Operand::None, |reg| reg.with_count(1 + dice.next() as u8 % 12).into());
     }
+    if op.class() == Class::Smem && inst.srcs[slot::SOFFSET] == Reg::NULL.into() {
+        // The two are encoded alike.
+        inst.srcs[slot::SOFFSET] = Operand::None;
+    }
     inst.mods.gds = op.class() == Class::Lds && dice.next().is_multiple_of(4);
     inst.mods.lds = op == op::BUFFER_STORE_LDS_DWORD;
     inst.mods.offen = op.class() == Class::Buffer && !inst.srcs[slot::ADDRESS].is_none();
