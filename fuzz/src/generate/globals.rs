@@ -38,7 +38,8 @@ impl Generator<'_> {
                     self.line(format!("!notes = !{{{first}, {second}}}"));
                 }
                 _ => {
-                    let text = self.string();
+                    // An empty line does not survive printing and parsing, in LLVM either.
+                    let text = self.string().replace("\\0A", "\\0Anop").replacen('"', "\"nop", 1);
                     self.line(format!("module asm {text}"));
                 }
             }
