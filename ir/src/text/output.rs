@@ -69,7 +69,21 @@ impl Output {
     }
 
     fn long_number(&mut self, number: u64) -> &mut Output {
-        self.number(number / 100).bytes(&DIGIT_PAIRS[(number % 100) as usize])
+        const EIGHT_DIGITS: u64 = 100_000_000;
+        let low = (number % EIGHT_DIGITS) as u32;
+        let pairs = [low / 1_000_000, low / 10_000 % 100, low / 100 % 100, low % 100];
+        let digits = pairs
+            .iter()
+            .rev()
+            .fold(0, |word, &pair| word << 16 | u64::from(u16::from_le_bytes(DIGIT_PAIRS[pair as usize])));
+        if number >= EIGHT_DIGITS {
+            return self.number(number / EIGHT_DIGITS).bytes(&digits.to_le_bytes());
+        }
+        // One copy of a fixed size, without the leading zeros, and then cut to length.
+        let zeros = (digits ^ u64::from_le_bytes([b'0'; 8])).trailing_zeros() / 8;
+        let end = self.0.len() + 8 - zeros as usize;
+        self.bytes(&(digits >> (8 * zeros)).to_le_bytes()).0.truncate(end);
+        self
     }
 
     pub(crate) fn signed(&mut self, number: i64) -> &mut Output {
@@ -143,4 +157,20 @@ pub(crate) fn escaped(text: &[u8]) -> String {
     let mut out = Output::default();
     out.escaped(text);
     out.into_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_of_every_length_are_printed() {
+        for number in
+            (0..20).flat_map(|power| [10u64.pow(power) - 1, 10u64.pow(power), u64::MAX / 10u64.pow(power)])
+        {
+            let mut out = Output::default();
+            out.number(number);
+            assert_eq!(out.into_string(), number.to_string());
+        }
+    }
 }

@@ -109,12 +109,29 @@ impl Printer<'_> {
         }
         self.md(id.into());
         self.word(if node.distinct { " = distinct !" } else { " = !" });
-        if node.kind == NodeKind::Tuple {
-            self.md_list(node.refs);
-        } else {
-            self.fields(&node);
+        match (node.kind, node.refs, node.ints) {
+            (NodeKind::Tuple, ..) => self.md_list(node.refs),
+            (NodeKind::Location, &[scope, inlined_at], &[line, column, 0, 0, 0]) => {
+                self.plain_location(line, column, scope, inlined_at)
+            }
+            _ => self.fields(&node),
         }
         self.word("\n");
+    }
+
+    /// What `fields` prints for a location, faster. Most nodes of a module with debug info are these.
+    fn plain_location(&mut self, line: u64, column: u64, scope: Md, inlined_at: Md) {
+        self.out.str("DILocation(line: ").number(line);
+        if column != 0 {
+            self.out.str(", column: ").number(column);
+        }
+        self.word(", scope: ");
+        self.md(scope);
+        if !inlined_at.is_null() {
+            self.word(", inlinedAt: ");
+            self.md(inlined_at);
+        }
+        self.word(")");
     }
 
     fn fields(&mut self, node: &Node<'_>) {
