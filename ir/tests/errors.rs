@@ -1,6 +1,6 @@
 //! Bad input gets an error that names the place and the cause.
 
-mod support;
+pub mod support;
 
 use bcforge_bitstream::codes::block::FUNCTION_BLOCK_ID;
 use bcforge_bitstream::{Entry, Reader};

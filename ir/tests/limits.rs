@@ -1,6 +1,6 @@
 //! What is too deep or would expand too far is refused at once, and what is merely long is fine.
 
-mod support;
+pub mod support;
 
 use std::fmt::Write;
 

@@ -1,6 +1,6 @@
 //! Both writers crossed with both readers, since a round trip through our own code hides paired mistakes.
 
-mod support;
+pub mod support;
 
 use support::*;
 

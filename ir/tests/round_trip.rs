@@ -1,6 +1,6 @@
 //! Modules come back from text and from bitcode as they went in.
 
-mod support;
+pub mod support;
 
 use bcforge_ir::bitcode::{self, LazyModule};
 use bcforge_ir::{NodeKind, ReadOptions};

@@ -1,6 +1,6 @@
 //! Input from earlier and later versions of LLVM.
 
-mod support;
+pub mod support;
 
 use bcforge_bitstream::codes::block::{IDENTIFICATION_BLOCK_ID, MODULE_BLOCK_ID};
 use bcforge_bitstream::codes::module::MODULE_CODE_VERSION;

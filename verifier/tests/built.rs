@@ -62,7 +62,8 @@ fn operand_types_are_checked() {
         body.operands_mut(insts[1])[1] = Value::arg(1);
         body.set_operands(insts[3], &[]);
     });
-    let call = "argument 0 has type `float`, but must be `i32`; the call has type `i32 (i32, i1)`, and @llvm.abs.i32 has type `i32 (i32, i1)`";
+    let call = "argument 0 has type `float`, but must be `i32`; \
+                the call has type `i32 (i32, i1)`, and @llvm.abs.i32 has type `i32 (i32, i1)`";
     let expected = [
         (Code::OperandType, "operand 1 of `add` has type `float`, but must be `i32`"),
         (Code::CallArguments, call),

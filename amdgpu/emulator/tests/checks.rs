@@ -44,7 +44,8 @@ fn missing_waits() {
             // From gfx10 on, a store does not push a load along.
             (
                 "gfx1030",
-                "global_load_dword v4, v0, s[0:1]; global_store_dword v0, v0, s[0:1]; s_waitcnt vmcnt(1); {s_waitcnt vmcnt(0);} v_mov_b32 v5, v4",
+                "global_load_dword v4, v0, s[0:1]; global_store_dword v0, v0, s[0:1]; \
+                 s_waitcnt vmcnt(1); {s_waitcnt vmcnt(0);} v_mov_b32 v5, v4",
             ),
             ("gfx1200", "ds_load_b32 v4, v0; s_wait_kmcnt 0; {s_wait_dscnt 0;} v_mov_b32 v5, v4"),
             ("gfx600", "buffer_store_dword v0, off, s[0:3], 0; {s_waitcnt expcnt(0);} v_mov_b32 v0, 0"),

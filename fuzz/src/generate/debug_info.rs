@@ -88,13 +88,28 @@ impl Generator<'_> {
         let (kind, fixed) = self.dice.pick(&[
             (NodeKind::Generic, format!("tag: DW_TAG_entry_point; operands: {{{ty}, null}}")),
             (NodeKind::Subrange, format!("count: 5; lowerBound: -{itself}")),
-            (NodeKind::GenericSubrange, "count: 2; lowerBound: -1; stride: !DIExpression(DW_OP_dup)".to_owned()),
+            (
+                NodeKind::GenericSubrange,
+                "count: 2; lowerBound: -1; stride: !DIExpression(DW_OP_dup)".to_owned(),
+            ),
             (NodeKind::Enumerator, format!("value: {wide}")),
-            (NodeKind::FixedPointType, "encoding: DW_ATE_signed_fixed; kind: Rational; numerator: -3; denominator: 1".to_owned()),
+            (
+                NodeKind::FixedPointType,
+                "encoding: DW_ATE_signed_fixed; kind: Rational; numerator: -3; denominator: 1".to_owned(),
+            ),
             (NodeKind::StringType, "encoding: DW_ATE_UTF".to_owned()),
-            (NodeKind::DerivedType, format!("tag: DW_TAG_pointer_type; baseType: {ty}; flags: DIFlagPrivate | DIFlagArtificial")),
+            (
+                NodeKind::DerivedType,
+                format!("tag: DW_TAG_pointer_type; baseType: {ty}; flags: DIFlagPrivate | DIFlagArtificial"),
+            ),
             (NodeKind::SubrangeType, format!("baseType: {ty}; lowerBound: 1; upperBound: 9")),
-            (NodeKind::CompositeType, format!("tag: DW_TAG_structure_type; file: {file}; vtableHolder: !{itself}; runtimeLang: DW_LANG_ObjC")),
+            (
+                NodeKind::CompositeType,
+                format!(
+                    "tag: DW_TAG_structure_type; file: {file}; \
+                 vtableHolder: !{itself}; runtimeLang: DW_LANG_ObjC"
+                ),
+            ),
             (NodeKind::Namespace, format!("scope: {unit}")),
             (NodeKind::CommonBlock, format!("scope: {unit}; file: {file}")),
             (NodeKind::Macro, "type: DW_MACINFO_undef".to_owned()),
@@ -103,7 +118,10 @@ impl Generator<'_> {
             (NodeKind::TemplateType, format!("type: {ty}")),
             (NodeKind::TemplateValue, format!("type: {ty}; value: i128 {wide}")),
             (NodeKind::ObjCProperty, format!("file: {file}; type: {ty}")),
-            (NodeKind::ImportedEntity, format!("tag: DW_TAG_imported_declaration; scope: {unit}; entity: {ty}; file: {file}")),
+            (
+                NodeKind::ImportedEntity,
+                format!("tag: DW_TAG_imported_declaration; scope: {unit}; entity: {ty}; file: {file}"),
+            ),
         ]);
         // A subrange is never distinct once it is read from bitcode.
         let distinct = self.dice.one_in(4) && !matches!(kind, NodeKind::Subrange | NodeKind::GenericSubrange);

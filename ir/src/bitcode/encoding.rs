@@ -50,6 +50,9 @@ pub(super) mod edge_bits {
 /// The ID of metadata that a debug record lacks.
 pub(super) const NO_METADATA: u64 = 0xFFFF_FFFF;
 
+/// The width of the chunks of a metadata string's length.
+pub(super) const LENGTH_CHUNK_BITS: u32 = 6;
+
 /// Stands before an input of an operand bundle that is metadata.
 pub(super) const BUNDLE_METADATA: u64 = 0x8000_0000;
 

@@ -1,5 +1,4 @@
 //! What the tests of this crate share.
-#![allow(dead_code)]
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

@@ -45,7 +45,8 @@ pub const CALLEES: &str = "
 
 pub const CALLER: &str = "
     %odd = trunc i32 %id to i1
-    %m = call i32 @mixed(i8 signext -3, <3 x i16> <i16 1, i16 2, i16 300>, i64 u0x700000000, i1 %odd, {i32, <2 x i8>} {i32 9, <2 x i8> <i8 1, i8 200>})
+    %m = call i32 @mixed(i8 signext -3, <3 x i16> <i16 1, i16 2, i16 300>, i64 u0x700000000, i1 %odd,
+                         {i32, <2 x i8>} {i32 9, <2 x i8> <i8 1, i8 200>})
     %cell = alloca i64, align 8, addrspace(5)
     store i32 %m, ptr addrspace(5) %cell
     %many = insertvalue [36 x i32] zeroinitializer, i32 %id, 35

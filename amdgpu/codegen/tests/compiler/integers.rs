@@ -159,15 +159,23 @@ fn narrow_vectors_keep_their_elements_apart() {
     type VectorCase = (&'static str, fn(u128, u128) -> u128);
     let cases: [VectorCase; 3] = [
         (
-            "%ra = bitcast i48 %a to <6 x i8>\n%rb = bitcast i48 %b to <6 x i8>\n%rs = add <6 x i8> %ra, %rb\n%r = bitcast <6 x i8> %rs to i48",
+            "%ra = bitcast i48 %a to <6 x i8>\n\
+             %rb = bitcast i48 %b to <6 x i8>\n\
+             %rs = add <6 x i8> %ra, %rb\n\
+             %r = bitcast <6 x i8> %rs to i48",
             |a, b| (0..6).map(|byte| (((a >> (8 * byte)) + (b >> (8 * byte))) & 0xff) << (8 * byte)).sum(),
         ),
         (
-            "%ra = bitcast i48 %a to <4 x i12>\n%rs = shufflevector <4 x i12> %ra, <4 x i12> poison, <4 x i32> <i32 3, i32 2, i32 1, i32 0>\n%r = bitcast <4 x i12> %rs to i48",
+            "%ra = bitcast i48 %a to <4 x i12>\n\
+             %rs = shufflevector <4 x i12> %ra, <4 x i12> poison, <4 x i32> <i32 3, i32 2, i32 1, i32 0>\n\
+             %r = bitcast <4 x i12> %rs to i48",
             |a, _| (0..4).map(|part| (a >> (12 * part) & 0xfff) << (36 - 12 * part)).sum(),
         ),
         (
-            "%ra = bitcast i48 %a to <48 x i1>\n%ri = urem i48 %b, 48\n%rs = insertelement <48 x i1> %ra, i1 true, i48 %ri\n%r = bitcast <48 x i1> %rs to i48",
+            "%ra = bitcast i48 %a to <48 x i1>\n\
+             %ri = urem i48 %b, 48\n\
+             %rs = insertelement <48 x i1> %ra, i1 true, i48 %ri\n\
+             %r = bitcast <48 x i1> %rs to i48",
             |a, b| a | 1 << (b % 48),
         ),
     ];

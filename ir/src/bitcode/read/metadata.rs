@@ -7,13 +7,11 @@ use hashbrown::HashMap;
 use super::LazyModule;
 use super::old_debug_info::OldDebugInfo;
 use super::records::{Fields, each_record, entry, missing, require, unknown};
+use crate::bitcode::encoding::LENGTH_CHUNK_BITS;
 use crate::error::{Error, Result};
 use crate::limits::MAX_INDEX;
 use crate::model::uniquing::Merges;
 use crate::{Md, MdOperand, Name, NamedMetadata, NodeBuilder, NodeId, NodeKind, TypeId, Value};
-
-/// The width of the chunks of a string's length.
-const LENGTH_CHUNK_BITS: u32 = 6;
 
 /// Metadata that holds a function's values, by its ID, with the type that each value should have. The
 /// values are stand-ins that carry their number.

@@ -8,12 +8,11 @@ use bcforge_bitstream::codes::metadata::*;
 use super::abbreviations::ByCode;
 use super::constants::wide_words;
 use super::{ModuleWriter, NARROW};
+use crate::bitcode::encoding::LENGTH_CHUNK_BITS;
 use crate::bitcode::node_layout::{Entry, LANGUAGE_NAME_BIT, POINTER_AUTHENTICATION, layout};
 use crate::debug_info::{ABSENT, Field, compile_unit, enumerator, fixed_point_type};
 use crate::{Md, Node, NodeKind};
 
-/// The width of the chunks of a string's length.
-const LENGTH_CHUNK_BITS: u32 = 6;
 const ABBREVIATION_BITS: u32 = 4;
 
 impl ModuleWriter<'_> {
