@@ -1,1 +1,3 @@
 //! Transformations of LLVM IR, and a reference interpreter.
+
+pub mod interpret;
