@@ -7,7 +7,7 @@ use bcforge::ir::{self, Module, ReadOptions, bitcode, text};
 use bcforge::verifier::verify;
 use bcforge::{container, dump};
 
-use crate::{generate, stream};
+use crate::{generate, kernel, stream};
 
 /// Reads a module, keeping its debug info whatever its version.
 pub fn read(bytes: &[u8]) -> Result<Module, ir::Error> {
@@ -40,7 +40,7 @@ fn through_text(module: &Module) -> Module {
     parsed(&print(module))
 }
 
-fn parsed(text: &str) -> Module {
+pub(crate) fn parsed(text: &str) -> Module {
     read(text.as_bytes()).unwrap_or_else(|error| {
         let &ir::Location::Text { offset } = error.location() else { panic!("{error}") };
         let line = text[text[..offset].rfind('\n').map_or(0, |end| end + 1)..].lines().next();
@@ -48,7 +48,7 @@ fn parsed(text: &str) -> Module {
     })
 }
 
-fn assert_valid(module: &Module) {
+pub(crate) fn assert_valid(module: &Module) {
     if let Some(fault) = verify(module).faults().first() {
         panic!("the module should be valid: {fault:?}");
     }
@@ -80,7 +80,9 @@ pub fn bitcode_round_trip(data: &[u8]) {
 
 /// A generated module is the same after it is printed and parsed, and still valid.
 pub fn text_round_trip(data: &[u8]) {
-    let module = parsed(&generate::module(data));
+    let mut module = parsed(&generate::module(data));
+    // The order of uses shows in comments, but is not printed itself.
+    module.bodies.iter_mut().for_each(|(_, body)| body.use_list_orders.clear());
     let again = through_text(&module);
     assert_valid(&again);
     assert_same_text(&print(&again), &print(&module));
@@ -123,4 +125,9 @@ pub fn read_container(data: &[u8]) {
         dump::dump(&member.bytes, dump::Options::default(), &mut std::io::sink())
             .expect("a sink takes anything");
     }
+}
+
+/// See [`kernel::check`].
+pub fn compile_kernel(data: &[u8]) {
+    kernel::check(data);
 }

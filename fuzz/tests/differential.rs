@@ -40,15 +40,22 @@ fn check(seed: u64) {
     assert_same_text(&print(&read(&theirs).unwrap()), &expected);
     assert_same_text(&disassemble(&bitcode::write(&read(text.as_bytes()).unwrap()).unwrap()), &expected);
 
-    let changed = generate::mutated(&text, &seeded_bytes(!seed >> 32, 16));
-    let ours = read(changed.as_bytes())
-        .map(|module| verify(&module).faults().first().map(|fault| format!("{fault:?}")));
-    let theirs = assemble(&changed).map(drop);
+    let choices = seeded_bytes(!seed >> 32, 32);
+    let changed = generate::mutated(&text, &choices);
     let line = changed.lines().zip(text.lines()).find(|(new, old)| new != old);
+    assert_same_verdict(&changed, &format!("{line:?}"));
+    let call = generate::intrinsic_call(&choices);
+    assert_same_verdict(&call, &call);
+}
+
+fn assert_same_verdict(text: &str, shown: &str) {
+    let ours = read(text.as_bytes())
+        .map(|module| verify(&module).faults().first().map(|fault| format!("{fault:?}")));
+    let theirs = assemble(text).map(drop);
     assert_eq!(
         matches!(ours, Ok(None)),
         theirs.is_ok(),
-        "we say {ours:?}, and LLVM says {theirs:?}, of {line:?}"
+        "we say {ours:?}, and LLVM says {theirs:?}, of {shown}"
     );
 }
 
@@ -56,9 +63,7 @@ fn check(seed: u64) {
 #[test]
 #[ignore = "needs LLVM 22"]
 fn llvm_agrees() {
-    let range = std::env::var("SEEDS").unwrap_or("0..150".into());
-    let (first, end) = range.split_once("..").unwrap();
-    let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
+    let seeds = bcforge_fuzz::seeds(0..150);
     let failed: Vec<u64> = seeds.filter(|&seed| std::panic::catch_unwind(|| check(seed)).is_err()).collect();
     assert_eq!(failed, [0; 0]);
 }

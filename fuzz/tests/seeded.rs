@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use bcforge::ir::{BinaryOp, CastOp, FloatKind, NodeKind, RecordKind, bitcode};
-use bcforge_fuzz::{generate, properties, seeded_bytes};
+use bcforge::ir::{AttrKind, BinaryOp, CastOp, FloatKind, NodeKind, RecordKind, bitcode};
+use bcforge_fuzz::{damage, generate, properties, seeded_bytes};
 
 fn inputs(count: u64) -> impl Iterator<Item = Vec<u8>> {
     (0..count).map(|seed| seeded_bytes(seed, 3000))
@@ -44,6 +44,10 @@ fn damaged_modules_are_read_or_refused() {
         properties::parse_text(generate::mutated(&text, &data).as_bytes());
         damaged(text.as_bytes(), seed).iter().for_each(|it| properties::parse_text(it));
         damaged(&bytes, seed).iter().for_each(|it| properties::read_bitcode(it));
+        for choices in data.chunks(32).take(5) {
+            damage::word(text.as_bytes(), choices).inspect(|it| properties::parse_text(it));
+            damage::record(&bytes, choices).inspect(|it| properties::read_bitcode(it));
+        }
     }
 }
 
@@ -74,7 +78,7 @@ fn variant(value: &impl std::fmt::Debug) -> String {
 #[test]
 fn the_generator_reaches_every_kind() {
     let mut seen: HashSet<String> = HashSet::new();
-    for data in inputs(500) {
+    for data in inputs(1000) {
         let module = properties::read(generate::module(&data).as_bytes()).unwrap();
         let (ctx, text) = (&module.ctx, properties::print(&module));
         seen.extend(ctx.constants.ids().map(|id| format!("constant {}", variant(&ctx.constants[id]))));
@@ -95,6 +99,7 @@ fn the_generator_reaches_every_kind() {
         InsertElement ShuffleVector BlockAddress DsoLocalEquivalent NoCfi PtrAuth InlineAsm";
     let tabled = BinaryOp::ALL.iter().map(|it| it.keyword()).chain(CastOp::ALL.iter().map(|it| it.keyword()));
     let words = (NodeKind::ALL[1..].iter().map(|it| it.keyword()))
+        .chain(AttrKind::ALL.iter().filter(|&&it| it != AttrKind::HybridPatchable).map(|it| it.keyword()))
         .chain(FloatKind::ALL.iter().map(|it| it.keyword()))
         .chain(RecordKind::ALL.iter().map(|it| it.keyword()))
         .chain("void label metadata token x86_amx vscale opaque alias ifunc comdat DIArgList".split(' '));

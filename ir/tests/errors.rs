@@ -2,7 +2,9 @@
 
 pub mod support;
 
-use bcforge_bitstream::codes::block::FUNCTION_BLOCK_ID;
+use bcforge_bitstream::codes::block::*;
+use bcforge_bitstream::codes::{module, summary, types};
+use bcforge_bitstream::tree::{Block, Record, Stream};
 use bcforge_bitstream::{Entry, Reader};
 use bcforge_ir::Location;
 use support::*;
@@ -78,4 +80,47 @@ fn an_error_in_a_body_names_the_function_and_the_record() {
     let place =
         format!("at bit {start}, block FUNCTION, record INST_BINOP, function @victim; written by bcforge");
     assert!(message.starts_with("the operation 15 is unknown") && message.contains(&place), "{message}");
+}
+
+/// Why the bitcode for `text` is refused once the records with one block ID and code are edited.
+fn refusal_after_edit(text: &str, place: (u32, u32), edit: fn(&mut Record)) -> String {
+    fn visit(block: &mut Block, place: (u32, u32), edit: fn(&mut Record)) {
+        let id = block.id;
+        block.records_mut().filter(|record| (id, record.code) == place).for_each(edit);
+        block.blocks_mut().for_each(|inner| visit(inner, place, edit));
+    }
+    let mut stream = Stream::read(&assemble(text)).unwrap();
+    stream.blocks.iter_mut().for_each(|block| visit(block, place, edit));
+    try_read(stream.write().unwrap()).map(drop).unwrap_err().message().to_owned()
+}
+
+#[test]
+fn bitcode_that_text_could_not_say_is_refused() {
+    const EXTERN_WEAK: u64 = 7;
+    let [variable, function] = [module::MODULE_CODE_GLOBALVAR, module::MODULE_CODE_FUNCTION];
+    let weaken = |record: &mut Record| record.fields[5] = EXTERN_WEAK;
+    for (text, code) in [("@g = global i8 0", variable), ("define void @f() { ret void }", function)] {
+        assert_eq!(
+            refusal_after_edit(text, (MODULE_BLOCK_ID, code), weaken),
+            "a definition cannot be `extern_weak`"
+        );
+    }
+
+    let (half, void) =
+        ((TYPE_BLOCK_ID_NEW, types::TYPE_CODE_HALF), |it: &mut Record| it.code = types::TYPE_CODE_VOID);
+    assert_eq!(
+        refusal_after_edit("@g = external global half", half, void),
+        "a global variable cannot have this type"
+    );
+    let text = "@g = global ptr getelementptr (half, ptr @g, i64 1)";
+    assert_eq!(refusal_after_edit(text, half, void), "the type to index must have a size");
+
+    let text = "define void @f() { ret void }
+        ^0 = module: (path: \"\", hash: (0, 0, 0, 0, 0))
+        ^1 = gv: (name: \"f\", summaries: (function: (module: ^0, flags: (linkage: external), insts: 1,
+            calls: ((callee: ^1, hotness: hot)))))";
+    let place = (GLOBALVAL_SUMMARY_BLOCK_ID, summary::FS_PERMODULE_PROFILE);
+    assert!(
+        refusal_after_edit(text, place, |record| *record.fields.last_mut().unwrap() = 5).contains("hotness")
+    );
 }

@@ -45,6 +45,7 @@ fn values_are_those_of_the_language() {
         ),
         (0xA5A5_A5A5, "%r = freeze i32 poison"),
         (0xA5A5_A5A5, "%p = alloca i32; %r = load i32, ptr %p"),
+        (1, "%b = call i1 @llvm.fptosi.sat(float -3.0); %r = zext i1 %b to i32"),
         (4, "%r = select i1 true, i32 4, i32 poison"),
         (7, "%p = alloca i32; store i32 7, ptr %p; call i32 @bump(ptr byval(i32) %p); %r = load i32, ptr %p"),
         (

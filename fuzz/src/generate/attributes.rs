@@ -4,8 +4,8 @@ use bcforge::ir::{AttrKind, AttrShape, Attribute, MemoryLocation, ModRef, TypeId
 
 use super::Generator;
 
-/// The kinds that are valid only on particular callees, calls or parameters; and one that LLVM 22
-/// writes but cannot read.
+/// The kinds that are valid only on particular callees, calls or parameters, which `special.rs` makes; and
+/// one that LLVM 22 writes but cannot read.
 const NEED_CONTEXT: &[AttrKind] = {
     use AttrKind::*;
     &[

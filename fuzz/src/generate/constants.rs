@@ -89,11 +89,8 @@ impl Generator<'_> {
             ),
             3 | 4 => {
                 let operation = self.dice.pick(&["add", "sub", "xor", "add nuw", "sub nsw"]);
-                format!(
-                    "{operation} ({}, {})",
-                    self.typed_constant(ty, depth),
-                    self.typed_constant(ty, depth)
-                )
+                let other = self.typed_constant(ty, depth);
+                format!("{operation} ({name} ptrtoint ({address} to {name}), {other})")
             }
             _ => format!("ptrtoint ({address} to {name})"),
         }

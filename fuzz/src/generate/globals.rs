@@ -1,5 +1,7 @@
 //! The module as a whole: its variables, functions, aliases and intrinsics.
 
+use std::sync::LazyLock;
+
 use bcforge::ir::intrinsics::{Intrinsic, Overload};
 use bcforge::ir::{AttrKind, CodeModel, SelectionKind, Type, TypeId};
 
@@ -19,6 +21,24 @@ const LINKAGES: &[&str] = &[
 /// The intrinsics that no module declares: calls to them become debug records.
 const UPGRADED_PREFIX: &str = "llvm.dbg.";
 
+const TARGETS: &str =
+    "aarch64 amdgcn arm bpf dx hexagon loongarch mips nvvm ppc r600 riscv s390 spv ve wasm x86 xcore";
+
+/// The intrinsics of no target, of AMDGPU, and of the other targets. The first two are a small part of
+/// the table but have most of the rules, so each family is picked as often as the others.
+static FAMILIES: LazyLock<[Vec<Intrinsic>; 3]> = LazyLock::new(|| {
+    let mut families: [Vec<Intrinsic>; 3] = Default::default();
+    for intrinsic in Intrinsic::all().filter(|it| !it.name().starts_with(UPGRADED_PREFIX)) {
+        let family = match intrinsic.name().split('.').nth(1) {
+            Some("amdgcn") => 1,
+            prefix if TARGETS.split(' ').any(|target| Some(target) == prefix) => 2,
+            _ => 0,
+        };
+        families[family].push(intrinsic);
+    }
+    families
+});
+
 impl Generator<'_> {
     pub(super) fn module(&mut self) {
         self.definitions += self.dice.maybe("target datalayout = \"E-p1:32:32-p5:16:16:16:8-i64:64-n32\"\n");
@@ -27,11 +47,12 @@ impl Generator<'_> {
             self.begin_debug_info();
         }
         for _ in 0..self.dice.below(10) {
-            match self.dice.below(11) {
+            match self.dice.below(12) {
                 0..4 => self.function(),
                 4 | 5 => self.variable(),
                 6 => self.indirect_symbol(),
-                7 => self.any_intrinsic(),
+                7 => drop(self.any_intrinsic()),
+                11 => self.special_function(),
                 10 => self.rare_types(),
                 8 => {
                     let (first, second) = (self.tuple(), self.tuple());
@@ -179,15 +200,9 @@ impl Generator<'_> {
     }
 
     /// Declares an intrinsic of any target, with any overloads.
-    fn any_intrinsic(&mut self) {
-        /// At least as many as there are.
-        const INTRINSICS: usize = 1 << 14;
-        let Some(intrinsic) = Intrinsic::all()
-            .nth(self.dice.below(INTRINSICS))
-            .filter(|it| !it.name().starts_with(UPGRADED_PREFIX))
-        else {
-            return;
-        };
+    pub(super) fn any_intrinsic(&mut self) -> Option<(Intrinsic, Typed)> {
+        let family = &FAMILIES[self.dice.below(FAMILIES.len())];
+        let intrinsic = self.dice.pick(family);
         let overload = |kind: &Overload| match kind {
             Overload::Float => self.float_type(),
             Overload::Pointer => self.pointer_type(),
@@ -195,6 +210,6 @@ impl Generator<'_> {
             _ => self.int_type(),
         };
         let overloads: Vec<TypeId> = intrinsic.signature().overloads().iter().map(overload).collect();
-        self.declare(intrinsic, &overloads);
+        Some((intrinsic, self.declare(intrinsic, &overloads)?))
     }
 }

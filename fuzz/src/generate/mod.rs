@@ -10,6 +10,7 @@ mod debug_info;
 mod globals;
 mod instructions;
 mod mutate;
+mod special;
 mod types;
 
 use bcforge::ir::{Context, TypeId};
@@ -42,6 +43,15 @@ struct Generator<'a> {
 
 /// A valid module, whose shape `data` chooses.
 pub fn module(data: &[u8]) -> String {
+    generate(data, Generator::module)
+}
+
+/// A module with one call of an intrinsic of any target, which may break that intrinsic's rules.
+pub fn intrinsic_call(data: &[u8]) -> String {
+    generate(data, Generator::intrinsic_caller)
+}
+
+fn generate<'a>(data: &'a [u8], content: fn(&mut Generator<'a>)) -> String {
     let mut generator = Generator {
         dice: Dice::new(data),
         ctx: Context::default(),
@@ -57,7 +67,7 @@ pub fn module(data: &[u8]) -> String {
         debug: None,
         body: control::Body::default(),
     };
-    generator.module();
+    content(&mut generator);
     generator.definitions + &generator.out
 }
 

@@ -82,11 +82,21 @@ impl Types {
         })
     }
 
+    fn is_storable(&self, ty: TypeId) -> bool {
+        !matches!(self[ty], Type::Void | Type::Label | Type::Metadata | Type::Token | Type::Function(_))
+    }
+
+    /// Refuses a type that no global variable can have.
+    pub(crate) fn check_variable(&self, ty: TypeId) -> Result<(), &'static str> {
+        match self.is_storable(ty) && ty != TypeId::X86_AMX {
+            true => Ok(()),
+            false => Err("a global variable cannot have this type"),
+        }
+    }
+
     /// Says why `ty` cannot be built from its parts, if it cannot.
     pub fn check_parts(&self, ty: &Type) -> Result<(), &'static str> {
-        let is_storable = |ty: TypeId| {
-            !matches!(self[ty], Type::Void | Type::Label | Type::Metadata | Type::Token | Type::Function(_))
-        };
+        let is_storable = |ty: TypeId| self.is_storable(ty);
         match ty {
             Type::Array { element, .. } if !is_storable(*element) || *element == TypeId::X86_AMX => {
                 Err("an array cannot have elements of this type")

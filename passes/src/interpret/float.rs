@@ -81,11 +81,14 @@ pub(super) fn from_unsigned(kind: FloatKind, value: u128) -> Result<u128> {
 
 /// The number rounded towards zero and clamped to the integer type, and whether it was within that type.
 pub(super) fn to_integer(kind: FloatKind, bits: u128, to: Width, is_signed: bool) -> Result<(u128, bool)> {
-    let result = with_format!(kind, F => match is_signed {
-        true => F::from_bits(bits).to_i128(to.0 as usize).map(|value| to.wrap(value)),
-        false => F::from_bits(bits).to_u128(to.0 as usize),
-    })?;
-    Ok((result.value, !result.status.intersects(Status::INVALID_OP)))
+    if !is_signed {
+        let result = with_format!(kind, F => F::from_bits(bits).to_u128(to.0 as usize))?;
+        return Ok((result.value, !result.status.intersects(Status::INVALID_OP)));
+    }
+    // The library cannot convert to a signed integer of one bit, so this narrows the widest.
+    let wide = with_format!(kind, F => F::from_bits(bits).to_i128(128))?;
+    let clamped = wide.value.clamp(to.signed(to.sign_bit()), to.signed(to.sign_bit() - 1));
+    Ok((to.wrap(clamped), clamped == wide.value && !wide.status.intersects(Status::INVALID_OP)))
 }
 
 /// The number's bit in the masks of `llvm.is.fpclass` and `nofpclass`.

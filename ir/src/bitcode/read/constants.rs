@@ -381,6 +381,7 @@ impl<'a> LazyModule<'a> {
         let typed = operands.iter().map(|slot| (slot.ty.id, slot.value.as_const()));
         let (pointer, shape) = ctx.check_gep(source, typed).map_err(Error::new)?;
         require(ctx.types.shaped_like(shape, pointer) == ty, "the expression does not fit its types")?;
+        require(operands.len() == 1 || ctx.types.is_sized(source), "the type to index must have a size")?;
         Ok(Op::Gep(source))
     }
 

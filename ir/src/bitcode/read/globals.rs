@@ -205,6 +205,10 @@ impl<'a> LazyModule<'a> {
         let (ty, space) = if bits & 2 != 0 { (written, bits >> 2) } else { self.split_pointer(written)? };
         let (initializer, linkage_code) = (fields.next()?.checked_sub(1), fields.next()?);
         let id = self.add_global(ty, space, linkage_code, GlobalKind::Variable(Variable::default()))?;
+        self.module.ctx.types.check_variable(ty.id).map_err(Error::new)?;
+        if initializer.is_some() {
+            self.check_definable(id)?;
+        }
         self.globals.operands.push((id, [initializer, None, None]));
         self.alignment_section_visibility(id, &mut fields)?;
         self.thread_local_and_unnamed_addr(id, &mut fields)?;
@@ -222,6 +226,13 @@ impl<'a> LazyModule<'a> {
         };
         self.module.globals[id].kind = GlobalKind::Variable(variable);
         Ok(id)
+    }
+
+    fn check_definable(&self, id: GlobalId) -> Result<()> {
+        require(
+            self.module.globals[id].linkage != Linkage::ExternWeak,
+            "a definition cannot be `extern_weak`",
+        )
     }
 
     fn thread_local_and_unnamed_addr(&mut self, id: GlobalId, fields: &mut Fields<'_>) -> Result<()> {
@@ -262,6 +273,7 @@ impl<'a> LazyModule<'a> {
         fields.optional();
         self.partition(id, &mut fields)?;
         if !is_declaration {
+            self.check_definable(id)?;
             self.module.bodies.promise(id);
             self.definitions.push((id, ty));
         }

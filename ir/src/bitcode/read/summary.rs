@@ -262,6 +262,7 @@ impl SummaryReader<'_, '_> {
                 let bits = fields.next()?;
                 (edge.hotness, edge.is_tail) =
                     (bits & (edge_bits::TAIL_WITH_HOTNESS - 1), bits & edge_bits::TAIL_WITH_HOTNESS != 0);
+                entry(HOTNESS, edge.hotness, "hotness")?;
             } else if code == FS_PERMODULE_RELBF {
                 let bits = fields.next()?;
                 (edge.frequency, edge.is_tail) =

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::text::spell_name;
 use crate::{
     CodeModel, Comdat, ComdatId, ConstId, DllStorage, GlobalId, GlobalKind, Linkage, Name, SelectionKind,
-    ThreadLocal, Type, TypeId, UnnamedAddr, Variable, Visibility,
+    ThreadLocal, TypeId, UnnamedAddr, Variable, Visibility,
 };
 
 /// The words with which any global starts.
@@ -169,11 +169,7 @@ impl<'a> Parser<'a> {
             return Err(self.expected("`global`, `constant`, `alias` or `ifunc`"));
         }
         let (start, ty) = (self.here(), self.ty()?);
-        let is_storable = !matches!(
-            self.module.ctx.types[ty],
-            Type::Function(_) | Type::Label | Type::Metadata | Type::Token | Type::X86Amx
-        );
-        require(is_storable, start, "a global variable cannot have this type")?;
+        self.module.ctx.types.check_variable(ty).map_err(|cause| Error::at(start, cause))?;
         let id = self.define_global(name, prefix, ty, space)?;
         if !matches!(prefix.linkage, Some(Linkage::External | Linkage::ExternWeak)) {
             variable.initializer = Some(self.constant(ty)?);

@@ -209,6 +209,8 @@ impl Printer<'_> {
             (FieldType::WideInt, _, Some(integer), _) => {
                 self.integer(integer, node.int(fixed_point_type::ENCODING) == DW_ATE_SIGNED_FIXED);
             }
+            // A bare number is read as an `i64`.
+            (_, _, Some(integer), _) if self.ctx.as_i64(integer).is_none() => self.md(md),
             (ty, _, Some(integer), _) => self.integer(integer, ty == FieldType::Bound),
         }
     }
