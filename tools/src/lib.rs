@@ -9,4 +9,5 @@ pub use bcforge_bitstream as bitstream;
 #[cfg(feature = "compiler")]
 pub use bcforge_codegen as codegen;
 pub use bcforge_ir as ir;
+pub use bcforge_passes as passes;
 pub use bcforge_verifier as verifier;

@@ -208,6 +208,8 @@ pub struct Module {
     pub summary: Option<Box<crate::Summary>>,
     /// What the reader passed over or dropped, for the user to hear of.
     pub warnings: Vec<String>,
+    /// The loose or outdated spellings that the reader accepted, for a user who asks.
+    pub notes: Vec<String>,
 }
 
 impl Module {

@@ -5,6 +5,7 @@ mod output;
 mod parse;
 mod print;
 
-pub(crate) use output::{escaped, spell_name};
+pub(crate) use output::escaped;
+pub use output::spell_name;
 pub(crate) use parse::parse;
 pub use print::{Formatter, print, type_to_string};

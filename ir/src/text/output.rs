@@ -146,7 +146,7 @@ impl Output {
 }
 
 /// A name with its sigil, as text would give it.
-pub(crate) fn spell_name(sigil: u8, name: &[u8]) -> String {
+pub fn spell_name(sigil: u8, name: &[u8]) -> String {
     let mut out = Output::default();
     out.char(sigil).name(name);
     out.into_string()

@@ -11,6 +11,7 @@ use super::retired::{Change, change_for};
 use super::{Source, calls};
 use crate::error::Result;
 use crate::intrinsics::{Intrinsic, PREFIX};
+use crate::text::spell_name;
 use crate::{ConstId, Function, FunctionType, GlobalId, GlobalKind, Module, Type, TypeId, TypeList};
 
 /// What the calls to one outdated declaration become.
@@ -121,6 +122,8 @@ fn plan(module: &mut Module, id: GlobalId) -> Option<Plan> {
     let convention = module.globals[id].as_function()?.convention;
     let new = redeclare(module, id, intrinsic, signature)?;
     module.globals[new].as_function_mut()?.convention = convention;
+    let [old_name, new_name] = [&name[..], module.name_of(new)].map(|name| spell_name(b'@', name));
+    module.notes.push(format!("{old_name} has the wrong suffix, and is taken to be {new_name}"));
     Some(Plan::Redirect(new))
 }
 

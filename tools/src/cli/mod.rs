@@ -3,6 +3,7 @@
 mod args;
 mod faults;
 mod input;
+mod linking;
 mod module;
 mod output;
 mod render;
@@ -16,6 +17,7 @@ use clap::{ArgMatches, Command};
 pub use args::{command, flag, format_arg, wants_json};
 pub use faults::{Severity, TextReport, error_as_json, faults_as_json};
 pub use input::{Input, input_arg, member_args};
+pub use linking::{check_result, link_libraries, module_output_args, write_module};
 pub use module::Source;
 pub use output::{Output, output_arg};
 pub use render::{Excerpts, safe};

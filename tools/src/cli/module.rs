@@ -68,7 +68,13 @@ impl<'a> Source<'a> {
 
     /// Reads the module and strips broken debug info with a warning. Any other fault is printed, and fails.
     pub fn valid(&self) -> Result<Module> {
+        self.valid_after(|_| {})
+    }
+
+    /// As [`Source::valid`], but the module is verified only after `repair` has changed it.
+    pub fn valid_after(&self, repair: impl FnOnce(&mut Module)) -> Result<Module> {
         let mut module = self.read(false).map_err(|error| self.refuse(&error))?;
+        repair(&mut module);
         let report = self.strip_broken_debug_info(&mut module).unwrap_or_else(|| verify(&module));
         if !report.is_valid() {
             say(&TextReport::new(self, &module, Severity::Error).grouped(&report, |_| true));

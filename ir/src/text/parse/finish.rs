@@ -25,6 +25,9 @@ impl Parser<'_> {
         if !merges.is_empty() {
             self.module.map_metadata_roots(|md| merges.apply(md));
         }
+        if self.has_typed_pointers {
+            self.module.notes.push("typed pointers are read as `ptr`".to_owned());
+        }
         self.declare_intrinsics(&undeclared)?;
         self.finish_summary()?;
         upgrade::upgrade(&mut self.module, upgrade::Source::Text)?;
@@ -97,15 +100,24 @@ impl Parser<'_> {
                 return Err(Error::at(*start, "an intrinsic that is not declared can only be called"));
             }
             // LLVM declares them in the order of its use list: the last call first.
+            let mut callee = None;
             for &(function, inst) in calls[placeholder.0 as usize].iter().rev() {
-                self.declare_for_call(name, function, inst)?;
+                callee = self.declare_for_call(name, function, inst)?;
             }
+            let declared = spell_name(b'@', callee.map_or(name, |callee| self.module.name_of(callee)));
+            let written = spell_name(b'@', name);
+            self.module.notes.push(format!("{written} is not declared, and is taken to be {declared}"));
         }
         Ok(())
     }
 
-    fn declare_for_call(&mut self, name: &[u8], function: GlobalId, inst: InstId) -> Result<()> {
-        let Some(body) = self.module.bodies.get(function) else { return Ok(()) };
+    fn declare_for_call(
+        &mut self,
+        name: &[u8],
+        function: GlobalId,
+        inst: InstId,
+    ) -> Result<Option<GlobalId>> {
+        let Some(body) = self.module.bodies.get(function) else { return Ok(None) };
         let (start, ty) =
             (body.position(inst).unwrap_or(0), body[inst].op.as_call().map_or(TypeId::VOID, |call| call.ty));
         let intrinsic = Intrinsic::lookup(name);
@@ -135,7 +147,7 @@ impl Parser<'_> {
         if let Some(body) = self.module.bodies.get_mut(function) {
             body.operands_mut(inst)[0] = address.into();
         }
-        Ok(())
+        Ok(Some(callee))
     }
 
     /// Declares an intrinsic in an old form, for the upgrade to replace.

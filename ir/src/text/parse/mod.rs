@@ -59,6 +59,7 @@ struct Parser<'a> {
     /// Whether the text has debug records, and where it first calls a debug intrinsic.
     has_records: bool,
     debug_call: Option<usize>,
+    has_typed_pointers: bool,
 
     /// The function being parsed. Outside one, `body` is empty.
     function: Option<GlobalId>,
@@ -116,6 +117,7 @@ pub(crate) fn parse(source: &[u8], identifier: &[u8]) -> Result<Module> {
         summary_entries: Vec::new(),
         has_records: false,
         debug_call: None,
+        has_typed_pointers: false,
         function: None,
         body: Body::default(),
         locals: Locals::new(),

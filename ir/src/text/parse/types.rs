@@ -72,6 +72,7 @@ impl Parser<'_> {
         require(is_pointee, start, "there are no pointers to this type: write `ptr`")?;
         let space = self.address_space()?.unwrap_or(0);
         self.expect(b'*')?;
+        self.has_typed_pointers = true;
         Ok(self.module.ctx.types.ptr(space))
     }
 

@@ -1,0 +1,7 @@
+//! What the passes need to know. Each analysis is a snapshot, computed again when it is needed.
+
+pub(crate) mod alias;
+pub(crate) mod call_graph;
+mod effects;
+pub(crate) mod loops;
+pub(crate) mod users;
