@@ -3,11 +3,12 @@
 use crate::error::{Fault, Result};
 use crate::finish::encode::{Code, Names};
 use crate::finish::frame::Budget;
-use crate::module::{Program, Routine};
+use crate::module::{Program, Routine, Symbol};
 use crate::{FileType, finish, lir, lower, mir, select};
 
 pub(crate) struct Compiled {
     pub code: Code,
+    pub inputs: lower::Inputs,
     pub frame_bytes: u32,
     pub has_dynamic_stack: bool,
     pub spilled_sgprs: u32,
@@ -21,7 +22,7 @@ pub(crate) fn run(program: &Program<'_>, routine: &Routine) -> Result<Compiled> 
         false => Ok(()),
     };
 
-    let lower::Lowered { mut function, stack, kernarg_loads } =
+    let lower::Lowered { mut function, stack, inputs, kernarg_loads } =
         lower::run(program, routine, program.body(routine.id))?;
     lir::cleanup::run(&mut function);
     lir::merge_loads::run(&mut function, &kernarg_loads);
@@ -36,7 +37,7 @@ pub(crate) fn run(program: &Program<'_>, routine: &Routine) -> Result<Compiled> 
         divergence = lir::divergence::analyse(&function, &loops);
     }
     check(&|| lir::validate::run(&function, &loops))?;
-    let is_scalar = lir::banks::assign(&function, &divergence);
+    let is_scalar = lir::banks::assign(&function, &divergence, subtarget);
 
     let source =
         select::Source { function: &function, loops: &loops, divergence: &divergence, is_scalar: &is_scalar };
@@ -46,27 +47,26 @@ pub(crate) fn run(program: &Program<'_>, routine: &Routine) -> Result<Compiled> 
 
     let limit = |most: Option<u32>| most.map_or(usize::MAX, |most| most as usize);
     let budget = Budget {
-        vgprs: routine.vgpr_budget,
+        vgprs: routine.vgpr_budget.max(inputs.vgprs.into()),
         allocatable_sgprs: limit(options.max_sgprs),
         allocatable_vgprs: limit(options.max_vgprs),
     };
-    let frame = finish::frame::run(&mut function, subtarget, stack, budget, options.validate)?;
+    let frame = finish::frame::run(&mut function, subtarget, stack, inputs.start.as_ref(), budget, options.validate)?;
     check(&|| mir::validate::run(&function))?;
 
-    let mut items = finish::lower::run(
-        &function,
-        subtarget,
-        &frame,
-        routine.kernel.as_ref().map(|kernel| &kernel.entry),
-    )?;
+    let mut items = finish::lower::run(&function, subtarget, &frame, inputs.start.as_ref())?;
     finish::peephole::run(&mut items, subtarget);
-    finish::waits::run(&mut items, subtarget, stack.is_kernel);
-    finish::hazards::run(&mut items, subtarget);
-    let symbol = |id| program.assembly_name(id);
+    finish::waits::run(&mut items, subtarget, routine.starts_wave());
+    finish::hazards::run(&mut items, subtarget, routine.starts_wave());
+    if let Some(kernel) = routine.kernel() {
+        finish::start::add_preload_header(&mut items, &kernel.entry, subtarget);
+    }
+    let symbol = |symbol: &Symbol| program.spell(symbol);
     let names = (options.file_type == FileType::Assembly)
         .then_some(Names { function_number: routine.number, symbol: &symbol });
     Ok(Compiled {
         code: finish::encode::run(&items, subtarget, frame.temporary, names)?,
+        inputs,
         frame_bytes: frame.size,
         has_dynamic_stack: stack.is_dynamic,
         spilled_sgprs: frame.spilled_sgprs,

@@ -1,10 +1,33 @@
-//! The questions that code generation asks about a chip.
+//! The questions that code generation asks about a chip and the system that runs it.
 
 use bcforge_isa::{Features, Generation, Op, Setting, Target};
+
+use crate::error::{Fault, Result};
+
+/// The operating system of the triple, which decides how entry points are started and described.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Os {
+    Hsa,
+    Mesa,
+    Pal,
+    None,
+}
+
+/// The instructions that reach global memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum GlobalAccess {
+    /// Buffer instructions with 64-bit addresses.
+    Buffer,
+    Flat,
+    Global,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Subtarget {
     pub target: Target,
+    pub os: Os,
+    /// The driver lets global accesses have any alignment.
+    pub unaligned_access: bool,
 }
 
 impl std::ops::Deref for Subtarget {
@@ -16,19 +39,34 @@ impl std::ops::Deref for Subtarget {
 }
 
 impl Subtarget {
-    /// Whether every rule of the chip that bears on correctness is implemented: its addressing,
-    /// counters, hazards and caches.
-    pub fn is_supported(&self) -> bool {
-        match self.generation() {
-            Generation::Gfx9 => !self.has_feature(Features::AGPRS),
-            Generation::Gfx10 => self.has_feature(Features::RDNA2),
-            Generation::Gfx11 => true,
-            _ => false,
-        }
+    pub fn new(target: Target, os: Os) -> Subtarget {
+        Subtarget { target, os, unaligned_access: os == Os::Hsa }
     }
 
     pub fn is_rdna(&self) -> bool {
         self.generation() >= Generation::Gfx10
+    }
+
+    /// gfx1010 to gfx1013, which have errata of their own.
+    pub fn is_rdna1(&self) -> bool {
+        self.is_rdna() && !self.has_feature(Features::RDNA2)
+    }
+
+    pub fn is_before(&self, generation: Generation) -> bool {
+        self.generation() < generation
+    }
+
+    pub fn is_gfx12(&self) -> bool {
+        self.generation() >= Generation::Gfx12
+    }
+
+    /// The refusal of something that this chip does not have.
+    pub fn lacks(&self, what: impl std::fmt::Display) -> Fault {
+        Fault::unsupported(format!("{what} on {}", self.processor.name))
+    }
+
+    pub fn signature(&self, op: Op) -> Result<bcforge_isa::Signature> {
+        op.signature(self).ok_or_else(|| self.lacks(op.name()))
     }
 
     /// The form of a scalar operation that works on a lane mask.
@@ -36,7 +74,16 @@ impl Subtarget {
         if self.wave64 { wave64 } else { wave32 }
     }
 
-    /// Private memory is reached by `scratch_` instructions, and not through a buffer in `s[0:3]`.
+    pub fn global_access(&self) -> GlobalAccess {
+        match self.generation() {
+            Generation::Gfx6 => GlobalAccess::Buffer,
+            Generation::Gfx7 if self.os != Os::Hsa => GlobalAccess::Buffer,
+            Generation::Gfx7 | Generation::Gfx8 => GlobalAccess::Flat,
+            _ => GlobalAccess::Global,
+        }
+    }
+
+    /// Private memory is reached by `scratch_` instructions, and not through a buffer.
     pub fn has_flat_scratch(&self) -> bool {
         self.has_feature(Features::ARCHITECTED_SCRATCH)
     }
@@ -44,6 +91,11 @@ impl Subtarget {
     /// With a scratch buffer, the stack pointer counts the bytes of all lanes together.
     pub fn stack_pointer_shift(&self) -> u32 {
         if self.has_flat_scratch() { 0 } else { self.wave_size().ilog2() }
+    }
+
+    /// Registers say where LDS and private memory lie among the flat addresses.
+    pub fn has_aperture_registers(&self) -> bool {
+        self.generation() >= Generation::Gfx9
     }
 
     /// Vector stores have a counter of their own.
@@ -69,9 +121,42 @@ impl Subtarget {
         !self.cu_mode
     }
 
-    /// The immediate offsets of `global_` and `scratch_` instructions.
+    /// The immediate offsets of `global_` instructions.
     pub fn global_offsets(&self) -> std::ops::Range<i64> {
-        if self.generation() == Generation::Gfx10 { -2048..2048 } else { -4096..4096 }
+        match self.generation() {
+            Generation::Gfx10 => -2048..2048,
+            Generation::Gfx12 => -(1 << 23)..1 << 23,
+            _ => -4096..4096,
+        }
+    }
+
+    /// The immediate offsets of scalar loads.
+    pub fn scalar_offsets(&self) -> std::ops::Range<i64> {
+        if self.is_before(Generation::Gfx7) { 0..1 << 10 } else { 0..1 << 20 }
+    }
+
+    /// The SGPRs that stand behind `vcc` and its kin, and count towards a wave's total.
+    pub fn extra_sgprs(&self, uses_vcc: bool, uses_flat_scratch: bool) -> u32 {
+        match self.generation() {
+            Generation::Gfx7 if uses_flat_scratch => 4,
+            Generation::Gfx8 | Generation::Gfx9 if uses_flat_scratch || self.has_flat_scratch() => 6,
+            Generation::Gfx8 | Generation::Gfx9 if self.may_replay() => 4,
+            _ => 2 * u32::from(uses_vcc),
+        }
+    }
+
+    /// The total of SGPRs that every wave must declare, on chips with that erratum.
+    pub fn fixed_sgpr_count(&self) -> Option<u32> {
+        self.has_feature(Features::SGPR_INIT_BUG).then_some(96)
+    }
+
+    /// How many of `s0`, `s1`... leave room for the extra ones.
+    pub fn usable_sgprs(&self) -> u32 {
+        match self.fixed_sgpr_count() {
+            Some(total) => total - self.extra_sgprs(true, true),
+            None if self.is_before(Generation::Gfx8) => self.addressable_sgprs() - self.extra_sgprs(true, true),
+            None => self.addressable_sgprs(),
+        }
     }
 
     /// The most VGPRs that a wave may have if a work-group of `group_size` is to fit.

@@ -85,6 +85,17 @@ impl Processor {
         PROCESSORS.iter().find(|chip| chip.elf_mach == mach)
     }
 
+    /// The major version, minor version and stepping: 9, 0 and 10 for gfx90a.
+    pub fn version(&self) -> [u8; 3] {
+        let digit = |text: &str| u8::from_str_radix(text, 16).unwrap_or(0);
+        let major = self.generation as u8 + 6;
+        let rest = &self.name["gfx".len() + 1 + usize::from(major >= 10)..];
+        match rest.strip_suffix("-generic") {
+            Some(minor) => [major, digit(minor.trim_start_matches('-')), 0],
+            None => [major, digit(&rest[..1]), digit(&rest[1..])],
+        }
+    }
+
     /// Whether this stands for a family of chips. Such a target needs code object version 6.
     pub fn is_generic(&self) -> bool {
         self.name.ends_with("-generic")

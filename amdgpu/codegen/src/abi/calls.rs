@@ -1,15 +1,51 @@
 //! Where the arguments and results of a call go.
 
-use bcforge_isa::Reg;
+use std::ops::Range;
+
+use bcforge_ir::CallingConv;
+use bcforge_isa::{Reg, RegFile};
 
 use crate::subtarget::Subtarget;
 
-/// A result of more words than this is returned in memory, through a hidden first argument.
-pub(crate) const RESULT_VGPRS: usize = 32;
-/// `v31` has the work-item IDs.
-const ARGUMENT_VGPRS: u16 = 31;
-/// `s4` to `s15` have the other implicit inputs.
-const ARGUMENT_SGPRS: [std::ops::Range<u16>; 2] = [0..4, 16..30];
+/// The convention of a function that is called and returns.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Convention {
+    #[default]
+    C,
+    /// `amdgpu_gfx`, which has no implicit inputs and preserves more SGPRs.
+    Gfx,
+}
+
+impl Convention {
+    pub const ALL: [Convention; 2] = [Convention::C, Convention::Gfx];
+
+    pub fn of(convention: CallingConv) -> Option<Convention> {
+        match convention {
+            CallingConv::C | CallingConv::FAST | CallingConv::COLD => Some(Convention::C),
+            CallingConv::AMDGPU_GFX => Some(Convention::Gfx),
+            _ => None,
+        }
+    }
+
+    /// A result of more words than this is returned in memory, through a hidden first argument.
+    pub fn result_vgprs(self) -> usize {
+        if self == Convention::Gfx { 136 } else { 32 }
+    }
+
+    /// Whether a function leaves the register with this index as it found it.
+    ///
+    /// Most preserved registers alternate with the others in stripes of eight.
+    pub fn preserves(self, index: u16) -> bool {
+        let reg = Reg::new(index, 1);
+        let number = reg.number();
+        match (reg.file(), self) {
+            (RegFile::Scalar, Convention::C) => reg.is_sgpr() && number >= 32 && (number % 16 < 8 || number >= 96),
+            (RegFile::Scalar, Convention::Gfx) => reg.is_sgpr() && matches!(number, 4..30 | 32 | 33 | 64..),
+            (RegFile::Vector, _) => number >= 40 && number % 16 >= 8,
+            (RegFile::Accumulator, _) => number >= 32,
+        }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Location {
@@ -20,16 +56,19 @@ pub(crate) enum Location {
 
 /// Hands out locations to the words of the arguments, in order.
 pub(crate) struct Locations {
-    vgprs: std::ops::Range<u16>,
-    sgprs: std::iter::Flatten<std::iter::Skip<std::array::IntoIter<std::ops::Range<u16>, 2>>>,
+    vgprs: Range<u16>,
+    sgprs: std::iter::Chain<Range<u16>, Range<u16>>,
     pub stack_bytes: u32,
 }
 
 impl Locations {
-    pub fn new(subtarget: &Subtarget) -> Locations {
-        let taken_by_scratch = usize::from(!subtarget.has_flat_scratch());
-        let sgprs = ARGUMENT_SGPRS.into_iter().skip(taken_by_scratch).flatten();
-        Locations { vgprs: 0..ARGUMENT_VGPRS, sgprs, stack_bytes: 0 }
+    pub fn new(subtarget: &Subtarget, convention: Convention) -> Locations {
+        let (low, high, vgprs) = match convention {
+            // `s4` to `s15` and `v31` have the implicit inputs.
+            Convention::C => (0..if subtarget.has_flat_scratch() { 4 } else { 0 }, 16..30, 0..31),
+            Convention::Gfx => (0..0, 4..30, 0..32),
+        };
+        Locations { vgprs, sgprs: low.chain(high), stack_bytes: 0 }
     }
 
     pub fn word(&mut self, in_sgpr: bool) -> Location {

@@ -1,8 +1,9 @@
 //! The values that hardware and runtime give a kernel, and that it passes on to the functions it calls.
 
-use bcforge_isa::{Features, Reg};
+use bcforge_isa::{Features, Generation, Reg};
 
-use crate::subtarget::Subtarget;
+use super::{ScratchSource, Start};
+use crate::subtarget::{Os, Subtarget};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Input {
@@ -13,6 +14,8 @@ pub(crate) enum Input {
     GroupIdX,
     GroupIdY,
     GroupIdZ,
+    /// The kernel's number. It is a constant there.
+    KernelId,
     ItemIdX,
     ItemIdY,
     ItemIdZ,
@@ -23,7 +26,7 @@ pub(crate) enum Input {
 use Input::*;
 
 /// Each input with the `llvm.amdgcn` intrinsic that reads it and the attribute that denies its use.
-const INPUTS: [(Input, &str, &str); 11] = [
+const INPUTS: [(Input, &str, &str); 12] = [
     (DispatchPtr, "dispatch.ptr", "amdgpu-no-dispatch-ptr"),
     (QueuePtr, "queue.ptr", "amdgpu-no-queue-ptr"),
     (ImplicitArgPtr, "implicitarg.ptr", "amdgpu-no-implicitarg-ptr"),
@@ -31,6 +34,7 @@ const INPUTS: [(Input, &str, &str); 11] = [
     (GroupIdX, "workgroup.id.x", "amdgpu-no-workgroup-id-x"),
     (GroupIdY, "workgroup.id.y", "amdgpu-no-workgroup-id-y"),
     (GroupIdZ, "workgroup.id.z", "amdgpu-no-workgroup-id-z"),
+    (KernelId, "lds.kernel.id", "amdgpu-no-lds-kernel-id"),
     (ItemIdX, "workitem.id.x", "amdgpu-no-workitem-id-x"),
     (ItemIdY, "workitem.id.y", "amdgpu-no-workitem-id-y"),
     (ItemIdZ, "workitem.id.z", "amdgpu-no-workitem-id-z"),
@@ -49,9 +53,20 @@ impl Input {
         INPUTS.iter().find(|row| row.1 == intrinsic).map(|row| row.0)
     }
 
+    /// The input that leads to the [`RuntimeValue`]s.
+    pub fn for_runtime_values(code_object_version: u32) -> Input {
+        if code_object_version >= 5 { ImplicitArgPtr } else { QueuePtr }
+    }
+
+    pub fn words(self) -> usize {
+        if matches!(self, DispatchPtr | QueuePtr | ImplicitArgPtr | DispatchId | FlatScratchInit) { 2 } else { 1 }
+    }
+
     /// The SGPRs in which a function receives the input.
-    pub fn argument_sgprs(self) -> Option<Reg> {
+    pub fn argument_sgprs(self, subtarget: &Subtarget) -> Option<Reg> {
         Some(match self {
+            GroupIdX | GroupIdY | GroupIdZ if subtarget.has_feature(Features::ARCHITECTED_SGPRS) => return None,
+            KernelId => Reg::sgpr(15, 1),
             DispatchPtr => Reg::sgpr(4, 2),
             QueuePtr => Reg::sgpr(6, 2),
             ImplicitArgPtr => Reg::sgpr(8, 2),
@@ -60,6 +75,28 @@ impl Input {
             GroupIdY => Reg::sgpr(13, 1),
             GroupIdZ => Reg::sgpr(14, 1),
             ItemIdX | ItemIdY | ItemIdZ | FlatScratchInit => return None,
+        })
+    }
+}
+
+/// What code before gfx9 must ask the runtime for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum RuntimeValue {
+    PrivateBase,
+    SharedBase,
+    Queue,
+}
+
+impl RuntimeValue {
+    /// Its offset and size behind `input`, unless it is `input` itself.
+    pub fn place(self, input: Input) -> Option<(u32, u8)> {
+        Some(match (self, input) {
+            (RuntimeValue::Queue, QueuePtr) => return None,
+            (RuntimeValue::SharedBase, QueuePtr) => (0x40, 4),
+            (RuntimeValue::PrivateBase, QueuePtr) => (0x44, 4),
+            (RuntimeValue::PrivateBase, _) => (192, 4),
+            (RuntimeValue::SharedBase, _) => (196, 4),
+            (RuntimeValue::Queue, _) => (200, 8),
         })
     }
 }
@@ -97,41 +134,63 @@ impl InputSet {
 pub(crate) struct KernelEntry {
     sgprs: [Option<Reg>; Input::COUNT],
     pub kernarg_ptr: Option<Reg>,
+    /// The first dwords of the arguments, which arrive in SGPRs.
+    pub preloaded: Reg,
     pub user_sgprs: u16,
-    /// Where the wave's offset into scratch arrives, if the descriptor asks for it.
-    pub wave_offset: Reg,
+    /// Whether each of the three work-group IDs is delivered.
+    pub group_ids: [bool; 3],
     /// How many of the work-item IDs are delivered: 1 to 3.
     pub item_ids: usize,
+    pub start: Start,
 }
 
 impl KernelEntry {
-    pub fn new(subtarget: &Subtarget, inputs: InputSet, has_kernarg: bool) -> KernelEntry {
-        /// Some chips hang unless a wave32 kernel has this many SGPRs initialised.
-        const LEAST_INITIALISED: u16 = 16;
-        let has_buffer = !subtarget.has_flat_scratch();
+    /// `preloadable` lists where each argument ends that may be preloaded, in dwords.
+    pub fn new(
+        subtarget: &Subtarget,
+        inputs: InputSet,
+        has_kernarg: bool,
+        preloadable: &[u32],
+        table_high: Option<u32>,
+    ) -> KernelEntry {
+        const MOST_USER_SGPRS: u16 = 16;
+        let has_buffer = !subtarget.has_flat_scratch() && matches!(subtarget.os, Os::Hsa | Os::Mesa);
         let mut next = if has_buffer { super::SCRATCH_RESOURCE.count().into() } else { 0 };
-        let mut take = |wanted: bool| {
-            next += if wanted { 2 } else { 0 };
-            wanted.then(|| Reg::sgpr(next - 2, 2))
+        let mut take = |wanted: bool, count: u8| {
+            next += if wanted { count.into() } else { 0 };
+            wanted.then(|| Reg::sgpr(next - u16::from(count), count))
         };
         let mut sgprs = [None; Input::COUNT];
-        sgprs[DispatchPtr as usize] = take(inputs.has(DispatchPtr));
-        sgprs[QueuePtr as usize] = take(inputs.has(QueuePtr));
-        let kernarg_ptr = take(has_kernarg);
-        sgprs[DispatchId as usize] = take(inputs.has(DispatchId));
-        sgprs[FlatScratchInit as usize] = take(has_buffer && inputs.has(FlatScratchInit));
+        sgprs[DispatchPtr as usize] = take(inputs.has(DispatchPtr), 2);
+        sgprs[QueuePtr as usize] = take(inputs.has(QueuePtr), 2);
+        let kernarg_ptr = take(has_kernarg, 2);
+        sgprs[DispatchId as usize] = take(inputs.has(DispatchId), 2);
+        let has_flat = has_buffer && !subtarget.is_before(Generation::Gfx7);
+        let flat_scratch_init = take(has_flat && inputs.has(FlatScratchInit), 2);
+        let room = u32::from(MOST_USER_SGPRS - next);
+        let preloaded = Reg::sgpr(next, preloadable.iter().rfind(|&&end| end <= room).map_or(0, |&end| end as u8));
+        next += u16::from(preloaded.count());
 
-        let group_ids = Input::GROUP_IDS.into_iter().filter(|&id| id == GroupIdX || inputs.has(id));
+        let group_ids = Input::GROUP_IDS.map(|id| id == GroupIdX || inputs.has(id));
+        let in_sgprs = (0..3).filter(|&axis| group_ids[axis] && !subtarget.has_feature(Features::ARCHITECTED_SGPRS));
+        // Some chips hang unless a wave32 kernel has that many SGPRs initialised.
         if subtarget.has_feature(Features::USER_SGPR_INIT16_BUG) && !subtarget.wave64 {
-            next = next.max(LEAST_INITIALISED - group_ids.clone().count() as u16);
+            next = next.max(MOST_USER_SGPRS - in_sgprs.clone().count() as u16);
         }
         let user_sgprs = next;
-        for id in group_ids {
-            sgprs[id as usize] = Some(Reg::sgpr(next, 1));
+        for axis in in_sgprs {
+            sgprs[Input::GROUP_IDS[axis] as usize] = Some(Reg::sgpr(next, 1));
             next += 1;
         }
+        let scratch = match subtarget.os {
+            Os::Hsa | Os::Mesa => ScratchSource::Given,
+            Os::Pal => ScratchSource::Table { low: Reg::sgpr(0, 1), high: table_high, offset: 0 },
+            Os::None => ScratchSource::Relocated,
+        };
+        let wave_offset = Reg::sgpr(next, 1);
+        let start = Start { scratch, wave_offset, flat_scratch_init, first_free_sgpr: next + 1, exec: None };
         let item_ids = Input::ITEM_IDS.iter().rposition(|&id| inputs.has(id)).unwrap_or(0) + 1;
-        KernelEntry { sgprs, kernarg_ptr, user_sgprs, wave_offset: Reg::sgpr(next, 1), item_ids }
+        KernelEntry { sgprs, kernarg_ptr, preloaded, user_sgprs, group_ids, item_ids, start }
     }
 
     pub fn sgprs(&self, input: Input) -> Option<Reg> {

@@ -4,6 +4,10 @@ use bcforge_ir::{AttrKind, AttrListId, Context, DataLayout, TypeId};
 
 use crate::error::{Fault, Result};
 use crate::limits::MAX_KERNARG_BYTES;
+use crate::subtarget::Os;
+
+/// Without an operating system, the sizes of the grid and of its groups come first.
+const GRID_INFO_BYTES: u64 = 36;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Argument {
@@ -31,8 +35,9 @@ impl KernargLayout {
         params: &[TypeId],
         attributes: AttrListId,
         hidden_size: u32,
+        os: Os,
     ) -> Result<Self> {
-        const HIDDEN_ALIGN: u32 = 8;
+        let (start, hidden_align) = (if os == Os::None { GRID_INFO_BYTES } else { 0 }, if os == Os::Hsa { 8 } else { 4 });
         let (mut arguments, mut end, mut greatest_align) = (Vec::new(), 0u64, 4);
         for (index, &param) in params.iter().enumerate() {
             let attributes = ctx.attributes.of_param(attributes, index);
@@ -48,15 +53,15 @@ impl KernargLayout {
             arguments.push(Argument {
                 ty,
                 is_by_reference: pointee.is_some(),
-                offset: offset as u32,
+                offset: (start + offset) as u32,
                 size: size as u32,
             });
         }
-        let (end, align) = (end as u32, greatest_align as u32);
-        let hidden_offset = end.next_multiple_of(HIDDEN_ALIGN);
+        let (end, align) = ((start + end) as u32, greatest_align as u32);
+        let hidden_offset = end.next_multiple_of(hidden_align);
         let (size, align) = match hidden_size {
             0 => (end.next_multiple_of(4), align),
-            _ => ((hidden_offset + hidden_size).next_multiple_of(4), align.max(HIDDEN_ALIGN)),
+            _ => ((hidden_offset + hidden_size).next_multiple_of(4), align.max(hidden_align)),
         };
         Ok(KernargLayout { arguments, hidden_offset, hidden_size, size, align })
     }

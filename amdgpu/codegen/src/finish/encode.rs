@@ -3,17 +3,14 @@
 use std::fmt::Write;
 
 use bcforge_isa::code_object::RelocationKind;
-use bcforge_isa::{Inst, Op, Operand, Reg, op};
+use bcforge_isa::{Inst, Op, Operand, Reg, RegFile, op};
 use hashbrown::HashMap;
 
-use super::{Item, peephole, reads, writes};
+use super::{Item, hazards, peephole, reads, writes};
 use crate::error::{Fault, Result};
 use crate::mir::BlockId;
-use crate::module::SymbolId;
+use crate::module::Symbol;
 use crate::subtarget::Subtarget;
-
-/// The bytes of `s_getpc_b64`, two additions with literals, and `s_setpc_b64`.
-const LONG_JUMP_SIZE: usize = 24;
 
 #[derive(Debug, Default)]
 pub(crate) struct Code {
@@ -24,14 +21,16 @@ pub(crate) struct Code {
     /// One more than the highest register of each file that is named.
     pub sgprs: u32,
     pub vgprs: u32,
+    pub agprs: u32,
     pub uses_vcc: bool,
+    pub uses_flat_scratch: bool,
 }
 
 #[derive(Debug)]
 pub(crate) struct Reference {
     pub offset: usize,
     pub kind: RelocationKind,
-    pub symbol: SymbolId,
+    pub symbol: Symbol,
     pub addend: i64,
 }
 
@@ -39,7 +38,7 @@ pub(crate) struct Reference {
 pub(crate) struct Names<'a> {
     /// Makes the function's labels unique in the module.
     pub function_number: usize,
-    pub symbol: &'a dyn Fn(SymbolId) -> String,
+    pub symbol: &'a dyn Fn(&Symbol) -> String,
 }
 
 struct Encoder<'a> {
@@ -59,20 +58,23 @@ pub(crate) fn run(
     names: Option<Names<'_>>,
 ) -> Result<Code> {
     let mut encoder = Encoder { subtarget, names, temporary, code: Code::default(), program_counter: 0 };
-    let (labels, is_long) = match items.iter().any(|item| matches!(item, Item::Branch(..))) {
+    let (labels, forms) = match items.iter().any(|item| matches!(item, Item::Branch(..))) {
         true => lay_out(items, subtarget)?,
-        false => (HashMap::new(), vec![false; items.len()]),
+        false => (HashMap::new(), vec![Form::Short; items.len()]),
     };
-    for (item, is_long) in items.iter().zip(is_long) {
+    for (item, form) in items.iter().zip(forms) {
         match item {
             Item::Inst(inst) => encoder.inst(inst, None)?,
             Item::Label(label) => encoder.label(*label),
-            Item::Branch(op, label) if is_long => encoder.long_branch(*op, labels[label])?,
+            Item::Branch(op, label) if form == Form::Long => encoder.long_branch(*op, labels[label])?,
             Item::Branch(op, label) => {
                 let distance = (labels[label] as i64 - encoder.code.bytes.len() as i64) / 4 - 1;
                 encoder.inst(&Inst::new(*op, &[], &[Operand::int(distance)]), encoder.label_name(*label))?;
+                if form == Form::Padded {
+                    encoder.inst(&Inst::new(op::S_NOP, &[], &[Operand::Const(0)]), None)?;
+                }
             }
-            Item::Relocated(inst, symbol, kind) => encoder.relocated(inst, *symbol, *kind)?,
+            Item::Relocated(inst, symbol, kind) => encoder.relocated(inst, symbol, *kind)?,
             Item::Drain(_) => unreachable!("waits have been placed"),
             Item::Asm(asm) => {
                 asm.insts.iter().for_each(|inst| encoder.count_registers(reads(inst).chain(writes(inst))));
@@ -92,8 +94,39 @@ fn refused(error: bcforge_isa::Error) -> Fault {
     Fault::invalid(error.to_string())
 }
 
-/// The offset of each label, and which items are branches that cannot reach theirs.
-fn lay_out(items: &[Item], subtarget: &Subtarget) -> Result<(HashMap<BlockId, usize>, Vec<bool>)> {
+/// How a branch is encoded.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Form {
+    Short,
+    /// With a no-op after it.
+    Padded,
+    /// As a jump to a computed address.
+    Long,
+}
+
+/// The instructions that jump by `distance` from the end of the first of them, and may destroy `pair`.
+fn long_jump(pair: Reg, distance: i64, subtarget: &Subtarget) -> Vec<Inst> {
+    let [low, high] = [0, 1].map(|half| Operand::Reg(pair.part(half, 1)));
+    let mut insts = vec![Inst::new(op::S_GETPC_B64, &[pair.into()], &[])];
+    insts.extend(hazards::after_scalar_write(subtarget));
+    if subtarget.is_gfx12() {
+        insts.push(Inst::new(op::S_SEXT_I32_I16, &[high], &[high]));
+    }
+    insts.push(Inst::new(op::S_ADD_U32, &[low], &[low, Operand::Literal(distance as u32)]));
+    insts.extend(hazards::after_scalar_write(subtarget));
+    insts.push(Inst::new(op::S_ADDC_U32, &[high], &[high, Operand::Literal((distance >> 32) as u32)]));
+    insts.extend(hazards::after_scalar_write(subtarget));
+    insts.push(Inst::new(op::S_SETPC_B64, &[], &[pair.into()]));
+    insts
+}
+
+/// Each instruction takes a dword, as do the two literals.
+fn long_jump_dwords(subtarget: &Subtarget) -> usize {
+    long_jump(Reg::VCC, 0, subtarget).len() + 2
+}
+
+/// The offset of each label, and the form of each item that is a branch.
+fn lay_out(items: &[Item], subtarget: &Subtarget) -> Result<(HashMap<BlockId, usize>, Vec<Form>)> {
     let size_of = |item: &Item| match item {
         Item::Inst(inst) | Item::Relocated(inst, ..) => inst.size(subtarget).map_err(refused),
         Item::Branch(..) => Ok(4),
@@ -101,7 +134,7 @@ fn lay_out(items: &[Item], subtarget: &Subtarget) -> Result<(HashMap<BlockId, us
         Item::Label(_) | Item::Drain(_) => Ok(0),
     };
     let mut sizes: Vec<usize> = items.iter().map(size_of).collect::<Result<_>>()?;
-    let mut is_long = vec![false; items.len()];
+    let mut forms = vec![Form::Short; items.len()];
     loop {
         let ends: Vec<usize> =
             sizes.iter().scan(0, |end, size| Some(std::mem::replace(end, *end + size) + size)).collect();
@@ -112,16 +145,19 @@ fn lay_out(items: &[Item], subtarget: &Subtarget) -> Result<(HashMap<BlockId, us
         let labels: HashMap<BlockId, usize> = labels.collect();
         let mut grew = false;
         for (index, item) in items.iter().enumerate() {
-            if let Item::Branch(op, label) = item
-                && !is_long[index]
-                && i16::try_from((labels[label] as i64 - ends[index] as i64) / 4).is_err()
-            {
-                sizes[index] = LONG_JUMP_SIZE + if *op == op::S_BRANCH { 0 } else { 4 };
-                (is_long[index], grew) = (true, true);
+            let Item::Branch(op, label) = item else { continue };
+            let distance = (labels[label] as i64 - (ends[index] - sizes[index]) as i64) / 4 - 1;
+            let (form, dwords) = match i16::try_from(distance) {
+                Ok(_) if hazards::misjumps(distance, subtarget) => (Form::Padded, 2),
+                Ok(_) => continue,
+                Err(_) => (Form::Long, long_jump_dwords(subtarget) + usize::from(*op != op::S_BRANCH)),
+            };
+            if form > forms[index] {
+                (forms[index], sizes[index], grew) = (form, 4 * dwords, true);
             }
         }
         if !grew {
-            return Ok((labels, is_long));
+            return Ok((labels, forms));
         }
     }
 }
@@ -146,12 +182,15 @@ impl Encoder<'_> {
     fn count_registers(&mut self, regs: impl Iterator<Item = Reg>) {
         for reg in regs {
             let end = u32::from(reg.number()) + u32::from(reg.count());
-            if reg.is_sgpr() {
-                self.code.sgprs = self.code.sgprs.max(end);
-            } else if !reg.is_scalar() {
-                self.code.vgprs = self.code.vgprs.max(end);
+            match reg.file() {
+                RegFile::Vector => self.code.vgprs = self.code.vgprs.max(end),
+                RegFile::Accumulator => self.code.agprs = self.code.agprs.max(end),
+                RegFile::Scalar if reg.is_sgpr() => self.code.sgprs = self.code.sgprs.max(end),
+                RegFile::Scalar => {
+                    self.code.uses_vcc |= reg.overlaps(Reg::VCC);
+                    self.code.uses_flat_scratch |= reg.overlaps(Reg::FLAT_SCRATCH);
+                }
             }
-            self.code.uses_vcc |= reg.overlaps(Reg::VCC);
         }
     }
 
@@ -165,37 +204,30 @@ impl Encoder<'_> {
         }
     }
 
-    fn relocated(&mut self, inst: &Inst, symbol: SymbolId, kind: RelocationKind) -> Result<()> {
+    fn relocated(&mut self, inst: &Inst, symbol: &Symbol, kind: RelocationKind) -> Result<()> {
         let offset = self.code.bytes.len() + 4;
-        let addend = (offset - self.program_counter) as i64;
-        self.code.references.push(Reference { offset, kind, symbol, addend });
+        let addend = if kind == RelocationKind::Abs32Lo { 0 } else { (offset - self.program_counter) as i64 };
+        self.code.references.push(Reference { offset, kind, symbol: symbol.clone(), addend });
         let specifier = match kind {
+            RelocationKind::Abs32Lo => "abs32@lo",
             RelocationKind::GotPcRel32Lo => "gotpcrel32@lo",
             RelocationKind::GotPcRel32Hi => "gotpcrel32@hi",
             RelocationKind::Rel32Lo => "rel32@lo",
             _ => "rel32@hi",
         };
-        self.inst(
-            inst,
-            self.names.as_ref().map(|names| format!("{}@{specifier}+{addend}", (names.symbol)(symbol))),
-        )
+        self.inst(inst, self.names.as_ref().map(|names| format!("{}@{specifier}+{addend}", (names.symbol)(symbol))))
     }
 
     fn long_branch(&mut self, op: Op, target: usize) -> Result<()> {
         if let Some(inverse) = peephole::inverse(op) {
-            self.inst(&Inst::new(inverse, &[], &[Operand::Const(LONG_JUMP_SIZE as u64 / 4)]), None)?;
+            self.inst(&Inst::new(inverse, &[], &[Operand::Const(long_jump_dwords(self.subtarget) as u64)]), None)?;
         }
-        let pair = self.temporary;
-        self.inst(&Inst::new(op::S_GETPC_B64, &[pair.into()], &[]), None)?;
-        let distance = target as i64 - self.program_counter as i64;
-        for (half, op) in (0..).zip([op::S_ADD_U32, op::S_ADDC_U32]) {
-            let (reg, bits) = (pair.part(half, 1).into(), (distance >> (32 * half)) as u32);
+        let distance = target as i64 - (self.code.bytes.len() + 4) as i64;
+        for inst in long_jump(self.temporary, distance, self.subtarget) {
             // Spelt so that an assembler keeps the literal, whose size the layout counted on.
-            self.inst(
-                &Inst::new(op, &[reg], &[reg, Operand::Literal(bits)]),
-                Some(format!("lit({bits:#x})")),
-            )?;
+            let literal = if let Operand::Literal(bits) = inst.srcs[1] { Some(format!("lit({bits:#x})")) } else { None };
+            self.inst(&inst, literal)?;
         }
-        self.inst(&Inst::new(op::S_SETPC_B64, &[], &[pair.into()]), None)
+        Ok(())
     }
 }

@@ -1,36 +1,32 @@
 //! Puts physical registers into the instructions, and expands copies, calls, prologue and epilogue.
 
 use bcforge_isa::code_object::RelocationKind;
-use bcforge_isa::{Inst, Operand, Reg, imm, op, slot};
+use bcforge_isa::{Inst, Operand, Reg, op, slot};
 
 use super::frame::Frame;
 use super::{Asm, Item};
-use crate::abi::inputs::{Input, KernelEntry};
-use crate::abi::{self, STACK_POINTER};
+use crate::abi::{self, STACK_POINTER, Start};
 use crate::error::{Fault, Result};
-use crate::mir::{self, AsmPiece, File, Function, Kind, Run};
-use crate::module::SymbolId;
+use crate::mir::{self, AsmPiece, Drain, File, Function, Kind, Run};
+use crate::module::{Symbol, SymbolId};
 use crate::subtarget::Subtarget;
 
 /// The immediate offset of a buffer or scratch instruction is below this.
 const STACK_OFFSET_LIMIT: u32 = 4096;
 
-struct Lowering<'a> {
+pub(super) struct Lowering<'a> {
     function: &'a Function,
-    subtarget: &'a Subtarget,
-    frame: &'a Frame,
-    kernel: Option<&'a KernelEntry>,
-    items: Vec<Item>,
+    pub subtarget: &'a Subtarget,
+    pub frame: &'a Frame,
+    start: Option<&'a Start>,
+    pub items: Vec<Item>,
+    /// The next label that no block has.
+    free_label: mir::BlockId,
 }
 
-pub(crate) fn run(
-    function: &Function,
-    subtarget: &Subtarget,
-    frame: &Frame,
-    kernel: Option<&KernelEntry>,
-) -> Result<Vec<Item>> {
+pub(crate) fn run(function: &Function, subtarget: &Subtarget, frame: &Frame, start: Option<&Start>) -> Result<Vec<Item>> {
     let items = Vec::with_capacity(function.insts().count() + function.blocks.len());
-    let mut lowering = Lowering { function, subtarget, frame, kernel, items };
+    let mut lowering = Lowering { function, subtarget, frame, start, items, free_label: function.blocks.len() as mir::BlockId };
     for (block, id) in function.blocks.iter().zip(0..) {
         lowering.items.push(Item::Label(id));
         block.insts.iter().try_for_each(|inst| lowering.inst(inst))?;
@@ -38,12 +34,12 @@ pub(crate) fn run(
     Ok(lowering.items)
 }
 
-fn constant(value: u32) -> Operand {
+pub(super) fn constant(value: u32) -> Operand {
     Operand::Const(value.into())
 }
 
 impl Lowering<'_> {
-    fn emit(&mut self, op: bcforge_isa::Op, defs: &[Operand], srcs: &[Operand]) {
+    pub(super) fn emit(&mut self, op: bcforge_isa::Op, defs: &[Operand], srcs: &[Operand]) {
         self.items.push(Item::new(op, defs, srcs));
     }
 
@@ -51,6 +47,7 @@ impl Lowering<'_> {
         match operand {
             mir::Operand::None => Operand::None,
             mir::Operand::Run(run) => self.frame.allocation.reg(run).into(),
+            mir::Operand::Reg(abi::SCRATCH_RESOURCE) => self.frame.resource.into(),
             mir::Operand::Reg(reg) => reg.into(),
             mir::Operand::Const(value) => Operand::Const(value),
         }
@@ -66,14 +63,30 @@ impl Lowering<'_> {
             }
             Kind::Copy => self.copy(inst.defs[0].run().expect("a copy defines variables"), inst.srcs[0]),
             Kind::Branch { op, target } => self.items.push(Item::Branch(op, target)),
-            Kind::Entry => match self.kernel {
-                Some(entry) => self.kernel_prologue(entry),
+            Kind::Entry => match self.start {
+                Some(start) => self.start(start),
                 None => self.prologue(),
             },
             Kind::Call => {
+                if !self.subtarget.has_flat_scratch() {
+                    self.copy_quad(abi::SCRATCH_RESOURCE, self.frame.resource);
+                }
                 self.emit(op::S_SWAPPC_B64, &[abi::RETURN_ADDRESS.into()], &[self.operand(inst.srcs[0])])
             }
-            Kind::Return if self.kernel.is_some() => self.emit(op::S_ENDPGM, &[], &[]),
+            Kind::Return if self.start.is_some() && inst.srcs.is_empty() => self.emit(op::S_ENDPGM, &[], &[]),
+            // The driver puts more code right after a shader that has results.
+            Kind::Return if self.start.is_some() => self.items.push(Item::Drain(Drain::REGISTERS)),
+            Kind::Chain => {
+                let set_exec = self.subtarget.by_wave(op::S_MOV_B32, op::S_MOV_B64);
+                self.emit(set_exec, &[self.subtarget.exec().into()], &[self.operand(inst.srcs[1])]);
+                self.emit(op::S_SETPC_B64, &[], &[self.operand(inst.srcs[0])]);
+            }
+            Kind::EndUnlessScc { null_export } => self.end_unless_scc(null_export),
+            Kind::Lanes(_) => unreachable!("the modes of lanes have been resolved"),
+            Kind::Absolute(ref symbol) => {
+                let inst = Inst::new(op::S_MOV_B32, &[self.operand(inst.defs[0])], &[Operand::Literal(0)]);
+                self.items.push(Item::Relocated(inst, symbol.clone(), RelocationKind::Abs32Lo));
+            }
             Kind::Return => {
                 self.epilogue();
                 self.emit(op::S_SETPC_B64, &[], &[self.operand(inst.srcs[0])]);
@@ -86,6 +99,21 @@ impl Lowering<'_> {
             Kind::Asm(ref pieces) => self.asm(pieces, inst)?,
         }
         Ok(())
+    }
+
+    fn end_unless_scc(&mut self, null_export: Option<u8>) {
+        let label = self.free_label;
+        self.free_label += 1;
+        self.items.push(Item::Branch(op::S_CBRANCH_SCC1, label));
+        if let Some(target) = null_export {
+            let mut export = Inst::new(op::EXP, &[], &[]);
+            (export.mods.export_target, export.mods.done) = (target, true);
+            export.mods.vm = self.subtarget.is_before(bcforge_isa::Generation::Gfx11);
+            self.emit(self.subtarget.by_wave(op::S_MOV_B32, op::S_MOV_B64), &[self.subtarget.exec().into()], &[constant(0)]);
+            self.items.push(Item::Inst(export));
+        }
+        self.emit(op::S_ENDPGM, &[], &[]);
+        self.items.push(Item::Label(label));
     }
 
     fn copy(&mut self, to: Run, from: mir::Operand) {
@@ -115,10 +143,10 @@ impl Lowering<'_> {
             (Some(_), Some(_), _) => {}
             (Some(slot), None, File::Scalar) => self.write_lane(self.operand(from), slot),
             (None, Some(slot), File::Scalar) => self.read_lane(self.operand(to.into()), slot),
-            (Some(slot), None, File::Vector) => {
+            (Some(slot), None, _) => {
                 self.stack_access(true, self.operand(from), base, spills + 4 * slot)
             }
-            (None, Some(slot), File::Vector) => {
+            (None, Some(slot), _) => {
                 self.stack_access(false, self.operand(to.into()), base, spills + 4 * slot);
             }
             (None, None, _) => {
@@ -174,38 +202,14 @@ impl Lowering<'_> {
         if self.subtarget.has_flat_scratch() {
             inst.srcs[slot::BASE] = base;
         } else {
-            inst.srcs[slot::BASE] = abi::SCRATCH_RESOURCE.into();
+            inst.srcs[slot::BASE] = self.frame.resource.into();
             inst.srcs[slot::SOFFSET] = if base.is_none() { constant(0) } else { base };
         }
         self.items.push(Item::Inst(inst));
     }
 
-    fn scaled_frame_size(&self) -> Operand {
+    pub(super) fn scaled_frame_size(&self) -> Operand {
         constant(self.frame.size << self.subtarget.stack_pointer_shift())
-    }
-
-    fn kernel_prologue(&mut self, entry: &KernelEntry) {
-        const HW_REG_FLAT_SCRATCH: [u8; 2] = [20, 21];
-        let moves_stack_pointer = self.frame.stack.moves_stack_pointer();
-        if !self.subtarget.has_flat_scratch() && (self.frame.size > 0 || moves_stack_pointer) {
-            if let Some(init) = entry.sgprs(Input::FlatScratchInit) {
-                let sum = if self.subtarget.is_rdna() { init } else { Reg::FLAT_SCRATCH };
-                self.add_to_pair(sum, init, entry.wave_offset);
-                for (id, half) in HW_REG_FLAT_SCRATCH.into_iter().zip(0..).filter(|_| sum == init) {
-                    let field = constant(imm::hwreg(id, 0, 32).into());
-                    self.emit(op::S_SETREG_B32, &[], &[field, sum.part(half, 1).into()]);
-                }
-            }
-            self.add_to_pair(abi::SCRATCH_RESOURCE, abi::SCRATCH_RESOURCE, entry.wave_offset);
-        }
-        if moves_stack_pointer {
-            self.emit(op::S_MOV_B32, &[STACK_POINTER.into()], &[self.scaled_frame_size()]);
-        }
-    }
-
-    fn add_to_pair(&mut self, to: Reg, from: Reg, addend: Reg) {
-        self.emit(op::S_ADD_U32, &[to.part(0, 1).into()], &[from.part(0, 1).into(), addend.into()]);
-        self.emit(op::S_ADDC_U32, &[to.part(1, 1).into()], &[from.part(1, 1).into(), constant(0)]);
     }
 
     fn prologue(&mut self) {
@@ -232,7 +236,7 @@ impl Lowering<'_> {
     /// Saves or restores the caller's VGPRs, while the stack pointer has the caller's value.
     fn transfer_saved_vgprs(&mut self, is_store: bool) {
         let frame = self.frame;
-        let (ordinary, whole) = frame.saved_vgprs.split_at(frame.saved_vgprs.len() - frame.lane_vgprs.len());
+        let (ordinary, whole) = frame.saved_vgprs.split_at(frame.saved_vgprs.len() - frame.wholly_saved);
         let transfer = |this: &mut Self, list: &[(Reg, u32)]| {
             list.iter().for_each(|&(vgpr, offset)| {
                 this.stack_access(is_store, vgpr.into(), Some(STACK_POINTER), offset)
@@ -255,11 +259,15 @@ impl Lowering<'_> {
             false => [RelocationKind::Rel32Lo, RelocationKind::Rel32Hi],
         };
         self.emit(op::S_GETPC_B64, &[pair.into()], &[]);
+        if self.subtarget.is_gfx12() {
+            // Its program counter is not sign-extended.
+            self.emit(op::S_SEXT_I32_I16, &[pair.part(1, 1).into()], &[pair.part(1, 1).into()]);
+        }
         for (half, op) in [op::S_ADD_U32, op::S_ADDC_U32].into_iter().enumerate() {
             let reg = pair.part(half as u8, 1).into();
             self.items.push(Item::Relocated(
                 Inst::new(op, &[reg], &[reg, Operand::Literal(0)]),
-                symbol,
+                Symbol::Global(symbol),
                 kinds[half],
             ));
         }

@@ -7,6 +7,7 @@ pub(crate) mod frame;
 pub(crate) mod hazards;
 pub(crate) mod lower;
 pub(crate) mod peephole;
+pub(crate) mod start;
 pub(crate) mod waits;
 
 use bcforge_isa::code_object::RelocationKind;
@@ -14,15 +15,15 @@ use bcforge_isa::{Effects, Inst, Op, Operand, Reg, op};
 use hashbrown::HashMap;
 
 use crate::mir::{BlockId, Drain};
-use crate::module::SymbolId;
+use crate::module::Symbol;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Item {
     Inst(Inst),
     Label(BlockId),
     Branch(Op, BlockId),
-    /// Its literal is the distance to the symbol from the end of the latest `s_getpc_b64`.
-    Relocated(Inst, SymbolId, RelocationKind),
+    /// Its literal is the symbol's value, or its distance from the end of the latest `s_getpc_b64`.
+    Relocated(Inst, Symbol, RelocationKind),
     /// Becomes a wait, or nothing.
     Drain(Drain),
     Asm(Box<Asm>),
@@ -43,10 +44,12 @@ impl Item {
         Item::Inst(Inst::new(op, defs, srcs))
     }
 
-    pub fn inst(&self) -> Option<&Inst> {
+    /// Its instructions, unless it is a branch.
+    pub fn insts(&self) -> &[Inst] {
         match self {
-            Item::Inst(inst) | Item::Relocated(inst, ..) => Some(inst),
-            _ => None,
+            Item::Inst(inst) | Item::Relocated(inst, ..) => std::slice::from_ref(inst),
+            Item::Asm(asm) => &asm.insts,
+            _ => &[],
         }
     }
 
@@ -72,7 +75,7 @@ fn reads(inst: &Inst) -> impl Iterator<Item = Reg> + '_ {
     let implicit = [
         inst.defs[0].reg().filter(|_| effects.contains(Effects::READS_DEF)),
         effects.contains(Effects::READS_VCC).then_some(Reg::VCC),
-        effects.contains(Effects::READS_M0).then_some(Reg::M0),
+        (effects.contains(Effects::READS_M0) || inst.mods.gds || inst.mods.lds).then_some(Reg::M0),
     ];
     inst.srcs.iter().map(|src| src.reg()).chain(implicit).flatten()
 }

@@ -18,6 +18,7 @@ pub(crate) fn run(items: &mut Vec<Item>, subtarget: &Subtarget) {
         simplify_branches(items);
     }
     drop_unused(items);
+    drop_repeated_m0(items);
     let mut out: Vec<Item> = Vec::with_capacity(items.len());
     for item in items.drain(..) {
         match (out.last_mut(), &item) {
@@ -67,6 +68,33 @@ fn drop_unused(items: &mut Vec<Item>) {
             is_reached = !item.is_barrier();
         }
         keep
+    });
+}
+
+/// Drops a move of the constant that `m0` already holds. If it only ever gets one, in a function's first
+/// block, that holds everywhere.
+fn drop_repeated_m0(items: &mut Vec<Item>) {
+    // What `m0` holds after an item that changes it.
+    let change = |item: &Item| {
+        let changes = |inst: &Inst| inst.op == op::S_SWAPPC_B64 || super::writes(inst).any(|reg| reg == Reg::M0);
+        match item {
+            Item::Inst(inst @ Inst { op: op::S_MOV_B32, srcs: [Operand::Const(bits), ..], .. }) if changes(inst) => {
+                Some(Some(*bits))
+            }
+            Item::Asm(asm) if asm.regs.contains(&Reg::M0) => Some(None),
+            _ => item.insts().iter().any(changes).then_some(None),
+        }
+    };
+    let Some(first) = items.iter().find_map(change) else { return };
+    let mut first_block = items.iter().take_while(|item| !matches!(item, Item::Label(_) | Item::Branch(..)));
+    let is_constant = first_block.any(|item| change(item).is_some()) && items.iter().filter_map(change).all(|to| to == first);
+    let mut known = None;
+    items.retain(|item| match change(item) {
+        Some(new) => std::mem::replace(&mut known, new) != new || new.is_none(),
+        None => {
+            known = known.filter(|_| is_constant || !matches!(item, Item::Label(_)));
+            true
+        }
     });
 }
 

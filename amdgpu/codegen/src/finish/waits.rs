@@ -1,163 +1,266 @@
-//! Inserts `s_waitcnt`, so that no register is touched while a load is still filling it.
+//! Inserts waits, so that no register is touched while an access is still filling or reading it.
 //!
-//! Hardware counts the accesses in flight. While they return in order, a load that `n` later
-//! accesses have followed is complete once its counter is down to `n`. Scalar loads return in any
-//! order, and a flat access may go either way, so with those in flight only zero says anything.
+//! Hardware counts the accesses in flight. While they return in order, one that `n` later accesses
+//! have followed is complete once its counter is down to `n`. Scalar loads return in any order, a flat
+//! access may go either way, and different kinds that share a counter overtake each other. With those
+//! in flight only zero says anything.
 
 use bcforge_isa::imm::Waitcnt;
-use bcforge_isa::{Class, Effects, Inst, Operand, Reg, op};
+use bcforge_isa::{Class, Effects, Generation, Inst, Op, Operand, Reg, op, slot};
 
 use super::{Flow, Item, insert_by_flow, reads, writes};
 use crate::mir::Drain;
 use crate::subtarget::Subtarget;
 
+/// The counters of gfx12. Earlier chips let `Load` and `Lds` stand in for some of the others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Kind {
+    Load,
+    Lds,
+    Export,
+    Store,
+    Sample,
+    Ray,
+    Scalar,
+}
+
+/// The instruction that waits for each [`Kind`] on gfx12.
+const GFX12_WAITS: [Op; 7] = [
+    op::S_WAIT_LOADCNT,
+    op::S_WAIT_DSCNT,
+    op::S_WAIT_EXPCNT,
+    op::S_WAIT_STORECNT,
+    op::S_WAIT_SAMPLECNT,
+    op::S_WAIT_BVHCNT,
+    op::S_WAIT_KMCNT,
+];
+
+/// For each [`Kind`], how many accesses may stay in flight.
+type Counts = [Option<u8>; GFX12_WAITS.len()];
+
+impl Kind {
+    /// The counter that a chip uses for this kind.
+    fn on(self, subtarget: &Subtarget) -> Kind {
+        match self {
+            _ if subtarget.is_gfx12() => self,
+            Kind::Store if subtarget.has_store_counter() => self,
+            Kind::Store | Kind::Sample | Kind::Ray => Kind::Load,
+            Kind::Scalar => Kind::Lds,
+            _ => self,
+        }
+    }
+
+    /// The greatest count that is still a wait.
+    fn greatest_count(self, subtarget: &Subtarget) -> u8 {
+        let Waitcnt { vm, exp, lgkm } = Waitcnt::max(subtarget);
+        let limit = match self {
+            Kind::Export | Kind::Ray => exp,
+            Kind::Lds => lgkm,
+            _ => vm,
+        };
+        limit.map_or(0, |limit| limit - 1)
+    }
+}
+
+/// A register that an access in flight owns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Claim {
+    reg: Reg,
+    /// The access only reads it, so others may read it too.
+    is_shared: bool,
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 struct Counter {
-    /// The registers being loaded, sorted, each with the least number of accesses issued since.
-    loads: Vec<(Reg, u8)>,
+    /// Sorted, each with the least number of accesses issued since.
+    claims: Vec<(Claim, u8)>,
     is_busy: bool,
     is_unordered: bool,
 }
 
 impl Counter {
-    fn issue(&mut self, result: Option<Reg>, in_order: bool, max: Option<u8>) {
-        // Waiting for the greatest count is no wait at all.
-        let oldest = max.map_or(0, |max| max - 1);
-        self.loads.iter_mut().for_each(|(_, age)| *age = oldest.min(*age + 1));
-        if let Some(reg) = result {
-            self.add(reg, 0);
-        }
-        self.is_busy = true;
-        self.is_unordered |= !in_order;
-    }
-
-    fn add(&mut self, reg: Reg, age: u8) {
-        match self.loads.binary_search_by_key(&reg, |load| load.0) {
-            Ok(at) => self.loads[at].1 = self.loads[at].1.min(age),
-            Err(at) => self.loads.insert(at, (reg, age)),
+    fn add(&mut self, claim: Claim, age: u8) {
+        match self.claims.binary_search_by_key(&claim, |entry| entry.0) {
+            Ok(at) => self.claims[at].1 = self.claims[at].1.min(age),
+            Err(at) => self.claims.insert(at, (claim, age)),
         }
     }
 
-    /// The count to wait for before `reg` may be touched.
-    fn needed_for(&self, reg: Reg) -> Option<u8> {
-        let age = self.loads.iter().filter(|load| load.0.overlaps(reg)).map(|load| load.1).min()?;
+    /// The count to wait for before `reg` may be read, or written.
+    fn needed_for(&self, reg: Reg, is_write: bool) -> Option<u8> {
+        let clashes = |claim: Claim| claim.reg.overlaps(reg) && (is_write || !claim.is_shared);
+        let age = self.claims.iter().filter(|entry| clashes(entry.0)).map(|entry| entry.1).min()?;
         Some(if self.is_unordered { 0 } else { age })
     }
 
     fn wait(&mut self, count: Option<u8>) {
         match count {
             Some(0) => *self = Counter::default(),
-            Some(count) => self.loads.retain(|&(_, age)| age < count),
+            Some(count) => self.claims.retain(|&(_, age)| age < count),
             None => {}
         }
-    }
-
-    fn join(&mut self, other: &Counter) {
-        other.loads.iter().for_each(|&(reg, age)| self.add(reg, age));
-        self.is_busy |= other.is_busy;
-        self.is_unordered |= other.is_unordered;
     }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-struct State {
-    vm: Counter,
-    lgkm: Counter,
-    /// Only on chips that count stores apart.
-    has_stores: bool,
-}
+struct State([Counter; GFX12_WAITS.len()]);
 
-pub(crate) fn run(items: &mut Vec<Item>, subtarget: &Subtarget, is_kernel: bool) {
-    insert_by_flow(items, subtarget, State { has_stores: !is_kernel, ..State::default() });
-    if !is_kernel {
-        // By the calling convention the callee waits for whatever its caller left in flight.
-        items.insert(0, Item::Inst(waitcnt(Waitcnt { vm: Some(0), exp: Some(0), lgkm: Some(0) }, subtarget)));
+pub(crate) fn run(items: &mut Vec<Item>, subtarget: &Subtarget, is_entry: bool) {
+    insert_by_flow(items, subtarget, if is_entry { State::default() } else { State::at_boundary(subtarget) });
+    if !is_entry {
+        // By the calling convention the callee waits for whatever its caller left in flight, stores aside.
+        let (mut counts, mut waits) = ([Some(0); GFX12_WAITS.len()], Vec::new());
+        counts[Kind::Store as usize] = None;
+        emit(counts, subtarget, &mut waits);
+        items.splice(0..0, waits.into_iter().map(Item::Inst));
     }
     items.retain(|item| !matches!(item, Item::Drain(_)));
 }
 
-fn waitcnt(counts: Waitcnt, subtarget: &Subtarget) -> Inst {
-    Inst::new(op::S_WAITCNT, &[], &[Operand::Const(counts.encode(subtarget).into())])
+fn emit(mut counts: Counts, subtarget: &Subtarget, out: &mut Vec<Inst>) {
+    let wait = |op: Op, bits: u16| Inst::new(op, &[], &[Operand::Const(bits.into())]);
+    let [vm, lgkm, exp, stores, ..] = counts;
+    if subtarget.is_gfx12() {
+        if let (Some(loads), Some(lds)) = (vm, lgkm) {
+            out.push(wait(op::S_WAIT_LOADCNT_DSCNT, u16::from(loads) << 8 | u16::from(lds)));
+            counts[..2].fill(None);
+        }
+        out.extend(GFX12_WAITS.into_iter().zip(counts).filter_map(|(op, count)| Some(wait(op, count?.into()))));
+        return;
+    }
+    if stores.is_some() {
+        out.push(Inst::new(op::S_WAITCNT_VSCNT, &[], &[Reg::NULL.into(), Operand::Const(0)]));
+    }
+    if vm.or(lgkm).or(exp).is_some() {
+        out.push(wait(op::S_WAITCNT, Waitcnt { vm, exp, lgkm }.encode(subtarget)));
+    }
 }
 
 impl Flow for State {
     type Context = Subtarget;
 
     fn join(&mut self, other: &State) {
-        self.vm.join(&other.vm);
-        self.lgkm.join(&other.lgkm);
-        self.has_stores |= other.has_stores;
+        for (own, other) in self.0.iter_mut().zip(&other.0) {
+            other.claims.iter().for_each(|&(claim, age)| own.add(claim, age));
+            own.is_busy |= other.is_busy;
+            own.is_unordered |= other.is_unordered;
+        }
     }
 
     fn step(&mut self, subtarget: &Subtarget, item: &Item, before: &mut Vec<Inst>) {
-        let (vm, lgkm) = match item {
+        let counts = match item {
             Item::Label(_) | Item::Branch(..) => return,
-            Item::Drain(drain) => self.drain(*drain, subtarget, before),
+            Item::Drain(drain) => self.drain(*drain, subtarget),
             Item::Asm(asm) => {
-                self.needed_for(asm.regs.iter().copied().chain(asm.insts.iter().flat_map(touched)))
+                let operands = asm.regs.iter().map(|&reg| (reg, true));
+                self.needed_for(operands.chain(asm.insts.iter().flat_map(touched)))
             }
-            Item::Inst(inst) if inst.op == op::S_SETPC_B64 => {
-                self.drain(Drain { vector_loads: true, vector_stores: false, local: true }, subtarget, before)
-            }
+            Item::Inst(inst) if inst.op == op::S_SETPC_B64 => self.drain(Drain::REGISTERS, subtarget),
             Item::Inst(inst) | Item::Relocated(inst, ..) => self.needed_for(touched(inst)),
         };
-        if vm.or(lgkm).is_some() {
-            before.push(waitcnt(Waitcnt { vm, exp: None, lgkm }, subtarget));
-            self.vm.wait(vm);
-            self.lgkm.wait(lgkm);
+        if counts != Counts::default() {
+            emit(counts, subtarget, before);
+            self.0.iter_mut().zip(counts).for_each(|(counter, count)| counter.wait(count));
         }
-        match item {
-            Item::Asm(asm) => asm.insts.iter().for_each(|inst| self.issue(inst, subtarget)),
-            _ => item.inst().into_iter().for_each(|inst| self.issue(inst, subtarget)),
-        }
+        item.insts().iter().for_each(|inst| self.issue(inst, subtarget));
     }
 }
 
-fn touched(inst: &Inst) -> impl Iterator<Item = Reg> + '_ {
-    reads(inst).chain(writes(inst))
+/// Each register, and whether it is written.
+fn touched(inst: &Inst) -> impl Iterator<Item = (Reg, bool)> + '_ {
+    reads(inst).map(|reg| (reg, false)).chain(writes(inst).map(|reg| (reg, true)))
+}
+
+fn vector_memory_kind(inst: &Inst) -> Kind {
+    let is_image = inst.op.class() == Class::Image;
+    match inst.op {
+        _ if is_image && inst.op.name().contains("bvh") => Kind::Ray,
+        _ if is_image && (inst.op == op::IMAGE_MSAA_LOAD || !inst.srcs[slot::SAMPLER].is_none()) => Kind::Sample,
+        _ if inst.defs[0].is_none() && inst.op.effects().contains(Effects::STORES) => Kind::Store,
+        _ => Kind::Load,
+    }
 }
 
 impl State {
-    fn needed_for(&self, regs: impl Iterator<Item = Reg>) -> (Option<u8>, Option<u8>) {
-        if self.vm.loads.is_empty() && self.lgkm.loads.is_empty() {
-            return (None, None);
-        }
-        let least = |a: Option<u8>, b: Option<u8>| a.into_iter().chain(b).min();
-        regs.fold((None, None), |(vm, lgkm), reg| {
-            (least(vm, self.vm.needed_for(reg)), least(lgkm, self.lgkm.needed_for(reg)))
-        })
+    /// What may be in flight where control comes from another function.
+    fn at_boundary(subtarget: &Subtarget) -> State {
+        let mut state = State::default();
+        state.0[Kind::Store as usize].is_busy = subtarget.has_store_counter();
+        state
     }
 
-    fn drain(
-        &mut self,
-        drain: Drain,
-        subtarget: &Subtarget,
-        before: &mut Vec<Inst>,
-    ) -> (Option<u8>, Option<u8>) {
-        let counted_apart = subtarget.has_store_counter();
-        if drain.vector_stores && counted_apart && std::mem::take(&mut self.has_stores) {
-            before.push(Inst::new(op::S_WAITCNT_VSCNT, &[], &[Reg::NULL.into(), Operand::Const(0)]));
+    fn needed_for(&self, regs: impl Iterator<Item = (Reg, bool)>) -> Counts {
+        let mut counts = Counts::default();
+        if self.0.iter().any(|counter| !counter.claims.is_empty()) {
+            for (reg, is_write) in regs {
+                for (count, counter) in counts.iter_mut().zip(&self.0) {
+                    *count = count.iter().copied().chain(counter.needed_for(reg, is_write)).min();
+                }
+            }
         }
-        let vm = drain.vector_loads || (drain.vector_stores && !counted_apart);
-        ((vm && self.vm.is_busy).then_some(0), (drain.local && self.lgkm.is_busy).then_some(0))
+        counts
+    }
+
+    fn drain(&self, drain: Drain, subtarget: &Subtarget) -> Counts {
+        let wanted = [
+            (drain.vector_loads, &[Kind::Load, Kind::Sample, Kind::Ray][..]),
+            (drain.vector_stores, &[Kind::Store]),
+            (drain.local, &[Kind::Lds, Kind::Scalar]),
+            (drain.exports, &[Kind::Export]),
+        ];
+        let mut counts = Counts::default();
+        for kind in wanted.into_iter().filter(|row| row.0).flat_map(|row| row.1) {
+            let index = kind.on(subtarget) as usize;
+            counts[index] = self.0[index].is_busy.then_some(0);
+        }
+        counts
+    }
+
+    /// Counts one more access, which fills `result` and goes on reading `held`.
+    fn count(&mut self, subtarget: &Subtarget, kind: Kind, in_order: bool, result: Operand, held: &[Operand]) {
+        let kind = kind.on(subtarget);
+        let (counter, oldest) = (&mut self.0[kind as usize], kind.greatest_count(subtarget));
+        counter.claims.iter_mut().for_each(|(_, age)| *age = oldest.min(*age + 1));
+        let owned = held.iter().map(|&operand| (operand, true)).chain([(result, false)]);
+        for (reg, is_shared) in owned.filter_map(|(operand, is_shared)| Some((operand.reg()?, is_shared))) {
+            counter.add(Claim { reg, is_shared }, 0);
+        }
+        counter.is_busy = true;
+        counter.is_unordered |= !in_order;
     }
 
     fn issue(&mut self, inst: &Inst, subtarget: &Subtarget) {
-        let (class, result) = (inst.op.class(), inst.defs[0].reg());
-        let max = || Waitcnt::max(subtarget);
-        if class.is_vmem() && inst.op.effects().intersects(Effects::ATOMIC) {
-            if result.is_none() && subtarget.has_store_counter() {
-                self.has_stores = true;
-            } else {
-                self.vm.issue(result, class != Class::Flat, max().vm);
-            }
-        }
+        let (class, result, none) = (inst.op.class(), inst.defs[0], Operand::None);
         let is_message = matches!(inst.op, op::S_SENDMSG | op::S_SENDMSG_RTN_B32 | op::S_SENDMSG_RTN_B64);
-        if is_message || matches!(class, Class::Smem | Class::Lds | Class::Flat) {
-            self.lgkm.issue(result, class == Class::Lds && !inst.mods.gds, max().lgkm);
+        match class {
+            _ if inst.op == op::S_SWAPPC_B64 => *self = State::at_boundary(subtarget),
+            _ if is_message || class == Class::Smem => self.count(subtarget, Kind::Scalar, false, result, &[]),
+            Class::Lds if inst.mods.gds => {
+                self.count(subtarget, Kind::Lds, false, result, &[]);
+                self.count(subtarget, Kind::Export, false, none, &inst.srcs);
+            }
+            Class::Lds => self.count(subtarget, Kind::Lds, true, result, &[]),
+            Class::Export => self.count(subtarget, Kind::Export, false, none, &inst.srcs),
+            Class::LdsDirect => self.count(subtarget, Kind::Export, true, result, &[]),
+            _ if matches!(inst.op, op::BUFFER_WBL2 | op::GLOBAL_WB | op::GLOBAL_WBINV) => {
+                self.count(subtarget, Kind::Store, true, none, &[]);
+            }
+            _ if class.is_vmem() && (inst.op.effects().intersects(Effects::ATOMIC) || !result.is_none()) => {
+                self.issue_vector_memory(inst, subtarget);
+            }
+            _ => {}
         }
-        if inst.op == op::S_SWAPPC_B64 {
-            *self = State { has_stores: true, ..State::default() };
+    }
+
+    fn issue_vector_memory(&mut self, inst: &Inst, subtarget: &Subtarget) {
+        let (is_flat, result) = (inst.op.class() == Class::Flat, inst.defs[0]);
+        self.count(subtarget, vector_memory_kind(inst), !is_flat, result, &[]);
+        if is_flat {
+            self.count(subtarget, Kind::Lds, false, result, &[]);
+        }
+        // gfx6 sends a store's data by the path of exports.
+        if subtarget.is_before(Generation::Gfx7) && !inst.srcs[slot::DATA].is_none() {
+            self.count(subtarget, Kind::Export, true, Operand::None, &[inst.srcs[slot::DATA]]);
         }
     }
 }

@@ -4,11 +4,12 @@
 //! A truth value is always a lane mask in SGPRs. If it is scalar, the mask is all ones or all zeros;
 //! otherwise only the bits of the active lanes mean anything.
 
+use bcforge_isa::{Target, op};
 use hashbrown::HashMap;
 
 use super::divergence::Divergence;
 use super::loops::Loops;
-use super::{Def, Function, Inst, InstId, Op, Predicate, Value};
+use super::{Def, Function, Inst, InstId, IntOp, Op, Predicate, Value};
 
 /// Makes every use after a ragged loop read a value that keeps what each lane saw last.
 /// Returns whether it added any, which makes `divergence` stale.
@@ -45,14 +46,14 @@ pub(crate) fn add_escapes(function: &mut Function, loops: &Loops, divergence: &D
 }
 
 /// For each value, whether it is scalar.
-pub(crate) fn assign(function: &Function, divergence: &Divergence) -> Vec<bool> {
+pub(crate) fn assign(function: &Function, divergence: &Divergence, target: &Target) -> Vec<bool> {
     let is_uniform = |index: usize| !divergence.is_divergent(Value(index as u32));
     let mut is_scalar: Vec<bool> = (0..function.value_count()).map(is_uniform).collect();
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for (id, block) in function.blocks.iter().enumerate() {
             for inst in function.insts(id) {
-                if !may_be_scalar(inst, &is_scalar) {
+                if !may_be_scalar(inst, &is_scalar, target) {
                     inst.results().for_each(|result| is_scalar[result.index()] = false);
                 }
             }
@@ -72,14 +73,15 @@ pub(crate) fn assign(function: &Function, divergence: &Divergence) -> Vec<bool> 
     is_scalar
 }
 
-fn may_be_scalar(inst: &Inst, is_scalar: &[bool]) -> bool {
+fn may_be_scalar(inst: &Inst, is_scalar: &[bool], target: &Target) -> bool {
     let has_scalar_operands = || inst.args.iter().all(|arg| is_scalar[arg.index()]);
     match &inst.op {
         Op::Valu(_) => false,
         Op::Load(access) => access.may_be_scalar && has_scalar_operands(),
         Op::Compare(predicate) if inst.args.len() == 4 => {
-            matches!(predicate, Predicate::Eq | Predicate::Ne) && has_scalar_operands()
+            matches!(predicate, Predicate::Eq | Predicate::Ne) && target.has(op::S_CMP_EQ_U64) && has_scalar_operands()
         }
+        Op::Int(IntOp::MulHighSigned | IntOp::MulHighUnsigned) if !target.has(op::S_MUL_HI_U32) => false,
         // The slots of a machine instruction have decided its results' divergence.
         Op::PreferScalar | Op::Machine(_) => true,
         _ => has_scalar_operands(),

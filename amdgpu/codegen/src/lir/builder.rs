@@ -12,6 +12,8 @@ use crate::mir::Kind;
 #[derive(Debug, Default)]
 pub(crate) struct Builder {
     pub function: Function,
+    /// The chip whose gaps are to be filled. Without one, every instruction is taken to exist.
+    pub target: Option<bcforge_isa::Target>,
     current: BlockId,
     constants: HashMap<(Def, bool), Value>,
     /// The pure instructions of the current block.
@@ -21,6 +23,18 @@ pub(crate) struct Builder {
 impl Builder {
     pub fn resume(function: Function) -> Builder {
         Builder { function, ..Builder::default() }
+    }
+
+    pub fn for_target(target: bcforge_isa::Target) -> Builder {
+        Builder { target: Some(target), ..Builder::default() }
+    }
+
+    pub fn has(&self, op: bcforge_isa::Op) -> bool {
+        self.target.is_none_or(|target| target.has(op))
+    }
+
+    pub fn is_before(&self, generation: bcforge_isa::Generation) -> bool {
+        self.target.is_some_and(|target| target.generation() < generation)
     }
 
     pub fn new_block(&mut self) -> BlockId {

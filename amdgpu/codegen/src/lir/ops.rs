@@ -36,7 +36,7 @@ pub(crate) enum Op {
     /// `[address..., data...]`
     Store(Access),
     /// `[address..., data...]`, with the instruction to use if the result is wanted, and if it is not.
-    Atomic(Space, [bcforge_isa::Op; 2]),
+    Atomic(Access, [bcforge_isa::Op; 2]),
     Drain(Drain),
     Machine(Box<Template>),
 }
@@ -99,21 +99,40 @@ pub(crate) enum Space {
     Flat,
     Global,
     Local,
+    /// The global data share.
+    Region,
     Private,
 }
 
 impl Space {
+    /// Whether `ds_` instructions reach it.
+    pub fn is_data_share(self) -> bool {
+        matches!(self, Space::Local | Space::Region)
+    }
+
     pub fn address_words(self) -> usize {
         if matches!(self, Space::Flat | Space::Global) { 2 } else { 1 }
     }
 }
 
-/// The cache-policy bits of a memory instruction.
+/// The cache policy of a memory instruction, in the fields of [`bcforge_isa::Modifiers`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Cache {
     pub glc: bool,
     pub slc: bool,
     pub dlc: bool,
+    pub scc: bool,
+    pub th: u8,
+    pub scope: u8,
+}
+
+impl Cache {
+    /// Adds the policy to what `mods` already ask for.
+    pub fn apply(self, mods: &mut bcforge_isa::Modifiers) {
+        (mods.glc, mods.slc) = (mods.glc | self.glc, mods.slc | self.slc);
+        (mods.dlc, mods.scc) = (mods.dlc | self.dlc, mods.scc | self.scc);
+        (mods.th, mods.scope) = (mods.th | self.th, mods.scope.max(self.scope));
+    }
 }
 
 /// One access, of a size and alignment that its space allows. A load is zero-extended.

@@ -15,6 +15,10 @@ pub(super) struct Pointer {
     pub access: Access,
     /// The most bytes that one vector access moves.
     pub widest: u32,
+    /// An access needs the alignment of its size, up to this much.
+    pub strictest: u32,
+    /// Whether there are accesses of three dwords.
+    pub has_triples: bool,
 }
 
 impl Pointer {
@@ -25,14 +29,12 @@ impl Pointer {
     /// The size of the first access of `bytes`.
     fn piece(&self, bytes: u32) -> u32 {
         let widest = if self.access.may_be_scalar && self.align >= 4 { 64 } else { self.widest };
-        let is_aligned = |size: u32| match self.space() {
-            Space::Global => true,
-            Space::Local => self.align >= size.next_power_of_two().into(),
-            Space::Flat | Space::Private => self.align >= size.min(4).into(),
+        let is_allowed = |size: u32| {
+            self.align >= size.next_power_of_two().min(self.strictest).into() && (size != 12 || self.has_triples)
         };
         [64, 32, 16, 12, 8, 4, 2]
             .into_iter()
-            .find(|&size| size <= bytes.min(widest) && is_aligned(size))
+            .find(|&size| size <= bytes.min(widest) && is_allowed(size))
             .unwrap_or(1)
     }
 }

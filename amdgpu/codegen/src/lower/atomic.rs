@@ -1,18 +1,19 @@
 //! `atomicrmw` and `cmpxchg`. What the hardware lacks becomes a loop of compare-and-swap.
 
 use bcforge_ir::{self as ir, BinaryOp, InstId, Ordering, RmwOp};
-use bcforge_isa::op;
+use bcforge_isa::{Features, Generation, op};
 use smallvec::smallvec;
 
 use super::Lowerer;
 use super::access::Pointer;
 use super::bits::{Scalar, Shape};
 use super::float::{ADD, Real};
-use super::memory_model::{Reach, Scope};
+use super::memory_model::{Action, Reach, Scope};
 use crate::abi::space;
 use crate::error::{Fault, Result};
 use crate::lir::builder::Builder;
 use crate::lir::{IntOp, Op, Predicate, Space, Value, Words, low_bits};
+use crate::subtarget::{GlobalAccess, Subtarget};
 
 /// The instruction that does an atomic operation in some space, found by the part of its name that says which.
 pub(super) fn atomic_instruction(prefix: &str, operation: &str, words: usize) -> Option<bcforge_isa::Op> {
@@ -39,17 +40,21 @@ fn operation_name(op: RmwOp) -> Option<&'static str> {
 }
 
 /// The instructions with and without a result.
-fn instructions(space: Space, operation: &str, words: usize) -> Option<[bcforge_isa::Op; 2]> {
-    match (space, operation) {
-        (Space::Flat, _) => atomic_instruction("flat_atomic", operation, words).map(|op| [op; 2]),
-        (Space::Global, _) => atomic_instruction("global_atomic", operation, words).map(|op| [op; 2]),
-        (Space::Local, "swap_b") => atomic_instruction("ds", "storexchg_rtn_b", words).map(|op| [op; 2]),
-        (Space::Local, _) => Some([
-            atomic_instruction("ds", &operation.replace('_', "_rtn_"), words)?,
-            atomic_instruction("ds", operation, words)?,
-        ]),
-        (Space::Private, _) => None,
-    }
+fn instructions(subtarget: &Subtarget, space: Space, operation: &str, words: usize) -> Option<[bcforge_isa::Op; 2]> {
+    let family = match (space, subtarget.global_access()) {
+        (Space::Private, _) => return None,
+        (Space::Local | Space::Region, _) if operation == "swap_b" => {
+            return atomic_instruction("ds", "storexchg_rtn_b", words).map(|op| [op; 2]);
+        }
+        (Space::Local | Space::Region, _) => {
+            let returning = atomic_instruction("ds", &operation.replace('_', "_rtn_"), words)?;
+            return Some([returning, atomic_instruction("ds", operation, words)?]);
+        }
+        (Space::Flat, _) | (_, GlobalAccess::Flat) => "flat_atomic",
+        (_, GlobalAccess::Buffer) => "buffer_atomic",
+        (_, GlobalAccess::Global) => "global_atomic",
+    };
+    atomic_instruction(family, operation, words).map(|op| [op; 2])
 }
 
 /// A compare-and-swap of whole words.
@@ -98,11 +103,17 @@ impl Builder {
         smallvec![self.or(kept, value)]
     }
 
+    /// What a cell may hold. A stale value only costs another round.
+    fn guess(&mut self, cell: &Cell) -> Words {
+        let access = crate::lir::Access::plain(cell.pointer.space(), 0);
+        self.load_bytes(&Pointer { access, ..cell.pointer.clone() }, cell.bits.max(32) / 8)
+    }
+
     /// Returns what was in memory.
     fn swap_if(&mut self, swap: Swap, pointer: &Pointer, expected: &[Value], new: &[Value]) -> Words {
         let (first, second) = if swap.expected_comes_first { (expected, new) } else { (new, expected) };
         self.append(
-            Op::Atomic(pointer.space(), swap.ops),
+            Op::Atomic(pointer.access, swap.ops),
             &[&pointer.words, first, second].concat(),
             vec![false; new.len()],
         )
@@ -115,7 +126,7 @@ impl Builder {
         cell: &Cell,
         mut update: impl FnMut(&mut Self, &[Value]) -> Words,
     ) -> Words {
-        let guess = self.load_bytes(&cell.pointer, cell.bits.max(32) / 8);
+        let guess = self.guess(cell);
         let last = self.repeat(&guess, |this, expected| {
             let old = this.cell_value(cell, expected);
             let new = update(this, &old);
@@ -129,7 +140,7 @@ impl Builder {
 
     /// A narrow exchange is tried again only if the rest of its word got in the way.
     fn swap_within_word(&mut self, swap: Swap, cell: &Cell, expected: &[Value], new: &[Value]) -> Words {
-        let guess = self.load_bytes(&cell.pointer, 4);
+        let guess = self.guess(cell);
         let last = self.repeat(&guess, |this, rest| {
             let (before, after) = (this.cell_with(cell, rest, expected), this.cell_with(cell, rest, new));
             let found = this.swap_if(swap, &cell.pointer, &before, &after);
@@ -147,6 +158,7 @@ impl Builder {
         bytes: u32,
         update: impl FnOnce(&mut Self, &[Value]) -> Words,
     ) -> Words {
+        let pointer = &Pointer { access: crate::lir::Access::plain(pointer.space(), 0), ..pointer.clone() };
         let old = self.load_bytes(pointer, bytes);
         let new = update(self, &old);
         self.store_bytes(pointer, &new, bytes);
@@ -207,16 +219,16 @@ impl Builder {
 
 impl Lowerer<'_> {
     fn swap(&self, space: Space, words: usize) -> Option<Swap> {
-        let expected_comes_first = space == Space::Local && self.subtarget.has(op::DS_CMPST_B32);
+        let expected_comes_first = space.is_data_share() && self.subtarget.has(op::DS_CMPST_B32);
         let operation = match space {
-            Space::Local if expected_comes_first => "cmpst_b",
-            Space::Local => "cmpstore_b",
+            _ if expected_comes_first => "cmpst_b",
+            Space::Local | Space::Region => "cmpstore_b",
             _ => "cmpswap_b",
         };
-        Some(Swap { ops: instructions(space, operation, words)?, expected_comes_first })
+        Some(Swap { ops: instructions(self.subtarget, space, operation, words)?, expected_comes_first })
     }
 
-    fn has_note(&self, inst: InstId, name: &str) -> bool {
+    pub(super) fn has_note(&self, inst: InstId, name: &str) -> bool {
         self.ctx.find_md_kind(name.as_bytes()).is_some_and(|kind| self.body.attachment(inst, kind).is_some())
     }
 
@@ -230,15 +242,21 @@ impl Lowerer<'_> {
         scope: Scope,
     ) -> Option<[bcforge_isa::Op; 2]> {
         let is_coarse = self.has_note(inst, "amdgpu.no.fine.grained.memory");
-        let is_near = space == Space::Local || is_coarse || self.has_note(inst, "amdgpu.no.remote.memory");
+        let keeps_subnormals = shape.bits() == 64
+            || self.subtarget.has_feature(Features::CDNA3)
+            || self.subtarget.generation() >= Generation::Gfx11;
+        let rounds_rightly =
+            keeps_subnormals || self.routine.mode.flushes_float() || self.has_note(inst, "amdgpu.ignore.denormal.mode");
+        let is_near = space.is_data_share() || is_coarse || self.has_note(inst, "amdgpu.no.remote.memory");
         let is_sound = match op {
             // Only these cross a PCIe bus.
             RmwOp::Xchg | RmwOp::Add => true,
-            RmwOp::FAdd => shape.len == 1 && (space == Space::Local || is_coarse),
+            RmwOp::FAdd => shape.len == 1 && (space.is_data_share() || (is_coarse && rounds_rightly)),
             _ => is_near || scope.reach < Reach::System,
         };
-        let ops = instructions(space, operation_name(op)?, shape.bits() as usize / 32)?;
-        (is_sound && self.subtarget.has(ops[0])).then_some(ops)
+        let ops = instructions(self.subtarget, space, operation_name(op)?, shape.bits() as usize / 32)?;
+        let can_return = ops[0].signature(self.subtarget)?.defs[0].is_some();
+        (is_sound && (can_return || !self.is_used[inst])).then_some(ops)
     }
 
     /// Runs `shared` or `private`, by what the pointer points to. A 64-bit flat atomic does nothing to private memory.
@@ -264,10 +282,11 @@ impl Lowerer<'_> {
 
     pub(super) fn read_modify_write(&mut self, inst: InstId, op: RmwOp, access: ir::Access) -> Result<Words> {
         let operands = self.body.operands(inst);
-        let (pointer, (operand, shape)) =
+        let (mut pointer, (operand, shape)) =
             (self.pointer(operands[0], access.align.bytes())?, self.shaped(operands[1])?);
         let (bytes, space) = (self.check_atomic(self.body[inst].ty, pointer.align)?, pointer.space());
         let scope = self.scope(access.scope, Some(space))?;
+        pointer.access.cache = self.coherent_cache(Action::Update, scope, space);
         let (native, swap) =
             (self.native(inst, op, shape, space, scope), self.swap(space, bytes.div_ceil(4) as usize));
         let update = |b: &mut Builder, old: &[Value]| b.combine_packed(op, shape, old, &operand);
@@ -275,7 +294,7 @@ impl Lowerer<'_> {
             (Some(ops), _) => {
                 let data = b.pack(shape, &operand);
                 b.append(
-                    Op::Atomic(space, ops),
+                    Op::Atomic(pointer.access, ops),
                     &[&pointer.words[..], &data].concat(),
                     vec![false; data.len()],
                 )
@@ -298,11 +317,12 @@ impl Lowerer<'_> {
         failure: Ordering,
     ) -> Result<Words> {
         let operands = self.body.operands(inst);
-        let pointer = self.pointer(operands[0], access.align.bytes())?;
+        let mut pointer = self.pointer(operands[0], access.align.bytes())?;
         let (expected, new) = (self.value(operands[1])?, self.value(operands[2])?);
         let bytes = self.check_atomic(self.type_of(operands[1]), pointer.align)?;
         let (scope, swap) =
             (self.scope(access.scope, Some(pointer.space()))?, self.swap(pointer.space(), new.len()));
+        pointer.access.cache = self.coherent_cache(Action::Update, scope, pointer.space());
         let update = |b: &mut Builder, old: &[Value]| {
             let matches = b.icmp(Predicate::Eq, old, &expected, 8 * bytes);
             b.select_each(matches, &new, old)
@@ -323,16 +343,15 @@ impl Lowerer<'_> {
         Ok(result)
     }
 
-    /// An intrinsic that is one atomic instruction on global memory.
-    pub(super) fn global_atomic(&mut self, op: bcforge_isa::Op, args: &[ir::Value]) -> Result<Words> {
+    /// An intrinsic that is one atomic instruction on global or flat memory.
+    pub(super) fn memory_atomic(&mut self, op: bcforge_isa::Op, args: &[ir::Value]) -> Result<Words> {
+        self.subtarget.signature(op)?;
         let (pointer, data) = (self.pointer(args[0], 4)?, self.packed(args[1])?);
-        if pointer.space() != Space::Global {
-            return Err(Fault::unsupported("this atomic outside global memory"));
+        let space = if op.class() == bcforge_isa::Class::Flat { Space::Flat } else { Space::Global };
+        if pointer.words.len() != 2 || (space, pointer.space()) == (Space::Global, Space::Flat) {
+            return Err(Fault::unsupported("this atomic in this address space"));
         }
-        Ok(self.b.append(
-            Op::Atomic(Space::Global, [op; 2]),
-            &[&pointer.words[..], &data].concat(),
-            vec![false; data.len()],
-        ))
+        let access = crate::lir::Access::plain(space, 0);
+        Ok(self.b.append(Op::Atomic(access, [op; 2]), &[&pointer.words[..], &data].concat(), vec![false; data.len()]))
     }
 }

@@ -2,14 +2,14 @@
 //! an index, a vector and a scalar offset, for `tbuffer` a format, and the cache policy.
 
 use bcforge_ir::{self as ir};
-use bcforge_isa::{Modifiers, Op, slot};
+use bcforge_isa::{Features, Modifiers, Op, slot};
 
 use super::Lowerer;
 use super::atomic::atomic_instruction;
 use super::bits::{Shape, words_for};
 use super::intrinsic::{Lowering, Site};
 use crate::error::{Fault, Result};
-use crate::lir::{IntOp, Slot, Template, Value, Words};
+use crate::lir::{Cache, IntOp, Slot, Template, Value, Words};
 use crate::mir::Kind;
 use crate::select::buffer_instruction;
 
@@ -88,14 +88,23 @@ impl Lowerer<'_> {
         Ok(Some(if packed.is_empty() { packed } else { self.b.unpack(shape, &packed) }))
     }
 
+    /// What the last argument of a buffer or image intrinsic asks for.
+    pub(super) fn cache_policy(&self, bits: u64) -> Cache {
+        let has = |bit: u32| bits >> bit & 1 == 1;
+        if self.subtarget.is_gfx12() {
+            return Cache { th: bits as u8 & 7, scope: bits as u8 >> 3 & 3, ..Cache::default() };
+        }
+        let (dlc, scc) = (has(2) && self.subtarget.is_rdna(), has(4) && self.subtarget.has_feature(Features::CDNA2));
+        Cache { glc: has(0), slc: has(1), dlc, scc, ..Cache::default() }
+    }
+
     fn place(&mut self, args: &[ir::Value], has_index: bool, has_format: bool) -> Result<Place> {
         let (resource, index) =
             (self.packed(args[0])?, has_index.then(|| self.word(args[1], false)).transpose()?);
         let args = &args[1 + usize::from(has_index)..];
         let policy = self.immediate(args[args.len() - 1])?;
         let mut mods = Modifiers::DEFAULT;
-        (mods.glc, mods.slc, mods.dlc) =
-            (policy & 1 != 0, policy & 2 != 0, policy & 4 != 0 && self.subtarget.is_rdna());
+        self.cache_policy(policy).apply(&mut mods);
         if has_format {
             mods.format = self.immediate(args[2])? as u8;
         }
@@ -122,7 +131,8 @@ impl Lowerer<'_> {
             (vgprs(values.len()), vgprs(data.len()), Slot::Uniform(4));
         values.extend(data.iter().chain(&place.resource).copied());
         srcs[slot::SOFFSET] = match self.b.as_const(place.scalar_offset) {
-            Some(bits @ ..=64) => Slot::Imm(bits.into()),
+            Some(0) if self.subtarget.is_gfx12() => Slot::None,
+            Some(bits @ ..=64) if !self.subtarget.is_gfx12() => Slot::Imm(bits.into()),
             _ => Slot::Uniform(1),
         };
         values.extend((srcs[slot::SOFFSET] == Slot::Uniform(1)).then_some(place.scalar_offset));
@@ -133,8 +143,7 @@ impl Lowerer<'_> {
             ..place.mods
         };
         if place.is_volatile && op.effects().contains(bcforge_isa::Effects::LOADS) == data.is_empty() {
-            let cache = self.volatile_cache(!data.is_empty());
-            (mods.glc, mods.dlc) = (mods.glc | cache.glc, mods.dlc | cache.dlc);
+            self.volatile_cache(!data.is_empty()).apply(&mut mods);
         }
         (Template::of_kind(Kind::Machine { op, encoding: Default::default(), mods }, &[], &srcs), values)
     }
@@ -150,7 +159,8 @@ impl Lowerer<'_> {
     fn plain_buffer_access(&mut self, place: &Place, shape: Shape, data: Option<&Words>) -> Result<Words> {
         let (bytes, mut done) = (shape.bits().div_ceil(8), 0);
         let mut pieces: Vec<(Words, u32)> = Vec::new();
-        while let Some(size) = [16, 12, 8, 4, 2, 1].into_iter().find(|&size| size <= bytes - done) {
+        let sizes = [16, 12, 8, 4, 2, 1].into_iter().filter(|&size| self.subtarget.has(buffer_instruction(false, size as usize)));
+        while let Some(size) = sizes.clone().find(|&size| size <= bytes - done) {
             let op = buffer_instruction(data.is_some(), size as usize);
             let part = data.map(|data| self.b.field(data, 8 * done, 8 * size)).unwrap_or_default();
             let count = if data.is_some() { 0 } else { words_for(8 * size) };
@@ -173,7 +183,7 @@ impl Lowerer<'_> {
         let op = atomic_instruction("buffer_atomic", operation, count)
             .filter(|_| shape.len == 1 && shape.bits() >= 32);
         let op = op.ok_or_else(|| Fault::unsupported("a buffer atomic of this type"))?;
-        (place.mods.glc, place.mods.dlc) = (false, false);
+        (place.mods.glc, place.mods.dlc, place.mods.th) = (false, false, place.mods.th & !1);
         let (mut template, values) = self.buffer_template(op, &place, 0, data);
         if returns {
             template.defs.push(Slot::Vector(count as u8));

@@ -1,18 +1,19 @@
 //! Calls, and the form in which values cross them.
 //!
 //! A value is passed as *parts* of one register each: its words, except that an `i1` is 0 or 1 and
-//! a vector of 16-bit elements is packed.
+//! a vector of 16-bit elements is packed. Before gfx8 nothing is packed, and a 16-bit float goes as a `float`.
 
-use bcforge_ir::{self as ir, AttrKind, AttrListId, AttrSet, CallingConv, Constant, InstId, TypeId};
-use bcforge_isa::Reg;
+use bcforge_ir::{self as ir, AttrKind, AttrListId, AttrSet, Constant, FloatKind, InstId, TypeId};
+use bcforge_isa::{Generation, Reg};
 use smallvec::smallvec;
 
 use super::Lowerer;
 use super::bits::{Shape, words_for};
+use super::float::Real;
 use super::transfer::Source;
 use super::types::Leaf;
 use crate::abi::STACK_ALIGN;
-use crate::abi::calls::{Location, Locations, RESULT_VGPRS};
+use crate::abi::calls::{Convention, Location, Locations};
 use crate::abi::inputs::{Input, InputSet};
 use crate::error::{Fault, Result};
 use crate::limits::MAX_FRAME_BYTES;
@@ -49,14 +50,6 @@ impl Passing {
     }
 }
 
-fn is_packed(shape: Shape) -> bool {
-    shape.scalar.bits == 16 && shape.len > 1
-}
-
-fn parts_in(shape: Shape) -> usize {
-    if is_packed(shape) { words_for(shape.bits()) } else { shape.words() }
-}
-
 /// The operands of a call instruction.
 struct Outgoing {
     slots: Vec<Slot>,
@@ -71,12 +64,25 @@ impl Outgoing {
 }
 
 impl Lowerer<'_> {
-    pub(super) fn part_count(&self, ty: TypeId) -> Result<usize> {
-        Ok(self.leaves(ty)?.iter().map(|leaf| parts_in(leaf.shape)).sum())
+    fn is_packed(&self, shape: Shape) -> bool {
+        shape.scalar.bits == 16 && shape.len > 1 && !self.subtarget.is_before(Generation::Gfx8)
     }
 
-    pub(super) fn returns_in_memory(&self, ty: TypeId) -> Result<bool> {
-        Ok(self.part_count(ty)? > RESULT_VGPRS)
+    /// The kind of its elements, if they cross a call as `float`s.
+    fn widened_kind(&self, shape: Shape) -> Option<FloatKind> {
+        shape.scalar.float.filter(|kind| kind.bits() == 16 && self.subtarget.is_before(Generation::Gfx8))
+    }
+
+    pub(super) fn parts_in(&self, shape: Shape) -> usize {
+        if self.is_packed(shape) { words_for(shape.bits()) } else { shape.words() }
+    }
+
+    pub(super) fn part_count(&self, ty: TypeId) -> Result<usize> {
+        Ok(self.leaves(ty)?.iter().map(|leaf| self.parts_in(leaf.shape)).sum())
+    }
+
+    pub(super) fn returns_in_memory(&self, ty: TypeId, convention: Convention) -> Result<bool> {
+        Ok(self.part_count(ty)? > convention.result_vgprs())
     }
 
     pub(super) fn split_into_parts(
@@ -88,7 +94,10 @@ impl Lowerer<'_> {
         self.join_all(self.leaves(ty)?, |this, Leaf { shape, .. }| {
             let words = words.split_off(..shape.words()).unwrap_or_default();
             Ok(match extension.or((shape.scalar.bits == 1).then_some(false)) {
-                _ if is_packed(shape) => this.b.pack(shape, words),
+                _ if this.is_packed(shape) => this.b.pack(shape, words),
+                _ if let Some(kind) = this.widened_kind(shape) => {
+                    words.iter().map(|&word| this.b.convert(Real::new(kind, &[word]), FloatKind::Float).top()).collect()
+                }
                 Some(is_signed) => shape
                     .elements(words)
                     .flat_map(|element| this.b.clean(element, shape.scalar.bits, is_signed))
@@ -105,12 +114,19 @@ impl Lowerer<'_> {
         extension: Extension,
     ) -> Result<Words> {
         self.join_all(self.leaves(ty)?, |this, Leaf { shape, .. }| {
-            let parts = parts.split_off(..parts_in(shape)).unwrap_or_default();
+            let parts = parts.split_off(..this.parts_in(shape)).unwrap_or_default();
             if let (Some(false), [word]) = (extension, parts) {
                 this.b.assume(*word, low_bits(shape.bits()));
             }
-            Ok(match is_packed(shape) {
+            Ok(match this.is_packed(shape) {
                 true => this.b.unpack(shape, parts),
+                false if let Some(kind) = this.widened_kind(shape) => parts
+                    .iter()
+                    .map(|&part| match kind {
+                        FloatKind::BFloat => this.b.int_const(IntOp::LShr, part, 16),
+                        _ => this.b.convert(Real::new(FloatKind::Float, &[part]), kind).top(),
+                    })
+                    .collect(),
                 false => shape
                     .elements(parts)
                     .flat_map(|element| this.b.truncate(element, shape.scalar.bits))
@@ -168,23 +184,21 @@ impl Lowerer<'_> {
             (Some(Constant::Null | Constant::Undef | Constant::Poison), _) => return self.blank(ty, false),
             _ => {}
         }
-        if !matches!(call.convention, CallingConv::C | CallingConv::FAST | CallingConv::COLD) {
-            return Err(Fault::unsupported(format!(
-                "a call with the convention {}",
-                call.convention.keyword().unwrap_or("given")
-            )));
-        }
+        let Some(convention) = Convention::of(call.convention) else {
+            let name = call.convention.keyword().unwrap_or("given");
+            return Err(Fault::unsupported(format!("a call with the convention {name}")));
+        };
         if self.ctx.types.as_function(call.ty).is_some_and(|signature| signature.variadic) {
             return Err(Fault::unsupported("a call with variable arguments"));
         }
-        self.stack.has_calls = true;
+        (self.stack.has_calls, self.stack.calls[convention as usize]) = (true, true);
         let declared = self.callee(inst).and_then(|id| self.program.module.globals[id].as_function());
         let lists: Vec<AttrListId> =
             [call.attributes].into_iter().chain(declared.map(|function| function.attributes)).collect();
         let mut outgoing = Outgoing { slots: vec![Slot::Uniform(2)], values: self.value(operands.callee)? };
-        let mut locations = Locations::new(self.subtarget);
+        let mut locations = Locations::new(self.subtarget, convention);
         let mut result_slot = None;
-        if self.returns_in_memory(ty)? {
+        if self.returns_in_memory(ty, convention)? {
             let slot =
                 self.frame_object(self.program.layout.alloc_size(&self.ctx.types, ty), STACK_ALIGN.into())?;
             self.pass_word(locations.word(false), slot.words[0], &mut outgoing);
@@ -194,7 +208,9 @@ impl Lowerer<'_> {
             let passing = self.passing(&mut locations, self.type_of(arg), &lists, index)?;
             self.pass(arg, &passing, &mut outgoing)?;
         }
-        self.pass_inputs(self.program.inputs_for_call(self.routine.id, inst), &mut outgoing);
+        if convention == Convention::C {
+            self.pass_inputs(self.program.inputs_for_call(self.routine.id, inst), &mut outgoing);
+        }
 
         let count = if result_slot.is_some() { 0 } else { self.part_count(ty)? };
         let results: Vec<Slot> = (0..count as u16).map(|number| Slot::Pinned(Reg::vgpr(number, 1))).collect();
@@ -249,7 +265,7 @@ impl Lowerer<'_> {
     fn pass_inputs(&mut self, wanted: InputSet, outgoing: &mut Outgoing) {
         for input in wanted.iter().filter(|&input| !self.inputs[input as usize].is_empty()) {
             input
-                .argument_sgprs()
+                .argument_sgprs(self.subtarget)
                 .into_iter()
                 .for_each(|reg| outgoing.pin(reg, &self.inputs[input as usize]));
         }

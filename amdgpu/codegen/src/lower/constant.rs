@@ -6,7 +6,9 @@ use smallvec::smallvec;
 use super::Lowerer;
 use crate::abi::space;
 use crate::error::{Fault, Result};
-use crate::lir::{Access, Op, Space, Words};
+use crate::lir::{Access, Op, Slot, Space, Template, Words};
+use crate::mir::Kind;
+use crate::module::Symbol;
 
 impl Lowerer<'_> {
     pub(super) fn constant(&mut self, id: ConstId) -> Result<Words> {
@@ -65,6 +67,11 @@ impl Lowerer<'_> {
         Ok(element.iter().copied().cycle().take(shape.words()).collect())
     }
 
+    /// The 32-bit value that the driver gives a symbol.
+    pub(super) fn absolute(&mut self, symbol: Symbol) -> Words {
+        self.b.machine(Template::of_kind(Kind::Absolute(symbol), &[Slot::Scalar(1)], &[]).pure(), &[])
+    }
+
     fn address_of(&mut self, id: GlobalId) -> Result<Words> {
         let global = &self.program.module.globals[id];
         let address_space = global.address_space(self.ctx);
@@ -72,6 +79,11 @@ impl Lowerer<'_> {
             return self.constant(*aliasee);
         }
         match address_space {
+            space::LOCAL if self.program.is_placed_by_driver(id) => return Ok(self.absolute(Symbol::Global(id))),
+            space::REGION => {
+                let reserved = self.stack.gds_bytes - self.program.lds.gds_size();
+                return Ok(smallvec![self.b.constant(reserved.wrapping_add(self.program.lds.gds_address(id)))]);
+            }
             space::LOCAL => {
                 return Ok(smallvec![self.b.constant(self.program.lds.address(self.routine.id, id))]);
             }

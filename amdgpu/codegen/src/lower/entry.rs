@@ -8,14 +8,14 @@ use super::Lowerer;
 use super::access::Pointer;
 use super::call::Passing;
 use super::types::Leaf;
-use crate::abi::calls::{Location, Locations};
+use crate::abi::calls::{Convention, Location, Locations};
 use crate::abi::inputs::Input;
 use crate::abi::{RETURN_ADDRESS, STACK_ALIGN, STACK_POINTER};
 use crate::error::{Fault, Result};
 use crate::limits::MAX_FRAME_BYTES;
 use crate::lir::{Access, IntOp, Op, Slot, Space, Template, Value, Words, low_bits};
 use crate::mir::Kind;
-use crate::module::Kernel;
+use crate::module::{Kernel, Role};
 
 /// The bits that the address of a frame may have.
 const FRAME_ADDRESS_BITS: u32 = 0x00ff_fff0;
@@ -28,29 +28,44 @@ pub(super) struct Frame {
     result_pointer: Option<Pointer>,
     /// The three work-item IDs in one word, if they arrived so.
     pub packed_item_ids: Option<Value>,
+    /// The first dwords of a kernel's arguments.
+    preloaded: Words,
+    /// The register of each argument of a shader that takes just one.
+    pub argument_registers: Vec<Option<Reg>>,
+    /// What Mesa passes a shader in `s[0:1]`.
+    pub buffer_pointer: Words,
 }
 
 impl Lowerer<'_> {
     pub(super) fn enter(&mut self) -> Result<()> {
-        match &self.routine.kernel {
-            Some(kernel) => self.enter_kernel(kernel),
-            None => self.enter_function(),
+        match self.routine.role {
+            Role::Kernel(ref kernel) => self.enter_kernel(kernel),
+            Role::Shader(stage) => self.enter_shader(stage),
+            Role::Function(convention) => self.enter_function(convention),
+        }
+    }
+
+    /// The value of an input. It is undefined where the convention has none.
+    pub(super) fn input(&mut self, input: Input) -> Words {
+        let axis = Input::GROUP_IDS.iter().position(|&id| id == input);
+        match axis.filter(|_| self.subtarget.has_feature(Features::ARCHITECTED_SGPRS)) {
+            Some(0) => self.read_register(Reg::ttmp(9, 1)),
+            Some(axis) => {
+                let both = self.read_register(Reg::ttmp(7, 1))[0];
+                let (op, bits) = if axis == 1 { (IntOp::And, 0xffff) } else { (IntOp::LShr, 16) };
+                smallvec![self.b.int_const(op, both, bits)]
+            }
+            None if self.inputs[input as usize].is_empty() => smallvec![self.b.undef(false); input.words()],
+            None => self.inputs[input as usize].clone(),
         }
     }
 
     /// Defines the registers that hold something on entry, and returns a way to look up their values.
-    fn receive(&mut self, regs: Vec<Reg>) -> impl Fn(Reg) -> Words + use<> {
+    pub(super) fn receive(&mut self, regs: Vec<Reg>) -> impl Fn(Reg) -> Words + use<> {
         let slots: Vec<Slot> = regs.iter().map(|&reg| Slot::Pinned(reg)).collect();
         let values = self.b.machine(Template::of_kind(Kind::Entry, &slots, &[]), &[]);
-        let indices: Vec<usize> = regs.iter().flat_map(|reg| reg.indices()).collect();
-        move |reg| {
-            indices
-                .iter()
-                .zip(&values)
-                .filter(|(index, _)| reg.indices().contains(index))
-                .map(|pair| *pair.1)
-                .collect()
-        }
+        let by_index: hashbrown::HashMap<usize, Value> = regs.iter().flat_map(|reg| reg.indices()).zip(values).collect();
+        move |reg| reg.indices().map(|index| by_index[&index]).collect()
     }
 
     fn set_item_ids(&mut self, id_of: impl Fn(&mut Self, usize) -> Value, count: usize) {
@@ -73,9 +88,14 @@ impl Lowerer<'_> {
     fn enter_kernel(&mut self, kernel: &Kernel) -> Result<()> {
         let (entry, is_packed) = (&kernel.entry, self.subtarget.has_feature(Features::PACKED_WORKITEM_IDS));
         let inputs = || self.routine.inputs.iter().filter_map(|input| Some((input, entry.sgprs(input)?)));
-        let vgprs = (0..if is_packed { 1 } else { entry.item_ids as u16 }).map(|number| Reg::vgpr(number, 1));
-        let values_of =
-            self.receive(inputs().map(|(_, reg)| reg).chain(entry.kernarg_ptr).chain(vgprs).collect());
+        (self.given.start, self.given.vgprs) = (Some(entry.start), if is_packed { 1 } else { entry.item_ids as u16 });
+        let vgprs = (0..self.given.vgprs).map(|number| Reg::vgpr(number, 1));
+        let preloaded = (0..entry.preloaded.count()).map(|index| entry.preloaded.part(index, 1));
+        let regs = inputs().map(|(_, reg)| reg).chain(entry.kernarg_ptr).chain(preloaded).chain(vgprs);
+        let values_of = self.receive(regs.collect());
+        self.frame.preloaded = values_of(entry.preloaded);
+        let id = self.attached_number("llvm.amdgcn.lds.kernel.id").unwrap_or(0);
+        self.inputs[Input::KernelId as usize] = smallvec![self.b.constant(id)];
         inputs().for_each(|(input, reg)| self.inputs[input as usize] = values_of(reg));
         if is_packed {
             self.unpack_item_ids(values_of(Reg::vgpr(0, 1))[0], entry.item_ids);
@@ -96,6 +116,12 @@ impl Lowerer<'_> {
         Ok(())
     }
 
+    /// The one number in a metadata attachment of the function.
+    fn attached_number(&self, name: &str) -> Option<u32> {
+        let node = self.program.module.globals[self.routine.id].attachment(self.ctx.find_md_kind(name.as_bytes())?)?;
+        self.ctx.md_u64(*self.ctx.metadata.node(node).refs.first()?)?.try_into().ok()
+    }
+
     fn kernarg_address(&mut self, offset: u32) -> Words {
         let offset = self.b.constant64(offset.into());
         self.b.add_pairs(&self.kernarg_ptr, &offset)
@@ -107,6 +133,9 @@ impl Lowerer<'_> {
         let dwords = start / 32..(start + shape.bits()).div_ceil(32);
         self.kernarg_loads.resize(self.kernarg_loads.len().max(dwords.end as usize), None);
         let load = |dword: u32| {
+            if let Some(&value) = self.frame.preloaded.get(dword as usize) {
+                return value;
+            }
             let access = Access { may_be_scalar: true, ..Access::plain(Space::Global, 4) };
             let address = self.kernarg_address(4 * dword);
             *self.kernarg_loads[dword as usize].insert(self.b.pure(Op::Load(access), &address, &[false])[0])
@@ -116,17 +145,18 @@ impl Lowerer<'_> {
         self.b.unpack(shape, &packed)
     }
 
-    fn enter_function(&mut self) -> Result<()> {
-        let mut locations = Locations::new(self.subtarget);
-        let hidden = self.returns_in_memory(self.routine.result)?.then(|| locations.word(false));
+    fn enter_function(&mut self, convention: Convention) -> Result<()> {
+        let mut locations = Locations::new(self.subtarget, convention);
+        let hidden = self.returns_in_memory(self.routine.result, convention)?.then(|| locations.word(false));
         let params = self.body.params().iter().enumerate();
         let passings =
             params.map(|(index, &ty)| self.passing(&mut locations, ty, &[self.routine.attributes], index));
         let passings: Vec<Passing> = passings.collect::<Result<_>>()?;
         self.stack.bytes = locations.stack_bytes;
 
-        let inputs = || self.routine.inputs.iter().filter_map(|input| Some((input, input.argument_sgprs()?)));
-        let has_ids = Input::ITEM_IDS.iter().any(|&id| self.routine.inputs.has(id));
+        let wanted = if convention == Convention::C { self.routine.inputs } else { Default::default() };
+        let inputs = || wanted.iter().filter_map(|input| Some((input, input.argument_sgprs(self.subtarget)?)));
+        let has_ids = Input::ITEM_IDS.iter().any(|&id| wanted.has(id));
         let in_registers = passings.iter().flat_map(Passing::locations).chain(&hidden).filter_map(
             |location| match *location {
                 Location::Register(reg) => Some(reg),
@@ -187,12 +217,14 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn leave(&mut self) -> Result<()> {
-        let count =
-            if self.frame.result_pointer.is_some() { 0 } else { self.part_count(self.routine.result)? };
+        let regs: Vec<Reg> = match self.routine.role {
+            Role::Shader(_) => self.shader_results()?,
+            _ if self.frame.result_pointer.is_some() => Vec::new(),
+            _ => (0..self.part_count(self.routine.result)? as u16).map(|number| Reg::vgpr(number, 1)).collect(),
+        };
         let mut args = self.frame.return_address.clone();
-        args.extend((0..count).map(|_| self.b.add_param(self.exit, false)));
-        let address = (!self.stack.is_kernel).then_some(RETURN_ADDRESS);
-        let regs = address.into_iter().chain((0..count as u16).map(|number| Reg::vgpr(number, 1)));
+        args.extend(regs.iter().map(|_| self.b.add_param(self.exit, false)));
+        let regs = (!self.stack.is_entry).then_some(RETURN_ADDRESS).into_iter().chain(regs);
         self.b.switch_to(self.exit);
         self.b.machine(
             Template::of_kind(Kind::Return, &[], &regs.map(Slot::Pinned).collect::<Vec<_>>()),
@@ -203,7 +235,7 @@ impl Lowerer<'_> {
 
     /// The place at `offset` in the frame.
     pub(super) fn frame_slot(&mut self, offset: u32) -> Pointer {
-        let base = if self.stack.is_kernel {
+        let base = if self.stack.is_entry {
             self.b.constant(0)
         } else {
             self.b.pure(Op::FrameBase, &[], &[false])[0]
@@ -215,8 +247,8 @@ impl Lowerer<'_> {
 
     /// Adds an object to the frame.
     pub(super) fn frame_object(&mut self, size: u64, align: u64) -> Result<Pointer> {
-        // A kernel's frame starts at zero. Any other is only as aligned as the stack.
-        let known = if self.stack.is_kernel { align } else { align.min(STACK_ALIGN.into()) };
+        // An entry point's frame starts at zero. Any other is only as aligned as the stack.
+        let known = if self.stack.is_entry { align } else { align.min(STACK_ALIGN.into()) };
         let offset = u64::from(self.stack.bytes).next_multiple_of(known);
         let end = offset.saturating_add(size.max(1)).saturating_add(align - known);
         if end > MAX_FRAME_BYTES {

@@ -1,7 +1,7 @@
 //! Floating-point values, their basic operations, and conversions.
 
 use bcforge_ir::{FloatKind, FloatPredicate};
-use bcforge_isa::{Op, op};
+use bcforge_isa::{Generation, Op, op};
 use smallvec::smallvec;
 
 use super::bits::words_for;
@@ -10,7 +10,8 @@ use crate::lir::{self, IntOp, Predicate, Value, Words};
 
 use FloatKind::{BFloat, Double, Float, Half};
 
-/// One operation for `half`, `float` and `double`. A `bfloat` is computed as a `float`.
+/// One operation for `half`, `float` and `double`. A `bfloat` is computed as a `float`, and so is a `half`
+/// before gfx8.
 pub(super) type ByKind = [Op; 3];
 
 pub(super) const ADD: ByKind = [op::V_ADD_F16, op::V_ADD_F32, op::V_ADD_F64];
@@ -19,6 +20,8 @@ pub(super) const FMA: ByKind = [op::V_FMA_F16, op::V_FMA_F32, op::V_FMA_F64];
 pub(super) const MIN: ByKind = [op::V_MIN_F16, op::V_MIN_F32, op::V_MIN_F64];
 pub(super) const MAX: ByKind = [op::V_MAX_F16, op::V_MAX_F32, op::V_MAX_F64];
 pub(super) const TRUNC: ByKind = [op::V_TRUNC_F16, op::V_TRUNC_F32, op::V_TRUNC_F64];
+pub(super) const FLOOR: ByKind = [op::V_FLOOR_F16, op::V_FLOOR_F32, op::V_FLOOR_F64];
+pub(super) const CEIL: ByKind = [op::V_CEIL_F16, op::V_CEIL_F32, op::V_CEIL_F64];
 pub(super) const ROUND_EVEN: ByKind = [op::V_RNDNE_F16, op::V_RNDNE_F32, op::V_RNDNE_F64];
 pub(super) const RECIPROCAL: ByKind = [op::V_RCP_F16, op::V_RCP_F32, op::V_RCP_F64];
 pub(super) const MANTISSA: ByKind = [op::V_FREXP_MANT_F16, op::V_FREXP_MANT_F32, op::V_FREXP_MANT_F64];
@@ -52,7 +55,7 @@ impl Real {
         self.words[1]
     }
 
-    fn with_top(self, top: Value) -> Real {
+    pub fn with_top(self, top: Value) -> Real {
         Real { words: [if self.kind == Double { self.words[0] } else { top }, top], ..self }
     }
 
@@ -112,17 +115,29 @@ impl Builder {
         Real::new(Float, &[self.constant(bits)])
     }
 
-    fn operand_words(&mut self, args: &[Real]) -> Words {
-        let widen =
-            |&arg: &Real| Words::from(if arg.kind == BFloat { self.convert(arg, Float) } else { arg });
-        args.iter().flat_map(widen).collect()
+    /// The kind in which the chip computes with `kind`.
+    pub(super) fn working_kind(&self, kind: FloatKind) -> FloatKind {
+        if kind == BFloat || (kind == Half && self.is_before(Generation::Gfx8)) { Float } else { kind }
+    }
+
+    fn operand_words(&mut self, args: &[Real], kind: FloatKind) -> Words {
+        args.iter().flat_map(|&arg| Words::from(self.convert(arg, kind))).collect()
     }
 
     /// Applies an operation whose operands and result are of one kind.
     pub(super) fn fp(&mut self, ops: ByKind, args: &[Real]) -> Real {
-        let (kind, words) = (args[0].kind, self.operand_words(args));
-        let result = self.valu_words(pick(ops, kind), &words, args[0].words().len());
-        self.convert(Real::new(if kind == BFloat { Float } else { kind }, &result), kind)
+        let kind = args[0].kind;
+        if kind == Double && !self.has(ops[2]) && let Some(whole) = self.round_double(ops, args[0]) {
+            return whole;
+        }
+        // Rounding a fused result to `float` first could make a tie of it.
+        let working = match self.working_kind(kind) {
+            Float if kind == Half && ops == FMA => Double,
+            working => working,
+        };
+        let words = self.operand_words(args, working);
+        let result = self.valu_words(pick(ops, working), &words, words_for(working.bits()));
+        self.convert(Real::new(working, &result), kind)
     }
 
     /// Applies an operation to `x` and a constant.
@@ -166,8 +181,9 @@ impl Builder {
         if let FloatPredicate::True | FloatPredicate::False = predicate {
             return self.truth(predicate == FloatPredicate::True);
         }
-        let words = self.operand_words(&[a, b]);
-        self.valu_test(pick(compare_instructions(predicate), a.kind), &words)
+        let kind = self.working_kind(a.kind);
+        let words = self.operand_words(&[a, b], kind);
+        self.valu_test(pick(compare_instructions(predicate), kind), &words)
     }
 
     pub(super) fn fcmp_const(&mut self, predicate: FloatPredicate, x: Real, value: f64) -> Value {
@@ -176,9 +192,14 @@ impl Builder {
     }
 
     pub(super) fn is_class(&mut self, x: Real, classes: u32) -> Value {
-        let mut words = self.operand_words(&[x]);
-        words.push(self.constant(classes));
-        self.valu_test(pick(CLASS, x.kind), &words)
+        let classes = self.constant(classes);
+        self.is_any_class(x, classes)
+    }
+
+    pub(super) fn is_any_class(&mut self, x: Real, classes: Value) -> Value {
+        let kind = self.working_kind(x.kind);
+        let x = if (x.kind, kind) == (Half, Float) { self.float_of_same_class(x) } else { self.convert(x, kind) };
+        self.valu_test(pick(CLASS, kind), &[x.words(), &[classes]].concat())
     }
 
     /// Computes a 16-bit function as a `float`.
@@ -225,7 +246,12 @@ impl Builder {
             && self
                 .as_const(x.top())
                 .is_some_and(|bits| !f32::from_bits(bits).is_subnormal() && !f32::from_bits(bits).is_nan());
-        if (is_computed && x.kind != BFloat) || is_number { x } else { self.fp(MAX, &[x, x]) }
+        match x.kind {
+            _ if (is_computed && x.kind != BFloat) || is_number => x,
+            // The older `max` does not flush a subnormal.
+            Float if self.is_before(Generation::Gfx9) => self.fp_const(MUL, x, 1.0),
+            _ => self.fp(MAX, &[x, x]),
+        }
     }
 
     pub(super) fn convert(&mut self, x: Real, to: FloatKind) -> Real {

@@ -109,11 +109,13 @@ impl Lowerer<'_> {
                 self.set_stack_pointer(address);
                 Words::new()
             }
-            "returnaddress" if !self.stack.is_kernel && self.immediate(args[0])? == 0 => {
+            "returnaddress" if !self.stack.is_entry && self.immediate(args[0])? == 0 => {
                 self.frame.return_address.clone()
             }
             "returnaddress" => self.blank(site.ty, true)?,
             "trap" | "ubsantrap" => self.trap(),
+            // Only HSA has a handler for it.
+            "debugtrap" if self.subtarget.os != crate::subtarget::Os::Hsa => Words::new(),
             "debugtrap" => self.b.machine(Template::new(op::S_TRAP, &[], &[Slot::Imm(3)]), &[]),
             "readcyclecounter" => self.cycle_counter(),
             "readsteadycounter" => self.steady_counter(),

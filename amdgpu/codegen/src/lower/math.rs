@@ -7,7 +7,7 @@ use std::f64::consts;
 
 use bcforge_ir::FloatKind::{BFloat, Double, Float, Half};
 use bcforge_ir::FloatPredicate as Is;
-use bcforge_isa::{imm, op};
+use bcforge_isa::{Generation, imm, op};
 
 use super::environment::HW_REG_MODE;
 use super::float::{ADD, ByKind, FMA, MANTISSA, MAX, MIN, MUL, RECIPROCAL, ROUND_EVEN, Real, TRUNC, class};
@@ -38,8 +38,8 @@ pub(super) struct Accuracy {
 impl Builder {
     pub(super) fn fdiv(&mut self, a: Real, b: Real, accuracy: Accuracy) -> Real {
         match a.kind {
-            Half => self.divide_halves(a, b),
-            BFloat => {
+            Half if self.working_kind(Half) == Half => self.divide_halves(a, b),
+            Half | BFloat => {
                 let b = self.convert(b, Float);
                 self.widened(a, |this, a| this.fdiv(a, b, accuracy))
             }
@@ -83,8 +83,11 @@ impl Builder {
     }
 
     fn divide_exactly(&mut self, a: Real, b: Real, flushes: bool) -> Real {
-        let (bottom, (top, is_scaled)) =
+        let (bottom, (top, mut is_scaled)) =
             (self.scale_for_division(b, a, b).0, self.scale_for_division(a, a, b));
+        if a.kind == Double && self.is_before(Generation::Gfx7) {
+            is_scaled = self.was_scaled_apart([a, b], [top, bottom]);
+        }
         let (mut reciprocal, one) = (self.fp(RECIPROCAL, &[bottom]), self.real(a, 1.0));
         self.keep_subnormals(flushes, true);
         for _ in 0..a.words().len() {
@@ -291,10 +294,13 @@ impl Builder {
         })
     }
 
-    /// The hardware's sine and cosine take their angle in turns.
+    /// The hardware's sine and cosine take their angle in turns, and before gfx9 only a small one.
     pub(super) fn trigonometric(&mut self, ops: ByKind, x: Real) -> Real {
         self.widened(x, |this, x| {
-            let turns = this.fp_const(MUL, x, 1.0 / consts::TAU);
+            let mut turns = this.fp_const(MUL, x, 1.0 / consts::TAU);
+            if this.is_before(Generation::Gfx9) {
+                turns = this.fp([op::V_FRACT_F32; 3], &[turns]);
+            }
             this.fp(ops, &[turns])
         })
     }

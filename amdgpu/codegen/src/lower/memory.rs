@@ -2,13 +2,14 @@
 
 use bcforge_ir::analysis::Cfg;
 use bcforge_ir::{self as ir, AttrKind, InstId, MdKind, MemoryEffects, Ordering, TypeId};
-use bcforge_isa::{Reg, op};
+use bcforge_isa::{Generation, Reg, op};
 use cranelift_entity::SecondaryMap;
 use smallvec::smallvec;
 
 use super::Lowerer;
 use super::access::Pointer;
 use super::types::Leaf;
+use crate::abi::inputs::{Input, RuntimeValue};
 use crate::abi::space;
 use crate::error::{Fault, Result};
 use crate::lir::{Access, Predicate, Slot, Space, Template, Value, Words};
@@ -22,15 +23,26 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn pointer_to(&self, space: Space, words: Words, align: u64) -> Pointer {
-        // A scratch buffer interleaves the lanes dword by dword.
-        let widest = if space == Space::Private && !self.subtarget.has_flat_scratch() { 4 } else { 16 };
-        Pointer { words, align, access: Access::plain(space, 0), widest }
+        let (subtarget, is_gfx6) = (self.subtarget, self.subtarget.is_before(Generation::Gfx7));
+        let (widest, strictest) = match space {
+            // A scratch buffer interleaves the lanes dword by dword.
+            Space::Private if !subtarget.has_flat_scratch() => (4, 4),
+            Space::Local | Space::Region => (if is_gfx6 { 8 } else { 16 }, 16),
+            Space::Global if subtarget.unaligned_access && !is_gfx6 => (16, 1),
+            // An erratum, should the address be in LDS.
+            Space::Flat if subtarget.is_rdna1() && subtarget.spans_compute_units() => (16, 16),
+            _ => (16, 4),
+        };
+        Pointer { words, align, access: Access::plain(space, 0), widest, strictest, has_triples: !is_gfx6 }
     }
 
     pub(super) fn pointer(&mut self, value: ir::Value, align: u64) -> Result<Pointer> {
         let (number, mut words) = (self.address_space(self.type_of(value)), self.value(value)?);
         let space = match number {
+            space::FLAT if !self.subtarget.has(op::FLAT_LOAD_B32) => return Err(self.subtarget.lacks("a flat access")),
             space::FLAT => Space::Flat,
+            space::REGION if !self.subtarget.has(op::DS_ORDERED_COUNT) => return Err(self.subtarget.lacks("GDS")),
+            space::REGION => Space::Region,
             space::GLOBAL | space::CONSTANT | space::CONSTANT_32BIT => Space::Global,
             space::LOCAL => Space::Local,
             space::PRIVATE => Space::Private,
@@ -101,7 +113,7 @@ impl Lowerer<'_> {
             let attributes = self.ctx.attributes.of_param(self.routine.attributes, number as usize);
             attributes.has(AttrKind::NoAlias) && attributes.has(AttrKind::ReadOnly)
         });
-        self.stack.is_kernel && (!self.memory_is_written || is_private_input)
+        self.stack.is_entry && (!self.memory_is_written || is_private_input)
     }
 
     /// Fences and atomics count, since they make the stores of other waves visible.
@@ -196,8 +208,23 @@ impl Lowerer<'_> {
 
     /// The upper half of the flat addresses that mean LDS or private memory.
     pub(super) fn aperture(&mut self, space: u32) -> Value {
-        let base = if space == space::LOCAL { Reg::SHARED_BASE } else { Reg::PRIVATE_BASE };
+        let is_local = space == space::LOCAL;
+        if !self.subtarget.has_aperture_registers() {
+            return self.runtime_value(if is_local { RuntimeValue::SharedBase } else { RuntimeValue::PrivateBase })[0];
+        }
+        let base = if is_local { Reg::SHARED_BASE } else { Reg::PRIVATE_BASE };
         self.b.machine(Template::new(op::S_MOV_B64, &[Slot::Scalar(2)], &[Slot::Reg(base)]).pure(), &[])[1]
+    }
+
+    /// Loads what the runtime tells a chip that has no register for it.
+    pub(super) fn runtime_value(&mut self, value: RuntimeValue) -> Words {
+        let input = Input::for_runtime_values(self.program.code_object_version);
+        let base = self.input(input);
+        let Some((offset, bytes)) = value.place(input) else { return base };
+        let offset = self.b.constant64(offset.into());
+        let address = self.b.add_pairs(&base, &offset);
+        let access = Access { may_be_scalar: true, ..Access::plain(Space::Global, bytes) };
+        self.b.pure(crate::lir::Op::Load(access), &address, &[false; 2][..usize::from(bytes / 4)])
     }
 
     pub(super) fn cast_address_space(&mut self, value: ir::Value, ty: TypeId) -> Result<Words> {

@@ -14,6 +14,7 @@ mod control;
 mod divide;
 mod entry;
 mod environment;
+mod fallback;
 mod float;
 mod inline_asm;
 mod instruction;
@@ -24,6 +25,7 @@ mod math;
 mod memory;
 mod memory_model;
 mod numeric;
+mod shader;
 mod system;
 mod transfer;
 mod types;
@@ -34,17 +36,28 @@ use bcforge_ir::{self as ir, Body, Context, GlobalId, InstId, TypeId, ValueKind}
 use cranelift_entity::SecondaryMap;
 
 use self::bits::Shape;
-use crate::abi::StackUse;
 use crate::abi::inputs::Input;
+use crate::abi::shader::PixelInputs;
+use crate::abi::{StackUse, Start};
 use crate::error::{Fault, Result};
 use crate::lir::builder::Builder;
 use crate::lir::{self, Value, Words};
-use crate::module::{Program, Routine};
+use crate::module::{Program, Role, Routine};
 use crate::subtarget::Subtarget;
+
+/// What hardware gives an entry point.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Inputs {
+    pub start: Option<Start>,
+    /// How many VGPRs it fills.
+    pub vgprs: u16,
+    pub pixel: Option<PixelInputs>,
+}
 
 pub(crate) struct Lowered {
     pub function: lir::Function,
     pub stack: StackUse,
+    pub inputs: Inputs,
     /// The loads of the kernel's arguments, by dword.
     pub kernarg_loads: Vec<Option<Value>>,
 }
@@ -65,6 +78,7 @@ struct Lowerer<'a> {
     exit: lir::BlockId,
     /// The values of the inputs that the function has, by [`Input`].
     inputs: [Words; Input::COUNT],
+    given: Inputs,
     frame: entry::Frame,
     stack: StackUse,
     kernarg_ptr: Words,
@@ -74,13 +88,19 @@ struct Lowerer<'a> {
 }
 
 pub(crate) fn run(program: &Program<'_>, routine: &Routine, body: &Body) -> Result<Lowered> {
+    let stated_gds = routine.number_attribute(&program.module.ctx, "amdgpu-gds-size").unwrap_or(0);
+    let mut stack = StackUse { gds_bytes: stated_gds.saturating_add(program.lds.gds_size()), ..StackUse::default() };
+    match routine.role {
+        Role::Function(convention) => stack.convention = convention,
+        Role::Kernel(_) | Role::Shader(_) => stack.is_entry = true,
+    }
     let mut lowerer = Lowerer {
         program,
         routine,
         subtarget: &routine.subtarget,
         ctx: &program.module.ctx,
         body,
-        b: Builder::default(),
+        b: Builder::for_target(routine.subtarget.target),
         args: Vec::new(),
         results: SecondaryMap::new(),
         is_used: SecondaryMap::new(),
@@ -88,14 +108,15 @@ pub(crate) fn run(program: &Program<'_>, routine: &Routine, body: &Body) -> Resu
         incoming: hashbrown::HashMap::new(),
         exit: 0,
         inputs: Default::default(),
+        given: Inputs::default(),
         frame: entry::Frame::default(),
-        stack: StackUse { is_kernel: routine.kernel.is_some(), ..StackUse::default() },
+        stack: stack,
         kernarg_ptr: Words::new(),
         kernarg_loads: Vec::new(),
         memory_is_written: false,
     };
     lowerer.function()?;
-    Ok(Lowered { function: lowerer.b.function, stack: lowerer.stack, kernarg_loads: lowerer.kernarg_loads })
+    Ok(Lowered { function: lowerer.b.function, stack: lowerer.stack, inputs: lowerer.given, kernarg_loads: lowerer.kernarg_loads })
 }
 
 impl Lowerer<'_> {

@@ -14,9 +14,6 @@ use crate::error::{Fault, Result};
 use crate::lir::builder::Builder;
 use crate::lir::{IntOp, Predicate, Value, Words};
 
-const FLOOR: ByKind = [op::V_FLOOR_F16, op::V_FLOOR_F32, op::V_FLOOR_F64];
-const CEIL: ByKind = [op::V_CEIL_F16, op::V_CEIL_F32, op::V_CEIL_F64];
-
 fn min_max_op(name: &str) -> Option<IntOp> {
     let ops = [("smin", IntOp::SMin), ("smax", IntOp::SMax), ("umin", IntOp::UMin), ("umax", IntOp::UMax)];
     ops.into_iter().find(|row| row.0 == name).map(|row| row.1)
@@ -33,6 +30,9 @@ impl Builder {
     fn swap_bytes(&mut self, word: Value) -> Value {
         if let Some(bits) = self.as_const(word) {
             return self.constant(bits.swap_bytes());
+        }
+        if !self.has(op::V_PERM_B32) {
+            return self.swap_bytes_by_rotating(word);
         }
         let (zero, selector) = (self.constant(0), self.constant(0x0001_0203));
         self.valu(op::V_PERM_B32, &[zero, word, selector])
@@ -135,8 +135,8 @@ impl Lowerer<'_> {
         let words = match name {
             "fabs" => self.map_reals(args, |b, x| b.fabs(x[0]).into()),
             "copysign" => self.map_reals(args, |b, x| b.copy_sign(x[0], x[1]).into()),
-            "floor" => direct(self, FLOOR),
-            "ceil" => direct(self, CEIL),
+            "floor" => direct(self, float::FLOOR),
+            "ceil" => direct(self, float::CEIL),
             "trunc" => direct(self, float::TRUNC),
             "rint" | "nearbyint" | "roundeven" => direct(self, float::ROUND_EVEN),
             "fma" | "fmuladd" => direct(self, float::FMA),
@@ -195,9 +195,16 @@ impl Lowerer<'_> {
 
     fn frexp(&mut self, site: Site<'_>) -> Result<Words> {
         let bits = self.leaves(site.ty)?[1].shape.scalar.bits;
-        let mut words = self.map_reals(site.args, |b, x| b.fp(float::MANTISSA, x).into())?;
+        // gfx6 does not pass infinities and NaNs through.
+        let is_flawed = self.subtarget.is_before(bcforge_isa::Generation::Gfx7);
+        let is_served = |b: &mut Builder, x: Real| if is_flawed { b.is_class(x, float::class::FINITE) } else { b.truth(true) };
+        let mut words = self.map_reals(site.args, |b, x| {
+            let (is_served, mantissa) = (is_served(b, x[0]), b.fp(float::MANTISSA, x));
+            b.select_real(is_served, mantissa, x[0]).into()
+        })?;
         words.extend(self.map_reals(site.args, |b, x| {
-            let exponent = b.exponent(x[0]);
+            let (is_served, exponent, zero) = (is_served(b, x[0]), b.exponent(x[0]), b.constant(0));
+            let exponent = b.select(is_served, exponent, zero);
             b.resize(&[exponent], 32, bits, true)
         })?);
         Ok(words)

@@ -1,16 +1,17 @@
 //! The intrinsics that read the kernel's inputs or act on the wave as a whole.
 
-use bcforge_isa::{Generation, Op, Reg, imm, op};
+use bcforge_isa::{Features, Generation, Op, Reg, imm, op};
 use smallvec::smallvec;
 
 use super::Lowerer;
 use super::inline_asm::parse_register;
 use super::intrinsic::{Lowering, Site};
-use crate::abi::inputs::Input;
+use crate::abi::inputs::{Input, RuntimeValue};
 use crate::abi::space;
 use crate::error::{Fault, Result};
 use crate::lir::{IntOp, Predicate, Slot, Template, Words};
 use crate::mir::{Drain, Kind};
+use crate::subtarget::Os;
 
 const TRAP_ABORT: u64 = 2;
 const MSG_INTERRUPT: u64 = 1;
@@ -49,14 +50,14 @@ const SCALAR: [(&str, [Op; 2]); 24] = [
 impl Lowerer<'_> {
     pub(super) fn system_intrinsic(&mut self, name: &str, site: Site<'_>) -> Lowering {
         if let Some(input) = Input::read_by(name) {
-            return Ok(Some(self.inputs[input as usize].clone()));
+            return Ok(Some(self.input(input)));
         }
         if let Some((_, ops)) = SCALAR.iter().find(|row| row.0 == name) {
             return self.scalar_instruction(*ops, site).map(Some);
         }
         let args = site.args;
         Ok(Some(match name {
-            "kernarg.segment.ptr" if self.stack.is_kernel => self.kernarg_ptr.clone(),
+            "kernarg.segment.ptr" if self.routine.kernel().is_some() => self.kernarg_ptr.clone(),
             "kernarg.segment.ptr" => self.blank(site.ty, true)?,
             "wavefrontsize" => smallvec![self.b.constant(self.subtarget.wave_size())],
             "groupstaticsize" => smallvec![self.b.constant(self.program.lds.static_size(self.routine.id))],
@@ -81,7 +82,7 @@ impl Lowerer<'_> {
                     (if name == "ds.append" { op::DS_APPEND } else { op::DS_CONSUME }, self.value(args[0])?);
                 self.b.machine(Template::new(op, &[Slot::Vector(1)], &[]).reading_m0(), &address)
             }
-            "global.atomic.csub" => self.global_atomic(op::GLOBAL_ATOMIC_CSUB_U32, args)?,
+            "global.atomic.csub" => self.memory_atomic(op::GLOBAL_ATOMIC_CSUB_U32, args)?,
             _ => return Ok(None),
         }))
     }
@@ -89,8 +90,7 @@ impl Lowerer<'_> {
     fn scalar_instruction(&mut self, ops: [Op; 2], site: Site<'_>) -> Result<Words> {
         let count = self.word_count(site.ty)?;
         let op = ops[usize::from(count == 2)];
-        let lacks = || Fault::unsupported(format!("{} on {}", op.name(), self.subtarget.processor.name));
-        let signature = op.signature(self.subtarget).ok_or_else(lacks)?;
+        let signature = self.subtarget.signature(op)?;
         let (mut slots, mut values) = (Vec::new(), Words::new());
         for (&arg, info) in site.args.iter().zip(signature.srcs.into_iter().flatten()) {
             if info.dwords == 0 {
@@ -107,17 +107,31 @@ impl Lowerer<'_> {
     }
 
     fn barrier(&mut self) -> Words {
-        if self.stack.is_kernel && self.routine.group_size <= self.subtarget.wave_size() {
+        /// The number of the work-group's own barrier.
+        const GROUP_BARRIER: u64 = u64::MAX;
+        if self.routine.kernel().is_some() && self.routine.group_size <= self.subtarget.wave_size() {
             return Words::new();
         }
-        if !self.subtarget.is_rdna() {
+        if self.subtarget.is_gfx12() {
+            self.b.machine(Template::new(op::S_BARRIER_SIGNAL, &[], &[Slot::Imm(GROUP_BARRIER)]), &[]);
+            return self.b.machine(Template::new(op::S_BARRIER_WAIT, &[], &[Slot::Imm(GROUP_BARRIER & 0xffff)]), &[]);
+        }
+        if !self.subtarget.is_rdna() && !self.subtarget.has_feature(Features::CDNA2) {
             // An exception cannot be handled while the wave stands at a barrier.
-            self.drain(Drain { vector_loads: true, vector_stores: true, local: true });
+            self.drain(Drain { exports: true, ..Drain::memory(true, true) });
         }
         self.b.machine(Template::new(op::S_BARRIER, &[], &[]), &[])
     }
 
     pub(super) fn trap(&mut self) -> Words {
+        if self.subtarget.os != Os::Hsa {
+            return self.b.machine(Template::new(op::S_ENDPGM, &[], &[]), &[]);
+        }
+        if self.subtarget.is_before(Generation::Gfx9) {
+            // The handler cannot find the queue by itself. It never returns, so the scratch resource may go.
+            let queue = self.runtime_value(RuntimeValue::Queue);
+            self.b.machine(Template::new(op::S_MOV_B64, &[Slot::Reg(Reg::sgpr(0, 2))], &[Slot::Scalar(2)]), &queue);
+        }
         self.b.machine(Template::new(op::S_TRAP, &[], &[Slot::Imm(TRAP_ABORT)]), &[]);
         if self.subtarget.generation() == Generation::Gfx11 {
             // A privileged wave ignores that trap, so it reports the abort to its queue itself, and halts.
@@ -143,12 +157,24 @@ impl Lowerer<'_> {
         if self.subtarget.has(op::S_MEMTIME) {
             return self.b.machine(Template::new(op::S_MEMTIME, &[Slot::Scalar(2)], &[]), &[]);
         }
-        let field = Slot::Imm(imm::hwreg(HW_REG_SHADER_CYCLES, 0, 20).into());
-        let low = self.b.machine(Template::new(op::S_GETREG_B32, &[Slot::Scalar(1)], &[field]), &[]);
-        self.b.extend(&low, 32, false, 2)
+        let mut read = |register: u8, bits: u8| {
+            let field = Slot::Imm(imm::hwreg(register, 0, bits).into());
+            self.b.machine(Template::new(op::S_GETREG_B32, &[Slot::Scalar(1)], &[field]), &[])[0]
+        };
+        if !self.subtarget.is_gfx12() {
+            let low = read(HW_REG_SHADER_CYCLES, 20);
+            return self.b.extend(&[low], 32, false, 2);
+        }
+        // If the upper half has changed meanwhile, the lower has just passed zero.
+        let [before, low, high] = [1, 0, 1].map(|half| read(HW_REG_SHADER_CYCLES + half, 32));
+        let (is_steady, zero) = (self.b.compare(Predicate::Eq, before, high), self.b.constant(0));
+        smallvec![self.b.select(is_steady, low, zero), high]
     }
 
     pub(super) fn steady_counter(&mut self) -> Words {
+        if self.subtarget.is_before(Generation::Gfx8) {
+            return self.b.constant64(0);
+        }
         let template = match self.subtarget.has(op::S_MEMREALTIME) {
             true => Template::new(op::S_MEMREALTIME, &[Slot::Scalar(2)], &[]),
             false => {

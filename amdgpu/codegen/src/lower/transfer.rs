@@ -120,7 +120,7 @@ impl Lowerer<'_> {
         let pointer = |this: &mut Self, index: usize| {
             let mut pointer = this.pointer_argument(attributes, args, index)?;
             pointer.access.is_volatile = is_volatile;
-            if is_volatile && pointer.space() != Space::Local {
+            if is_volatile && !pointer.space().is_data_share() {
                 pointer.access.cache = this.volatile_cache(index == 0);
             }
             Ok(pointer)
@@ -133,7 +133,9 @@ impl Lowerer<'_> {
             return Ok(Words::new());
         }
         let from = pointer(self, 1)?;
-        let may_overlap = name == "memmove" && self.b.short_length(&length).is_none();
+        let spaces = [to.space(), from.space()];
+        let may_alias = spaces[0] == spaces[1] || (spaces.contains(&Space::Flat) && !spaces.contains(&Space::Region));
+        let may_overlap = name == "memmove" && may_alias && self.b.short_length(&length).is_none();
         let goes_down = if may_overlap { self.is_above(&to, &from) } else { self.b.truth(false) };
         let from = Source::Memory(from);
         if self.b.as_const(goes_down) == Some(0) {
@@ -158,7 +160,7 @@ impl Lowerer<'_> {
                 _ if a.space() == b.space() => {}
                 Space::Local => words.push(self.aperture(space::LOCAL)),
                 Space::Private => words.push(self.aperture(space::PRIVATE)),
-                Space::Flat | Space::Global => {}
+                Space::Flat | Space::Global | Space::Region => {}
             }
             words
         });

@@ -11,12 +11,13 @@
 //! SCC is never live between blocks, nor across a vector instruction.
 
 pub(crate) mod dead_code;
+pub(crate) mod modes;
 pub(crate) mod validate;
 
-use bcforge_isa::{Effects, Encoding, Modifiers, Op, Reg};
+use bcforge_isa::{Class, Effects, Encoding, Modifiers, Op, Reg};
 use smallvec::SmallVec;
 
-use crate::module::SymbolId;
+use crate::module::{Symbol, SymbolId};
 
 /// A virtual 32-bit register.
 pub(crate) type Var = u32;
@@ -27,6 +28,8 @@ pub(crate) type BlockId = u32;
 pub(crate) enum File {
     Scalar,
     Vector,
+    /// VGPRs whose inactive lanes matter too. Like SGPRs, they live along the linear edges.
+    WholeWave,
 }
 
 impl File {
@@ -70,6 +73,8 @@ pub(crate) struct Group {
     pub constraint: Constraint,
     /// A lane mask that allows shorter encodings if it is in `vcc`.
     pub prefers_vcc: bool,
+    /// Each lane keeps what it wrote last, so it must be written with just the active lanes.
+    pub merges_lanes: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,6 +115,38 @@ pub(crate) struct Drain {
     pub vector_stores: bool,
     /// LDS and scalar memory.
     pub local: bool,
+    /// Whatever is still reading its registers.
+    pub exports: bool,
+}
+
+impl Drain {
+    /// Every access that owns a register.
+    pub const REGISTERS: Drain = Drain { vector_loads: true, vector_stores: false, local: true, exports: true };
+
+    pub fn memory(vector: bool, local: bool) -> Drain {
+        Drain { vector_loads: vector, vector_stores: vector, local, exports: false }
+    }
+}
+
+/// Which lanes must run, beyond those that control flow makes active.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Lanes {
+    /// Up to here, each quad with a live lane runs whole.
+    NeedQuads,
+    /// Copies its source, which all lanes of the active quads compute.
+    FromQuads,
+    /// Copies its source, which all lanes of the wave compute.
+    FromWave,
+    /// Gives its first source in the active lanes, and its tied source in the others.
+    SetInactive,
+    /// The active lanes that its source lacks are no longer live.
+    Retire {
+        null_export: Option<u8>,
+    },
+    /// Gives the live lanes.
+    Live,
+    /// Gives the quads that have a live lane, if helpers are running, and otherwise the live lanes.
+    Needed,
 }
 
 /// A piece of the text of inline assembly.
@@ -138,8 +175,18 @@ pub(crate) enum Kind {
     Entry,
     /// Calls its first source, and destroys every register that the ABI does not preserve.
     Call,
-    /// Jumps to its first source, or ends the kernel.
+    /// Jumps to its first source, or ends the entry point.
     Return,
+    /// Jumps to the shader at its first source, with its second as `exec`.
+    Chain,
+    /// Ends the wave if SCC is clear. A pixel shader must first export nothing, to this target.
+    EndUnlessScc {
+        null_export: Option<u8>,
+    },
+    /// A request that [`modes`] resolves.
+    Lanes(Lanes),
+    /// The value of a symbol that is no address in the code object.
+    Absolute(Symbol),
     /// The address of a symbol, or of its slot in the global offset table.
     Address {
         symbol: SymbolId,
@@ -174,7 +221,7 @@ impl Inst {
     pub fn new(kind: Kind, defs: &[Operand], srcs: &[Operand]) -> Inst {
         let has_effects = match kind {
             Kind::Machine { op, .. } => op.effects().intersects(Effects::STORES | Effects::LOADS),
-            Kind::Copy | Kind::Address { .. } => false,
+            Kind::Copy | Kind::Address { .. } | Kind::Absolute(_) => false,
             _ => true,
         };
         let (defs, srcs) = (SmallVec::from_slice(defs), SmallVec::from_slice(srcs));
@@ -210,6 +257,8 @@ impl Inst {
         match self.kind {
             Kind::Machine { op, .. } | Kind::Branch { op, .. } => op.effects(),
             Kind::Address { .. } | Kind::Call | Kind::Asm(_) => Effects::WRITES_SCC,
+            Kind::Lanes(_) => Effects::WRITES_SCC,
+            Kind::EndUnlessScc { .. } => Effects::READS_SCC,
             _ => Effects::empty(),
         }
     }
@@ -236,7 +285,7 @@ impl Block {
     /// The edges along which registers of `file` reach this block.
     pub fn preds(&self, file: File) -> &[BlockId] {
         match file {
-            File::Scalar => &self.linear_preds,
+            File::Scalar | File::WholeWave => &self.linear_preds,
             File::Vector => &self.logical_preds,
         }
     }
@@ -254,7 +303,7 @@ impl Function {
     pub fn new_run(&mut self, file: File, count: usize, constraint: Constraint) -> Run {
         let run = Run { first: self.group_of.len() as Var, count: count as u8 };
         self.group_of.extend(std::iter::repeat_n(self.groups.len() as u32, count));
-        self.groups.push(Group { run, file, constraint, prefers_vcc: false });
+        self.groups.push(Group { run, file, constraint, prefers_vcc: false, merges_lanes: false });
         run
     }
 
@@ -280,6 +329,14 @@ impl Function {
         match group.constraint {
             Constraint::Slot(first) => Some(first + (var - group.run.first)),
             _ => None,
+        }
+    }
+
+    /// Whether an instruction works on the active lanes.
+    pub fn is_vector(&self, inst: &Inst) -> bool {
+        match inst.kind {
+            Kind::Machine { op, .. } => !matches!(op.class(), Class::Salu | Class::Smem | Class::Control | Class::Branch),
+            _ => inst.defined().chain(inst.used()).any(|var| self.file(var) != File::Scalar),
         }
     }
 

@@ -19,7 +19,7 @@ pub(crate) fn run(function: &Function) -> Result<(), String> {
             if let Some(what) = operand_fault(function, inst) {
                 return fault(what);
             }
-            let is_vector = inst.defined().chain(inst.used()).any(|var| function.file(var) == File::Vector);
+            let is_vector = function.is_vector(inst);
             if is_vector && index > 0 && block.logical_preds.is_empty() {
                 return fault("a VGPR is touched outside the logical graph");
             }
@@ -40,6 +40,6 @@ fn operand_fault(function: &Function, inst: &Inst) -> Option<&'static str> {
         }
     }
     let (to, from) = inst.as_copy()?;
-    let narrows = (function.file(to.first), function.file(from.first)) == (File::Scalar, File::Vector);
+    let narrows = function.file(to.first) == File::Scalar && function.file(from.first) != File::Scalar;
     (narrows || to.count != from.count).then_some("a copy has mismatched operands")
 }

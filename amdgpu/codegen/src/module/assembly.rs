@@ -3,12 +3,13 @@
 use std::fmt::{self, Write};
 
 use bcforge_ir::GlobalId;
-use bcforge_isa::code_object::{Binding, Metadata, SectionKind, SymbolKind, Visibility};
+use bcforge_isa::code_object::{Binding, KernelCode, Object, SectionKind, SymbolKind, Visibility};
 
 use super::Program;
 use super::data::Data;
 use super::descriptor::Descriptor;
-use super::output::{Contents, PREFETCHED_LINES, S_CODE_END, Unit};
+use super::output::{Contents, Launch, Padding, Unit};
+use crate::subtarget::Os;
 
 const BYTES_PER_LINE: usize = 16;
 
@@ -39,21 +40,30 @@ struct Writer<'a> {
     out: String,
 }
 
-pub(super) fn write(program: &Program<'_>, units: &[Unit], metadata: &Metadata) -> String {
+/// `records` is an object with nothing but what describes the code.
+pub(super) fn write(program: &Program<'_>, units: &[Unit], records: &Object) -> String {
     let mut writer = Writer { program, out: String::new() };
-    writer.module(units, metadata).expect("writing to a string succeeds");
+    writer.module(units, records).expect("writing to a string succeeds");
     writer.out
 }
 
 impl Writer<'_> {
-    fn module(&mut self, units: &[Unit], metadata: &Metadata) -> fmt::Result {
+    fn module(&mut self, units: &[Unit], records: &Object) -> fmt::Result {
         let program = self.program;
-        writeln!(self.out, "\t.amdgcn_target \"{}\"", program.target_name())?;
-        writeln!(self.out, "\t.amdhsa_code_object_version {}", program.code_object_version)?;
+        if program.subtarget.os == Os::Hsa {
+            writeln!(self.out, "\t.amdgcn_target \"{}\"", program.target_name())?;
+            writeln!(self.out, "\t.amdhsa_code_object_version {}", program.code_object_version)?;
+        }
         units.iter().try_for_each(|unit| self.unit(unit))?;
-        if let Some(line) = program.padded_line() {
-            writeln!(self.out, "\n\t.text\n\t.p2alignl {}, {S_CODE_END:#x}", line.ilog2())?;
-            writeln!(self.out, "\t.fill {}, 4, {S_CODE_END:#x}", PREFETCHED_LINES * line / 4)?;
+        if let Some(Padding { line_bytes, lines, filler }) = program.padding() {
+            writeln!(self.out, "\n\t.text\n\t.p2alignl {}, {filler:#x}", line_bytes.ilog2())?;
+            writeln!(self.out, "\t.fill {}, 4, {filler:#x}", lines * line_bytes / 4)?;
+        }
+        for id in program.module.globals.variables() {
+            if let SymbolKind::Lds { size, align } = program.symbol(id).kind {
+                let name = program.assembly_name(id);
+                writeln!(self.out, "\t.globl\t{name}\n\t.amdgpu_lds {name}, {size}, {align}")?;
+            }
         }
         for id in program.module.globals.ids().filter(|&id| !program.defines(id)) {
             let symbol = program.symbol(id);
@@ -61,7 +71,27 @@ impl Writer<'_> {
                 self.declare(id)?;
             }
         }
-        writeln!(self.out, "\n\t.amdgpu_metadata\n{}\t.end_amdgpu_metadata", metadata.to_node().to_yaml())
+        self.records(records)
+    }
+
+    fn records(&mut self, records: &Object) -> fmt::Result {
+        if !records.config.is_empty() {
+            writeln!(self.out, "\n\t.section\t.AMDGPU.config,\"\",@progbits")?;
+        }
+        records.config.iter().try_for_each(|[register, value]| writeln!(self.out, "\t.long\t{register:#x}, {value:#x}"))?;
+        let documents = [("metadata", records.metadata.as_ref().map(|hsa| hsa.to_node())), ("pal_metadata", records.pal_metadata.clone())];
+        for (name, document) in documents.into_iter().filter_map(|(name, document)| Some((name, document?))) {
+            writeln!(self.out, "\n\t.amdgpu_{name}\n{}\t.end_amdgpu_{name}", document.to_yaml())?;
+        }
+        Ok(())
+    }
+
+    fn header(&mut self, header: &KernelCode) -> fmt::Result {
+        writeln!(self.out, "\t.amd_kernel_code_t")?;
+        for (name, value) in header.changes(&self.program.subtarget) {
+            writeln!(self.out, "\t\t{name} = {value}")?;
+        }
+        writeln!(self.out, "\t.end_amd_kernel_code_t")
     }
 
     fn section(&mut self, section: SectionKind, align: u64) -> fmt::Result {
@@ -86,7 +116,9 @@ impl Writer<'_> {
             .iter()
             .filter(|row| row.0)
             .try_for_each(|row| writeln!(self.out, "\t.{}\t{name}", row.1))?;
-        if self.program.defines(id) {
+        if symbol.kind == SymbolKind::MesaKernel {
+            writeln!(self.out, "\t.amdgpu_hsa_kernel {name}")?;
+        } else if self.program.defines(id) {
             writeln!(
                 self.out,
                 "\t.type\t{name},@{}",
@@ -116,14 +148,19 @@ impl Writer<'_> {
         self.declare(unit.id)?;
         writeln!(self.out, "{name}:")?;
         match &unit.contents {
-            Contents::Function(code, _) => self.out.push_str(&code.text),
+            Contents::Function(code, launch) => {
+                if let Some(Launch::Header(header)) = launch {
+                    self.header(header)?;
+                }
+                self.out.push_str(&code.text);
+            }
             Contents::Data(_, data) => self.data(data)?,
             Contents::Zeros(size) => writeln!(self.out, "\t.zero\t{size}")?,
             Contents::Alias(_) => {}
         }
         writeln!(self.out, "\t.size\t{name}, .-{name}")?;
         match &unit.contents {
-            Contents::Function(_, Some(descriptor)) => self.descriptor(&name, descriptor),
+            Contents::Function(_, Some(Launch::Descriptor(descriptor))) => self.descriptor(&name, descriptor),
             _ => Ok(()),
         }
     }

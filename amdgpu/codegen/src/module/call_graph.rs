@@ -82,42 +82,63 @@ impl CallGraph {
                     {
                         match program.module.globals[global].kind {
                             GlobalKind::Alias(aliasee) => constants.push(aliasee),
+                            _ if program.is_placed_by_driver(global) => {}
                             _ => self.nodes[id].lds.push(global),
                         }
                     }
-                    ref other => constants.extend(other.operands()),
+                    ref other => {
+                        if let Constant::Cast(CastOp::AddrSpaceCast, _) = other {
+                            self.need_runtime_values(program, id);
+                        }
+                        constants.extend(other.operands());
+                    }
                 }
             }
-            let is_private = |value| {
-                ctx.types.address_space(ctx.types.scalar(body.type_of(ctx, value))) == Some(space::PRIVATE)
-            };
+            let space_of = |value| ctx.types.address_space(ctx.types.scalar(body.type_of(ctx, value)));
             match body[inst].op {
-                Op::Cast(CastOp::AddrSpaceCast) if is_private(operands[0]) => {
-                    self.need(id, Input::FlatScratchInit)
+                Op::Cast(CastOp::AddrSpaceCast) => match space_of(operands[0]) {
+                    Some(space::PRIVATE) => self.need_flat_scratch(program, id),
+                    Some(space::LOCAL) => self.need_runtime_values(program, id),
+                    _ => {}
+                },
+                // A wide one must find out whether its address is private.
+                Op::AtomicRmw(..) | Op::CmpXchg { .. } if space_of(operands[0]) == Some(space::FLAT) => {
+                    self.need_runtime_values(program, id)
                 }
                 Op::Call(_) => self.scan_call(program, id, inst),
                 _ => {}
             }
         }
         self.needs[id].shared_lds |=
-            !self.nodes[id].lds.is_empty() && !super::routine::is_kernel(program.module, id);
+            !self.nodes[id].lds.is_empty() && !super::routine::is_entry(program.module, id);
     }
 
     fn need(&mut self, function: GlobalId, input: Input) {
         self.needs[function].inputs = self.needs[function].inputs.with(input);
     }
 
+    fn need_runtime_values(&mut self, program: &Program<'_>, function: GlobalId) {
+        if !program.subtarget.has_aperture_registers() {
+            self.need(function, Input::for_runtime_values(program.code_object_version));
+        }
+    }
+
+    fn need_flat_scratch(&mut self, program: &Program<'_>, function: GlobalId) {
+        self.need(function, Input::FlatScratchInit);
+        self.need_runtime_values(program, function);
+    }
+
     fn scan_call(&mut self, program: &Program<'_>, caller: GlobalId, call: InstId) {
         let target = program.body(caller).call_operands(call).callee;
         let callee = program.module.as_global(target);
         if let Some(name) = callee.and_then(|callee| program.intrinsic(callee)) {
-            let name = name.strip_prefix("llvm.amdgcn.").unwrap_or(name);
-            let input = if name == "addrspacecast.nonnull" {
-                Some(Input::FlatScratchInit)
-            } else {
-                Input::read_by(name)
+            return match name.strip_prefix("llvm.amdgcn.").unwrap_or(name) {
+                "addrspacecast.nonnull" => self.need_flat_scratch(program, caller),
+                "is.shared" | "is.private" | "llvm.memmove" | "llvm.trap" | "llvm.ubsantrap" => {
+                    self.need_runtime_values(program, caller)
+                }
+                name => Input::read_by(name).into_iter().for_each(|input| self.need(caller, input)),
             };
-            return input.into_iter().for_each(|input| self.need(caller, input));
         }
         if target
             .as_const()

@@ -2,7 +2,9 @@
 //!
 //! The variables that callable functions name form one block at address zero, in every kernel that may
 //! call such a function. A kernel's own variables follow, and then its dynamic LDS: the external
-//! variables of no size, which all share one address.
+//! variables of no size, which all share one address. Shaders count as kernels here.
+//!
+//! The few variables in the global data share have the same addresses in every function.
 
 use std::cmp::Reverse;
 
@@ -10,7 +12,7 @@ use bcforge_ir::GlobalId;
 use hashbrown::HashMap;
 
 use super::Program;
-use super::routine::is_kernel;
+use super::routine::is_entry;
 use crate::error::{Error, Fault};
 
 #[derive(Clone, Debug, Default)]
@@ -25,6 +27,7 @@ struct Arena {
 pub(crate) struct LdsLayout {
     shared: Arena,
     kernels: HashMap<GlobalId, Arena>,
+    gds: Arena,
 }
 
 impl Arena {
@@ -62,9 +65,12 @@ impl LdsLayout {
     pub(super) fn new(program: &Program<'_>) -> Result<LdsLayout, Error> {
         let calls = &program.calls;
         let (kernels, others): (Vec<GlobalId>, Vec<GlobalId>) =
-            calls.functions.iter().partition(|&&id| is_kernel(program.module, id));
+            calls.functions.iter().partition(|&&id| is_entry(program.module, id));
         let mut layout = LdsLayout::default();
         layout.shared.add(program, others.iter().flat_map(|&id| calls.nodes[id].lds.iter().copied()))?;
+        let module = program.module;
+        let in_gds = |&id: &GlobalId| module.globals[id].address_space(&module.ctx) == crate::abi::space::REGION;
+        layout.gds.add(program, module.globals.variables().filter(in_gds))?;
         for &kernel in &kernels {
             let mut arena =
                 if calls.needs[kernel].shared_lds { layout.shared.clone() } else { Arena::default() };
@@ -113,6 +119,15 @@ impl LdsLayout {
     pub fn address(&self, function: GlobalId, variable: GlobalId) -> u32 {
         let arena = self.arena(function);
         *arena.addresses.get(&variable).unwrap_or(&arena.size) as u32
+    }
+
+    /// Where a variable lies among those in the global data share.
+    pub fn gds_address(&self, variable: GlobalId) -> u32 {
+        *self.gds.addresses.get(&variable).unwrap_or(&self.gds.size) as u32
+    }
+
+    pub fn gds_size(&self) -> u32 {
+        self.gds.size as u32
     }
 
     pub fn static_size(&self, function: GlobalId) -> u32 {

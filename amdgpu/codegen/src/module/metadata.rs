@@ -21,12 +21,13 @@ enum Listed {
     WithPrintf,
     WithDynamicLds,
     WithQueuePtr,
+    WithoutApertureRegisters,
 }
 
 use Listed::*;
 
 /// Offset, size and name, from code object version 5 on.
-const HIDDEN: [(u32, u32, &str, Listed); 21] = [
+const HIDDEN: [(u32, u32, &str, Listed); 23] = [
     (0, 4, "block_count_x", Always),
     (4, 4, "block_count_y", Always),
     (8, 4, "block_count_z", Always),
@@ -47,6 +48,8 @@ const HIDDEN: [(u32, u32, &str, Listed); 21] = [
     (104, 8, "default_queue", Unless("amdgpu-no-default-queue")),
     (112, 8, "completion_action", Unless("amdgpu-no-completion-action")),
     (120, 4, "dynamic_lds_size", WithDynamicLds),
+    (192, 4, "private_base", WithoutApertureRegisters),
+    (196, 4, "shared_base", WithoutApertureRegisters),
     (200, 8, "queue_ptr", WithQueuePtr),
 ];
 
@@ -82,7 +85,7 @@ fn text(bytes: &[u8]) -> Node {
 impl Program<'_> {
     /// The triple and target ID.
     pub(super) fn target_name(&self) -> String {
-        format!("{}--{}", super::target::TRIPLE, self.subtarget.target)
+        format!("{}--{}", self.subtarget.os.triple(), self.subtarget.target)
     }
 
     /// The operands of each node of a named list.
@@ -130,9 +133,10 @@ impl Program<'_> {
             private_segment_fixed_size: needs.stack_bytes,
             max_flat_workgroup_size: routine.group_size,
             wavefront_size: subtarget.wave_size(),
-            sgpr_count: needs.total_sgprs(subtarget, kernel),
-            vgpr_count: needs.vgprs,
+            sgpr_count: needs.total_sgprs(subtarget),
+            vgpr_count: needs.total_vgprs(subtarget),
             other: present([
+                (".agpr_count", subtarget.has_feature(bcforge_isa::Features::AGPRS).then_some(needs.agprs.into())),
                 (".sgpr_spill_count", Some(compiled.spilled_sgprs.into())),
                 (".vgpr_spill_count", Some(compiled.spilled_vgprs.into())),
                 (".uses_dynamic_stack", is_recent.then_some(needs.has_dynamic_stack.into())),
@@ -168,7 +172,9 @@ impl Program<'_> {
                         .iter()
                         .any(|&ty| self.module.ctx.types.address_space(ty) == Some(space::LOCAL))
             }
-            WithQueuePtr => kernel.entry.sgprs(Input::QueuePtr).is_some(),
+            // A trap finds the queue there if no register leads to it.
+            WithQueuePtr => kernel.entry.sgprs(Input::QueuePtr).is_some() || !routine.subtarget.has_aperture_registers(),
+            WithoutApertureRegisters => !routine.subtarget.has_aperture_registers(),
         };
         let rows = if self.code_object_version >= 5 { &HIDDEN[..] } else { &HIDDEN_V4 };
         let listed = rows.iter().filter(|&&(offset, size, _, listed)| {

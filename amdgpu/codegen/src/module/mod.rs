@@ -3,6 +3,7 @@
 
 mod assembly;
 mod call_graph;
+mod config;
 mod data;
 mod descriptor;
 mod lds;
@@ -18,13 +19,21 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use self::call_graph::CallGraph;
 use self::lds::LdsLayout;
 pub(crate) use self::output::write;
-pub(crate) use self::routine::{Kernel, Routine};
+pub(crate) use self::routine::{Kernel, Role, Routine};
 use crate::abi::inputs::InputSet;
 use crate::error::{Error, Fault};
 use crate::options::Options;
-use crate::subtarget::Subtarget;
+use crate::subtarget::{Os, Subtarget};
 
 pub(crate) type SymbolId = GlobalId;
+
+/// What a relocation refers to.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Symbol {
+    Global(GlobalId),
+    /// Something that the driver or another module defines.
+    Named(Box<[u8]>),
+}
 
 /// Sizes and alignments are the target's, whatever the module says.
 const DATA_LAYOUT: &str = "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32\
@@ -43,6 +52,8 @@ pub(crate) struct Program<'a> {
     pub lds: LdsLayout,
     intrinsics: SecondaryMap<GlobalId, Option<Intrinsic>>,
     calls: CallGraph,
+    /// The module has no kernel, and its driver links LDS variables.
+    has_only_shaders: bool,
 }
 
 impl<'a> Program<'a> {
@@ -50,17 +61,25 @@ impl<'a> Program<'a> {
         if !module.asm.trim_ascii().is_empty() {
             return Err(Fault::unsupported("module-level assembly").into());
         }
+        let subtarget = target::choose(module, options)?;
+        let pal_metadata = ["amdgpu.pal.metadata", "amdgpu.pal.metadata.msgpack"];
+        if subtarget.os == Os::Pal && pal_metadata.iter().any(|name| !module.named_nodes(name).is_empty()) {
+            return Err(Fault::unsupported("merging the module's own PAL metadata").into());
+        }
         let mut program = Program {
             module,
             options,
             layout: DATA_LAYOUT.parse().expect("the target's data layout is well formed"),
-            subtarget: target::choose(module, options)?,
+            subtarget,
             code_object_version: target::code_object_version(module)?,
             routines: Vec::new(),
             lds: LdsLayout::default(),
             intrinsics: SecondaryMap::new(),
             calls: CallGraph::default(),
+            has_only_shaders: false,
         };
+        program.has_only_shaders = matches!(program.subtarget.os, Os::Mesa | Os::None)
+            && !module.definitions().any(|(id, _)| routine::is_kernel(module, id));
         module.globals.functions().for_each(|id| program.intrinsics[id] = Intrinsic::of(module, id));
         program.calls = CallGraph::new(&program);
         program.lds = LdsLayout::new(&program)?;
@@ -106,5 +125,21 @@ impl<'a> Program<'a> {
 
     pub fn assembly_name(&self, id: GlobalId) -> String {
         assembly::quote(&self.symbol_name(id))
+    }
+
+    pub fn spell(&self, symbol: &Symbol) -> String {
+        match symbol {
+            Symbol::Global(id) => self.assembly_name(*id),
+            Symbol::Named(name) => assembly::quote(name),
+        }
+    }
+
+    /// Whether the driver gives an LDS variable its address, so that several shaders can share it.
+    pub fn is_placed_by_driver(&self, id: GlobalId) -> bool {
+        let global = &self.module.globals[id];
+        self.has_only_shaders
+            && global.linkage == Linkage::External
+            && global.as_variable().is_some()
+            && global.address_space(&self.module.ctx) == crate::abi::space::LOCAL
     }
 }

@@ -1,29 +1,35 @@
 //! Gathers code, descriptors and data, and writes them as an object.
 
 use bcforge_ir::{self as ir, GlobalId, GlobalKind, Linkage};
-use bcforge_isa::Generation;
 use bcforge_isa::code_object::{
-    Binding, Definition, Header, KernelDescriptor, Metadata, Object, Relocation, RelocationKind, SectionKind,
+    Binding, Definition, Header, KernelCode, KernelDescriptor, Object, Relocation, RelocationKind, SectionKind,
     Symbol, SymbolKind, Visibility,
 };
-use cranelift_entity::SecondaryMap;
+use bcforge_isa::{Features, Generation};
 
 use super::Program;
+use super::config::{Described, Pipeline};
 use super::data::{Address, Data};
 use super::descriptor::{self, Descriptor};
 use crate::FileType;
 use crate::abi::space;
 use crate::error::{Error, Fault, Result};
-use crate::finish::encode::Code;
+use crate::finish::encode::{Code, Reference};
 use crate::limits::{MAX_DATA_BYTES, MAX_FRAME_BYTES};
 use crate::pipeline::Compiled;
+use crate::subtarget::Os;
 
-const ELFOSABI_AMDGPU_HSA: u8 = 64;
 const KERNEL_ALIGN: u64 = 256;
 const S_NOP: u32 = 0xbf80_0000;
-pub(super) const S_CODE_END: u32 = 0xbf9f_0000;
-/// Instruction prefetch reads up to this many cache lines past the end of the code.
-pub(super) const PREFETCHED_LINES: u64 = 3;
+const S_CODE_END: u32 = 0xbf9f_0000;
+
+/// Instruction prefetch reads past the end of the code, so whole cache lines of `filler` follow it.
+#[derive(Clone, Copy)]
+pub(super) struct Padding {
+    pub line_bytes: u64,
+    pub lines: u64,
+    pub filler: u32,
+}
 
 /// A global that this module defines.
 pub(super) struct Unit {
@@ -33,51 +39,78 @@ pub(super) struct Unit {
 }
 
 pub(super) enum Contents {
-    Function(Code, Option<Descriptor>),
+    Function(Code, Option<Launch>),
     Data(SectionKind, Data),
     Zeros(u64),
     Alias(Address),
 }
 
+/// What a kernel is launched from.
+pub(super) enum Launch {
+    Descriptor(Descriptor),
+    /// It stands in front of the code.
+    Header(Box<KernelCode>),
+}
+
 pub(crate) fn write(program: &Program<'_>, functions: Vec<Compiled>) -> std::result::Result<Vec<u8>, Error> {
-    let module = program.module;
+    let (module, os) = (program.module, program.subtarget.os);
     let resources = descriptor::resources(program, &functions);
-    let (mut units, mut kernels) = (Vec::new(), Vec::new());
+    let (mut units, mut kernels, mut pipeline) = (Vec::new(), Vec::new(), Pipeline::default());
+    // An object with no code yet, but with all that describes it.
+    let mut object = Object { header: program.elf_header(), ..Object::default() };
     for (routine, compiled) in program.routines.iter().zip(functions) {
         let (id, needs) = (routine.id, resources[routine.id]);
-        let most = MAX_FRAME_BYTES * 32 / u64::from(routine.subtarget.wave_size());
-        if u64::from(needs.stack_bytes) >= most {
-            return Err(Fault::limit(format!(
-                "{} bytes of stack are more than a lane can have",
-                needs.stack_bytes
-            ))
-            .in_global(module, id));
+        if u64::from(needs.stack_bytes) >= MAX_FRAME_BYTES * 32 / u64::from(routine.subtarget.wave_size()) {
+            let message = format!("{} bytes of stack are more than a lane can have", needs.stack_bytes);
+            return Err(Fault::limit(message).in_global(module, id));
         }
-        kernels.extend(
-            routine.kernel.as_ref().map(|kernel| program.kernel_metadata(routine, kernel, needs, &compiled)),
-        );
-        let descriptor = routine
-            .kernel
-            .as_ref()
-            .map(|kernel| Descriptor::new(program, routine, kernel, needs, compiled.code.bytes.len()));
+        let describe = || Descriptor::new(program, routine, needs, compiled.code.bytes.len());
+        let launch = if os == Os::Hsa {
+            kernels.extend(routine.kernel().map(|kernel| program.kernel_metadata(routine, kernel, needs, &compiled)));
+            routine.kernel().map(|_| Launch::Descriptor(describe()))
+        } else {
+            let described = Described { program, routine, compiled: &compiled, needs, descriptor: &describe().binary };
+            if os == Os::Pal { pipeline.add(&described) } else { object.config.extend(described.config()) }
+            described.kernel_code().map(|header| Launch::Header(Box::new(header)))
+        };
         let align = program.stated_align(id).map_err(|fault| fault.in_global(module, id))?;
-        let align = align.max(Some(if descriptor.is_some() { KERNEL_ALIGN } else { 4 })).unwrap_or(1);
-        units.push(Unit { id, align, contents: Contents::Function(compiled.code, descriptor) });
+        let align = align.unwrap_or(1).max(if routine.starts_wave() { KERNEL_ALIGN } else { 4 });
+        units.push(Unit { id, align, contents: Contents::Function(compiled.code, launch) });
     }
     let others = module.globals.variables().chain(module.globals.aliases()).chain(module.globals.ifuncs());
     for id in others.filter(|&id| program.defines(id)) {
         units.extend(program.unit(id).map_err(|fault| fault.in_global(module, id))?);
     }
-    let metadata = program.metadata(kernels);
+    object.metadata = (os == Os::Hsa).then(|| program.metadata(kernels));
+    object.isa_name = (os != Os::Hsa).then(|| program.target_name());
+    object.pal_metadata = (os == Os::Pal).then(|| pipeline.into_document());
     let file = match program.options.file_type {
-        FileType::Assembly => return Ok(super::assembly::write(program, &units, &metadata).into_bytes()),
-        FileType::Object => build_object(program, units, metadata)?.to_relocatable(),
-        FileType::Loadable => build_object(program, units, metadata)?.to_loadable(),
+        FileType::Assembly => return Ok(super::assembly::write(program, &units, &object).into_bytes()),
+        FileType::Object => build_object(program, units, object)?.to_relocatable(),
+        FileType::Loadable if os == Os::Hsa => build_object(program, units, object)?.to_loadable(),
+        FileType::Loadable => return Err(Fault::unsupported("a loadable code object outside HSA").into()),
     };
     Ok(file.map_err(|error| Fault::invalid(error.to_string()))?)
 }
 
 impl Program<'_> {
+    fn elf_header(&self) -> Header {
+        let (os_abi, abi_version) = match self.subtarget.os {
+            Os::Hsa => (64, self.code_object_version as u8 - 2),
+            Os::Pal => (65, 0),
+            Os::Mesa => (66, 0),
+            Os::None => (0, 0),
+        };
+        // Outside HSA a setting has one bit, which says that it may be on.
+        let bit = |setting, bit: u32| if matches!(setting, bcforge_isa::Setting::Any | bcforge_isa::Setting::On) { bit } else { 0 };
+        let target = &self.subtarget;
+        let flags = match target.os {
+            Os::Hsa => target.elf_flags(),
+            _ => u32::from(target.processor.elf_mach) | bit(target.xnack, 0x100) | bit(target.sramecc, 0x200),
+        };
+        Header { os_abi, abi_version, flags }
+    }
+
     fn stated_align(&self, id: GlobalId) -> Result<Option<u64>> {
         match self.module.globals[id].align.map(ir::Align::bytes) {
             Some(align) if align > MAX_DATA_BYTES => {
@@ -154,39 +187,45 @@ impl Program<'_> {
             ir::Visibility::Hidden => Visibility::Hidden,
             ir::Visibility::Protected => Visibility::Protected,
         };
-        let kind = if self.module.ctx.types.as_function(global.ty).is_some() {
-            SymbolKind::Function
-        } else {
-            SymbolKind::Data
+        let (types, layout) = (&self.module.ctx.types, &self.layout);
+        let kind = match types.as_function(global.ty) {
+            Some(_) if self.subtarget.os == Os::Mesa && super::routine::is_kernel(self.module, id) => SymbolKind::MesaKernel,
+            Some(_) => SymbolKind::Function,
+            None if self.is_placed_by_driver(id) => SymbolKind::Lds {
+                size: layout.alloc_size(types, global.ty),
+                align: global.align.map_or(4, ir::Align::bytes),
+            },
+            None => SymbolKind::Data,
         };
         Symbol { name: self.symbol_name(id), kind, binding, visibility, definition: None }
     }
 
-    /// The size of an instruction cache line, on the chips whose code must be padded.
-    pub(super) fn padded_line(&self) -> Option<u64> {
-        self.subtarget
-            .is_rdna()
-            .then(|| if self.subtarget.generation() >= Generation::Gfx11 { 128 } else { 64 })
+    pub(super) fn padding(&self) -> Option<Padding> {
+        let (line_bytes, lines, filler) = match self.subtarget.generation() {
+            _ if !matches!(self.subtarget.os, Os::Hsa | Os::Pal) => return None,
+            _ if self.subtarget.has_feature(Features::CDNA2) => (64, 16, S_NOP),
+            Generation::Gfx10 => (64, 3, S_CODE_END),
+            Generation::Gfx11 | Generation::Gfx12 => (128, 3, S_CODE_END),
+            _ => return None,
+        };
+        Some(Padding { line_bytes, lines, filler })
     }
 }
 
 struct ObjectBuilder<'a> {
     program: &'a Program<'a>,
     object: Object,
-    indices: SecondaryMap<GlobalId, Option<usize>>,
+    indices: hashbrown::HashMap<super::Symbol, usize>,
 }
 
-fn build_object(program: &Program<'_>, units: Vec<Unit>, metadata: Metadata) -> Result<Object> {
-    let abi_version = program.code_object_version as u8 - 2;
-    let header = Header { os_abi: ELFOSABI_AMDGPU_HSA, abi_version, flags: program.subtarget.elf_flags() };
-    let object = Object { header, metadata: Some(metadata), ..Object::default() };
-    let mut builder = ObjectBuilder { program, object, indices: SecondaryMap::new() };
+fn build_object(program: &Program<'_>, units: Vec<Unit>, object: Object) -> Result<Object> {
+    let mut builder = ObjectBuilder { program, object, indices: hashbrown::HashMap::new() };
     units.into_iter().for_each(|unit| builder.add(unit));
-    if let Some(line) = program.padded_line() {
+    if let Some(Padding { line_bytes, lines, filler }) = program.padding() {
         let text = builder.object.section_mut(SectionKind::Text);
-        let end = text.size().next_multiple_of(line) + PREFETCHED_LINES * line;
-        pad(&mut text.bytes, end, S_CODE_END);
-        text.align = text.align.max(line);
+        let end = text.size().next_multiple_of(line_bytes) + lines * line_bytes;
+        pad(&mut text.bytes, end, filler);
+        text.align = text.align.max(line_bytes);
     }
     match builder.object.symbols.iter().find(|symbol| symbol.name.contains(&0)) {
         Some(symbol) => {
@@ -202,10 +241,36 @@ fn pad(bytes: &mut Vec<u8>, end: u64, filler: u32) {
 
 impl ObjectBuilder<'_> {
     fn symbol(&mut self, id: GlobalId) -> usize {
-        *self.indices[id].get_or_insert_with(|| {
-            self.object.symbols.push(self.program.symbol(id));
+        self.index_of(super::Symbol::Global(id))
+    }
+
+    fn index_of(&mut self, symbol: super::Symbol) -> usize {
+        *self.indices.entry(symbol).or_insert_with_key(|symbol| {
+            self.object.symbols.push(match symbol {
+                super::Symbol::Global(id) => self.program.symbol(*id),
+                super::Symbol::Named(name) => Symbol {
+                    name: name.to_vec(),
+                    kind: SymbolKind::Data,
+                    binding: Binding::Global,
+                    visibility: Visibility::Default,
+                    definition: None,
+                },
+            });
             self.object.symbols.len() - 1
         })
+    }
+
+    fn add_function(&mut self, id: GlobalId, align: u64, code: Code, launch: Option<Launch>) -> Definition {
+        let header: &[u8] = if let Some(Launch::Header(header)) = &launch { &header.bytes } else { &[] };
+        let place = self.append(SectionKind::Text, align, &[header, &code.bytes].concat());
+        for Reference { offset, kind, symbol, addend } in code.references {
+            let (offset, symbol) = (place.offset + (header.len() + offset) as u64, self.index_of(symbol));
+            self.object.section_mut(SectionKind::Text).relocations.push(Relocation { offset, kind, symbol, addend });
+        }
+        if let Some(Launch::Descriptor(descriptor)) = launch {
+            self.add_descriptor(id, &descriptor.binary);
+        }
+        place
     }
 
     fn append(&mut self, kind: SectionKind, align: u64, bytes: &[u8]) -> Definition {
@@ -234,14 +299,7 @@ impl ObjectBuilder<'_> {
     fn add(&mut self, Unit { id, align, contents }: Unit) {
         let index = self.symbol(id);
         self.object.symbols[index].definition = match contents {
-            Contents::Function(code, descriptor) => {
-                let place = self.append(SectionKind::Text, align, &code.bytes);
-                code.references.iter().for_each(|r| {
-                    self.relocate(place, r.offset, r.kind, Address { symbol: r.symbol, addend: r.addend })
-                });
-                descriptor.into_iter().for_each(|descriptor| self.add_descriptor(id, &descriptor.binary));
-                Some(place)
-            }
+            Contents::Function(code, launch) => Some(self.add_function(id, align, code, launch)),
             Contents::Data(section, data) => {
                 let place = self.append(section, align, &data.bytes);
                 data.pointers.iter().for_each(|&(offset, address)| {

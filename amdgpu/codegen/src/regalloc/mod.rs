@@ -38,7 +38,7 @@ pub(crate) fn alignment(file: File, count: usize, aligned_vgprs: bool) -> usize 
         (_, 1) => 1,
         (File::Scalar, 2) => 2,
         (File::Scalar, _) => 4,
-        (File::Vector, _) => 1 + usize::from(aligned_vgprs),
+        _ => 1 + usize::from(aligned_vgprs),
     }
 }
 

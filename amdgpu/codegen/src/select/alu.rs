@@ -7,7 +7,7 @@ use super::Selector;
 use super::operands::VectorSource;
 use crate::error::Result;
 use crate::lir::{self, IntOp, Predicate, Value, WideOp, Words};
-use crate::mir::{Constraint, File, Inst, Operand, Run};
+use crate::mir::{File, Inst, Operand, Run};
 
 /// The scalar and the vector instruction.
 fn int_instructions(op: IntOp) -> (Op, Op) {
@@ -114,20 +114,24 @@ impl Selector<'_> {
         const LOW_HALF: u32 = 16 << 16;
         let def = [self.define(inst.results()).into()];
         let (mut value, amount) = (self.operand(inst.args[0]), self.operand(inst.args[1]));
-        let (vector, extend) = match op {
+        let (narrow, extend) = match op {
             IntOp::Shl => (op::V_LSHLREV_B16, None),
-            IntOp::LShr => (op::V_LSHRREV_B16, Some(op::S_BFE_U32)),
-            _ => (op::V_ASHRREV_I16, Some(op::S_BFE_I32)),
+            IntOp::LShr => (op::V_LSHRREV_B16, Some([op::S_BFE_U32, op::V_BFE_U32])),
+            _ => (op::V_ASHRREV_I16, Some([op::S_BFE_I32, op::V_BFE_I32])),
         };
-        if !self.is_scalar(inst.result(0)) {
-            return self.valu(vector, &def, &[amount, value]);
+        let (is_scalar, (scalar, vector)) = (self.is_scalar(inst.result(0)), int_instructions(op));
+        if !is_scalar && self.subtarget.has(narrow) {
+            return self.valu(narrow, &def, &[amount, value]);
         }
         if let Some(extend) = extend {
-            let extended = self.fresh(File::Scalar, 1).into();
-            self.salu(extend, &[extended], &[value, constant(LOW_HALF)])?;
+            let extended = self.fresh_like(inst.result(0)).into();
+            match is_scalar {
+                true => self.salu(extend[0], &[extended], &[value, constant(LOW_HALF)])?,
+                false => self.valu(extend[1], &[extended], &[value, constant(0), constant(16)])?,
+            }
             value = extended;
         }
-        self.salu(int_instructions(op).0, &def, &[value, amount])
+        if is_scalar { self.salu(scalar, &def, &[value, amount]) } else { self.valu(vector, &def, &[amount, value]) }
     }
 
     /// The value, offset and width if the operation extracts a field.
@@ -220,7 +224,10 @@ impl Selector<'_> {
         let (value, amount) = (self.wide_operand(&inst.args[..2]), self.operand(inst.args[2]));
         match self.is_scalar(inst.result(0)) {
             true => self.salu(scalar, &[def.into()], &[value, amount]),
-            false => self.valu(vector, &[def.into()], &[amount, value]),
+            false => match vector.swapped().filter(|_| !self.subtarget.has(vector)) {
+                Some(older) => self.valu(older, &[def.into()], &[value, amount]),
+                None => self.valu(vector, &[def.into()], &[amount, value]),
+            },
         }
     }
 
@@ -283,7 +290,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn vector_operation(&mut self, op: Op, inst: &lir::Inst) -> Result<()> {
-        let signature = self.signature(op)?;
+        let signature = self.subtarget.signature(op)?;
         let mut srcs: SmallVec<[VectorSource; 4]> = SmallVec::new();
         let mut rest = &inst.args[..];
         for (index, info) in signature.srcs.into_iter().flatten().enumerate() {
@@ -297,11 +304,7 @@ impl Selector<'_> {
             srcs.push(self.float_source(words, info, takes_modifiers, signature.defs[1].is_none()));
         }
         if let [condition] = *rest {
-            let vcc = self.out.new_run(
-                File::Scalar,
-                self.subtarget.mask_dwords().into(),
-                Constraint::Fixed(self.subtarget.vcc()),
-            );
+            let vcc = self.pinned(self.subtarget.vcc());
             self.push(Inst::copy(vcc, self.operand(condition)));
             srcs.push(Operand::Run(vcc).into());
         }

@@ -83,7 +83,7 @@ impl Selector<'_> {
     fn start_block(&mut self, block: mir::BlockId) {
         self.current = block;
         self.masks.unwritten = self.masks.to_clear.remove(&block).unwrap_or_default();
-        self.recent_copies.clear();
+        self.forget_recent();
         self.in_scc = None;
     }
 

@@ -1,15 +1,18 @@
 //! Loads, stores and atomics, with as much of the address as possible folded into the instruction.
 
-use bcforge_isa::{Op, op, slot};
+use bcforge_isa::{Generation, Op, Reg, op, slot};
 
 use super::Selector;
 use crate::abi::{SCRATCH_RESOURCE, STACK_POINTER};
 use crate::lir::{self, Access, Cache, IntOp, Space, Value, Words};
-use crate::mir::{File, Inst, Kind, Operand};
+use crate::mir::{File, Inst, Kind, Operand, Run};
+use crate::subtarget::{GlobalAccess, Os};
 
-const SCALAR_OFFSETS: std::ops::Range<i64> = 0..1 << 20;
 const LOCAL_OFFSETS: std::ops::Range<i64> = 0..1 << 16;
-const PRIVATE_OFFSETS: std::ops::Range<i64> = 0..1 << 12;
+const BUFFER_OFFSETS: std::ops::Range<i64> = 0..1 << 12;
+/// The last word of a resource for untyped accesses, and the bit that makes its addresses the process's.
+const PLAIN_BUFFER: u32 = 0xf000;
+const TRANSLATED: u32 = 1 << 24;
 
 /// By size: 1, 2, 4, 8, 12 and 16 bytes.
 type BySize = [Op; 6];
@@ -57,20 +60,26 @@ struct Address {
     offset: i64,
     /// A buffer instruction adds its VGPR.
     offen: bool,
+    /// A buffer instruction adds its pair of VGPRs.
+    addr64: bool,
+    gds: bool,
+    /// The limit in `m0` on the addresses of a `ds_` instruction.
+    limit: Option<Run>,
 }
 
 impl Address {
     fn new(offset: i64, operands: &[(usize, Operand)]) -> Address {
         let mut srcs = [Operand::None; 4];
         operands.iter().for_each(|&(slot, operand)| srcs[slot] = operand);
-        Address { srcs, offset, offen: false }
+        Address { srcs, offset, offen: false, addr64: false, gds: false, limit: None }
     }
 
     fn inst(self, op: Op, cache: Cache) -> Inst {
         let mut inst = Inst::new(Kind::machine(op), &[], &self.srcs);
+        inst.srcs.extend(self.limit.map(Operand::Run));
         let mods = inst.mods();
-        (mods.offset, mods.offen) = (self.offset as i32, self.offen);
-        (mods.glc, mods.slc, mods.dlc) = (cache.glc, cache.slc, cache.dlc);
+        (mods.offset, mods.offen, mods.addr64, mods.gds) = (self.offset as i32, self.offen, self.addr64, self.gds);
+        cache.apply(mods);
         inst
     }
 }
@@ -79,8 +88,12 @@ impl Selector<'_> {
     fn instruction(&self, space: Space, is_store: bool, bytes: usize) -> Op {
         let ops = match space {
             Space::Flat => table::FLAT,
-            Space::Global => table::GLOBAL,
-            Space::Local => table::LOCAL,
+            Space::Global => match self.subtarget.global_access() {
+                GlobalAccess::Buffer => table::BUFFER,
+                GlobalAccess::Flat => table::FLAT,
+                GlobalAccess::Global => table::GLOBAL,
+            },
+            Space::Local | Space::Region => table::LOCAL,
             Space::Private if self.subtarget.has_flat_scratch() => table::SCRATCH,
             Space::Private => table::BUFFER,
         };
@@ -98,6 +111,9 @@ impl Selector<'_> {
         };
         let mut rest = &results[..];
         while !rest.is_empty() {
+            if rest.len() < results.len() && !is_scalar && self.subtarget.global_access() == GlobalAccess::Flat {
+                address = self.advance_flat(address);
+            }
             let count = if is_scalar { 1 << rest.len().ilog2() } else { rest.len().min(4) };
             let op = match is_scalar {
                 true => [op::S_LOAD_B32, op::S_LOAD_B64, op::S_LOAD_B128, op::S_LOAD_B256, op::S_LOAD_B512]
@@ -112,6 +128,16 @@ impl Selector<'_> {
         }
     }
 
+    /// Adds an address's offset to its VGPRs, for an instruction that has no field for it.
+    fn advance_flat(&mut self, address: Address) -> Address {
+        let old = address.srcs[slot::ADDRESS].run().expect("a flat address is in VGPRs");
+        let (new, carry, unused) = (self.fresh(File::Vector, 2), self.fresh_mask().into(), self.fresh_mask().into());
+        let (step, zero) = (Operand::Const(address.offset as u64), Operand::Const(0));
+        self.emit(op::V_ADD_CO_U32, &[new.part(0).into(), carry], &[step, old.part(0).into()]);
+        self.emit(op::V_ADD_CO_CI_U32, &[new.part(1).into(), unused], &[zero, old.part(1).into(), carry]);
+        Address::new(0, &[(slot::ADDRESS, new.into())])
+    }
+
     pub(super) fn store(&mut self, access: Access, inst: &lir::Inst) {
         let (address, data) = inst.args.split_at(access.space.address_words());
         let mut address = self.address(access.space, address, 0);
@@ -119,23 +145,25 @@ impl Selector<'_> {
         self.push(address.inst(self.instruction(access.space, true, access.bytes.into()), access.cache));
     }
 
-    pub(super) fn atomic(&mut self, space: Space, [returning, plain]: [Op; 2], inst: &lir::Inst) {
+    pub(super) fn atomic(&mut self, access: Access, [returning, plain]: [Op; 2], inst: &lir::Inst) {
+        let (space, count) = (access.space, inst.results().len());
         let (address, data) = inst.args.split_at(space.address_words());
         let mut address = self.address(space, address, 0);
+        let always_returns = returning == plain && (space.is_data_share() || returning == op::GLOBAL_ATOMIC_CSUB_U32);
+        let returns = always_returns || inst.results().any(|result| self.use_counts[result.index()] > 0);
+        // A buffer instruction returns the old value in the registers of its data.
+        let is_tied = returns && returning.class() == bcforge_isa::Class::Buffer;
         // An LDS exchange has two data operands where the others have one of double width.
-        let (first, second) =
-            data.split_at(if space == Space::Local { inst.results().len() } else { data.len() });
-        address.srcs[slot::DATA] = self.gather(first, File::Vector).into();
+        let (first, second) = data.split_at(if space.is_data_share() { count } else { data.len() });
+        address.srcs[slot::DATA] = self.template_source(lir::Slot::Vector(first.len() as u8), first, is_tied);
         if !second.is_empty() {
             address.srcs[slot::DATA1] = self.gather(second, File::Vector).into();
         }
-        let always_returns =
-            returning == plain && (space == Space::Local || returning == op::GLOBAL_ATOMIC_CSUB_U32);
-        let returns = always_returns || inst.results().any(|result| self.use_counts[result.index()] > 0);
-        let mut atomic = address.inst(if returns { returning } else { plain }, Cache::default());
+        let mut atomic = address.inst(if returns { returning } else { plain }, access.cache);
         if returns {
             atomic.defs.push(self.define(inst.results()).into());
         }
+        atomic.tied.extend(is_tied.then_some((0, slot::DATA as u8)));
         self.push(atomic);
     }
 
@@ -162,14 +190,15 @@ impl Selector<'_> {
     }
 
     fn scalar_address(&mut self, pair: &[Value], span: i64) -> Address {
-        let (mut base, mut offset) = self.split_offset(pair, SCALAR_OFFSETS, span);
+        let (mut base, mut offset) = self.split_offset(pair, self.subtarget.scalar_offsets(), span);
         // The hardware drops the low two bits of each term, and not of their sum.
         if offset % 4 != 0 {
             (base, offset) = (Words::from_slice(pair), 0);
         }
         let mut index = Operand::None;
+        let takes_index = offset + span == 0 || !self.subtarget.is_before(Generation::Gfx9);
         if let Some((inner, value)) =
-            self.split_index(&base).filter(|&(_, value)| self.lir[value].possible.is_multiple_of(4))
+            self.split_index(&base).filter(|&(_, value)| takes_index && self.lir[value].possible.is_multiple_of(4))
         {
             (base, index) = (inner, self.gather(&[value], File::Scalar).into());
         }
@@ -181,27 +210,81 @@ impl Selector<'_> {
     }
 
     fn address(&mut self, space: Space, address: &[Value], span: i64) -> Address {
-        match space {
+        match (space, self.subtarget.global_access()) {
             // Which memory a flat address means is decided before the offset is added.
-            Space::Flat => Address::new(0, &[self.in_vgprs(address)]),
-            Space::Global => {
-                let (base, offset) = self.split_offset(address, self.subtarget.global_offsets(), span);
-                let (base, index) = match self.split_index(&base) {
-                    _ if base.iter().all(|&word| self.is_scalar(word)) => (base, self.zero_vgpr()),
-                    Some((base, index)) => (base, self.in_vgprs(&[index]).1),
-                    None => return Address::new(offset, &[self.in_vgprs(&base)]),
-                };
-                Address::new(
-                    offset,
-                    &[(slot::ADDRESS, index), (slot::BASE, self.gather(&base, File::Scalar).into())],
-                )
-            }
-            Space::Local => match self.split_offset32(address[0], LOCAL_OFFSETS) {
-                (Some(base), offset) => Address::new(offset, &[self.in_vgprs(&[base])]),
-                (None, offset) => Address::new(offset, &[(slot::ADDRESS, self.zero_vgpr())]),
-            },
-            Space::Private => self.private_address(address[0]),
+            (Space::Flat, _) | (Space::Global, GlobalAccess::Flat) => Address::new(0, &[self.in_vgprs(address)]),
+            (Space::Global, GlobalAccess::Global) => self.global_address(address, span),
+            (Space::Global, GlobalAccess::Buffer) => self.buffer_address(address, span),
+            (Space::Local | Space::Region, _) => self.data_share_address(address[0], space == Space::Region),
+            (Space::Private, _) => self.private_address(address[0]),
         }
+    }
+
+    fn are_scalar(&self, values: &[Value]) -> bool {
+        values.iter().all(|&value| self.is_scalar(value))
+    }
+
+    fn global_address(&mut self, pair: &[Value], span: i64) -> Address {
+        let (base, offset) = self.split_offset(pair, self.subtarget.global_offsets(), span);
+        let (base, index) = match self.split_index(&base) {
+            _ if self.are_scalar(&base) => (base, self.zero_vgpr()),
+            Some((base, index)) => (base, self.in_vgprs(&[index]).1),
+            None => return Address::new(offset, &[self.in_vgprs(&base)]),
+        };
+        Address::new(offset, &[(slot::ADDRESS, index), (slot::BASE, self.gather(&base, File::Scalar).into())])
+    }
+
+    /// A uniform address, or the base that an index is added to, becomes the base of a resource.
+    fn buffer_address(&mut self, pair: &[Value], span: i64) -> Address {
+        let (address, offset) = self.split_offset(pair, BUFFER_OFFSETS, span);
+        let (base, vector) = match self.terms(&address) {
+            _ if self.are_scalar(&address) => (address, Words::new()),
+            // Only the first term is surely a pointer, which leaves the resource's other fields zero.
+            Some((base, index)) if self.are_scalar(&base) && self.lir.as_const(index[1]) == Some(0) => (base, index),
+            _ => (Words::new(), address),
+        };
+        let addr64 = !vector.is_empty();
+        let resource = self.global_resource(base, if addr64 { 0 } else { u32::MAX });
+        let vector = if addr64 { self.in_vgprs(&vector) } else { (slot::ADDRESS, Operand::None) };
+        let operands = [vector, (slot::BASE, resource.into()), (slot::SOFFSET, Operand::Const(0))];
+        Address { addr64, ..Address::new(offset, &operands) }
+    }
+
+    /// A resource of `size` bytes at `base`, which is zero if it is empty.
+    fn global_resource(&mut self, base: Words, size: u32) -> Run {
+        if let Some((.., run)) = self.recent_resource.as_ref().filter(|recent| (&recent.0, recent.1) == (&base, size)) {
+            return *run;
+        }
+        let run = self.fresh(File::Scalar, 4);
+        self.fill(run, &base);
+        let flags = PLAIN_BUFFER | if self.subtarget.os == Os::Hsa { TRANSLATED } else { 0 };
+        for (index, bits) in [0, 0, size, flags].into_iter().enumerate().skip(base.len()) {
+            self.push(Inst::copy(run.part(index), Operand::Const(bits.into())));
+        }
+        self.recent_resource = Some((base, size, run));
+        run
+    }
+
+    fn data_share_address(&mut self, address: Value, gds: bool) -> Address {
+        let (mut base, mut offset) = self.split_offset32(address, LOCAL_OFFSETS);
+        // gfx6 checks the base alone against the limit.
+        if self.subtarget.is_before(Generation::Gfx7) && base.is_some_and(|base| self.may_be_negative(base)) {
+            (base, offset) = (Some(address), 0);
+        }
+        let base = match base {
+            Some(base) => self.in_vgprs(&[base]),
+            None => (slot::ADDRESS, self.zero_vgpr()),
+        };
+        let limit = (gds || self.subtarget.is_before(Generation::Gfx9)).then(|| {
+            let m0 = self.pinned(Reg::M0);
+            self.push(Inst::copy(m0, Operand::Const(if gds { self.stack.gds_bytes } else { u32::MAX }.into())));
+            m0
+        });
+        Address { gds, limit, ..Address::new(offset, &[base]) }
+    }
+
+    fn may_be_negative(&self, value: Value) -> bool {
+        self.lir[value].possible >> 31 != 0
     }
 
     fn split_offset32(&self, address: Value, range: std::ops::Range<i64>) -> (Option<Value>, i64) {
@@ -213,22 +296,23 @@ impl Selector<'_> {
     }
 
     fn private_address(&mut self, address: Value) -> Address {
-        let (mut base, mut offset) = self.split_offset32(address, PRIVATE_OFFSETS);
+        let (mut base, mut offset) = self.split_offset32(address, BUFFER_OFFSETS);
         let register = match base.and_then(|base| self.lir.producer(base)).map(|inst| &inst.op) {
             Some(lir::Op::FrameBase) => self.stack.frame_base(),
             Some(lir::Op::OutgoingBase) => Some(STACK_POINTER),
             _ => None,
         };
         base = base.filter(|_| register.is_none());
+        // The base of a scratch instruction must itself be a valid address, as must a buffer's before gfx9.
+        let is_checked = self.subtarget.has_flat_scratch() || self.subtarget.is_before(Generation::Gfx9);
+        if is_checked && base.is_some_and(|base| self.may_be_negative(base)) {
+            (base, offset) = (Some(address), 0);
+        }
         if !self.subtarget.has_flat_scratch() {
             let index = base.map_or((slot::ADDRESS, Operand::None), |base| self.in_vgprs(&[base]));
             let scalar = (slot::SOFFSET, register.map_or(Operand::Const(0), Operand::Reg));
             let operands = [index, scalar, (slot::BASE, SCRATCH_RESOURCE.into())];
             return Address { offen: base.is_some(), ..Address::new(offset, &operands) };
-        }
-        // The base of a scratch instruction must itself be a valid address.
-        if base.is_some_and(|base| self.lir[base].possible >> 31 != 0) {
-            (base, offset) = (Some(address), 0);
         }
         let operand = match base {
             Some(base) if self.is_scalar(base) => (slot::BASE, self.gather(&[base], File::Scalar).into()),

@@ -50,6 +50,8 @@ struct Selector<'a> {
     masks: control::Masks,
     /// Operands that this block has lately copied to registers.
     recent_copies: SmallVec<[(Operand, Run); operands::RECENT_COPIES]>,
+    /// The latest resource through which global memory was reached, with its base and its size.
+    recent_resource: Option<(Words, u32, Run)>,
     /// The truth value that SCC holds.
     in_scc: Option<Value>,
 }
@@ -73,6 +75,7 @@ pub(crate) fn run(source: Source<'_>, subtarget: &Subtarget, stack: StackUse) ->
         use_counts,
         masks: control::Masks::default(),
         recent_copies: SmallVec::new(),
+        recent_resource: None,
         in_scc: None,
     };
     selector.out.blocks = blocks;
@@ -107,7 +110,7 @@ impl<'a> Selector<'a> {
             }
             Op::Load(access) => self.load(*access, inst),
             Op::Store(access) => self.store(*access, inst),
-            Op::Atomic(space, ops) => self.atomic(*space, *ops, inst),
+            Op::Atomic(access, ops) => self.atomic(*access, *ops, inst),
             Op::Drain(drain) => self.push(Inst::new(Kind::Drain(*drain), &[], &[])),
             Op::Machine(template) => self.template(template, inst)?,
         }
@@ -115,14 +118,19 @@ impl<'a> Selector<'a> {
     }
 
     fn push(&mut self, inst: Inst) {
-        let is_vector = || inst.defined().chain(inst.used()).any(|var| self.out.file(var) == File::Vector);
+        let is_vector = || self.out.is_vector(&inst);
         if self.in_scc.is_some() && (inst.effects().contains(Effects::WRITES_SCC) || is_vector()) {
             self.in_scc = None;
         }
         if inst.kind == Kind::Call {
-            self.recent_copies.clear();
+            self.forget_recent();
         }
         self.out.blocks[self.current as usize].insts.push(inst);
+    }
+
+    fn forget_recent(&mut self) {
+        self.recent_copies.clear();
+        self.recent_resource = None;
     }
 
     /// Emits an instruction whose operands are legal as they are.

@@ -1,12 +1,12 @@
 //! Gets operands into the registers, or the constant fields, that an instruction accepts.
 
-use bcforge_isa::{Accepts, Class, Effects, Op, OperandInfo, Signature, op};
+use bcforge_isa::{Accepts, Class, Effects, Op, OperandInfo, op};
 use smallvec::SmallVec;
 
 use super::Selector;
-use crate::error::{Fault, Result};
+use crate::error::Result;
 use crate::lir::{Def, Value};
-use crate::mir::{File, Inst, Kind, Operand, Run};
+use crate::mir::{Constraint, File, Inst, Kind, Operand, Run};
 use crate::regalloc::alignment;
 
 /// Reusing a copy saves an instruction but keeps a register busy, so only this many are remembered.
@@ -116,7 +116,7 @@ impl Selector<'_> {
     }
 
     /// A constant or SGPRs, in registers of `file`.
-    fn copy_to(&mut self, operand: Operand, file: File, count: u8) -> Run {
+    pub(super) fn copy_to(&mut self, operand: Operand, file: File, count: u8) -> Run {
         let is_same = |&(from, to): &(Operand, Run)| {
             from == operand && to.count == count && self.out.file(to.first) == file
         };
@@ -143,14 +143,9 @@ impl Selector<'_> {
         operand.run().unwrap_or_else(|| self.copy_to(operand, File::Scalar, self.subtarget.mask_dwords()))
     }
 
-    pub(super) fn signature(&self, op: Op) -> Result<Signature> {
-        let lacks = || Fault::unsupported(format!("{} on {}", op.name(), self.subtarget.processor.name));
-        op.signature(self.subtarget).ok_or_else(lacks)
-    }
-
     /// Emits a scalar instruction, which takes one literal. Anything in front of it leaves SCC alone.
     pub(super) fn salu(&mut self, op: Op, defs: &[Operand], srcs: &[Operand]) -> Result<()> {
-        let signature = self.signature(op)?;
+        let signature = self.subtarget.signature(op)?;
         let mut srcs: SmallVec<[Operand; 2]> = SmallVec::from_slice(srcs);
         let mut literal = None;
         for (src, info) in srcs.iter_mut().zip(signature.srcs.into_iter().flatten()) {
@@ -168,8 +163,20 @@ impl Selector<'_> {
         operand.run().is_some_and(|run| self.out.file(run.first) == File::Vector)
     }
 
+    fn is_vcc(&self, operand: Operand) -> bool {
+        operand.run().is_some_and(|run| self.out.group(run.first).constraint == Constraint::Fixed(self.subtarget.vcc()))
+    }
+
     pub(super) fn valu(&mut self, op: Op, defs: &[Operand], srcs: &[Operand]) -> Result<()> {
-        self.valu_with_modifiers(op, defs, srcs.iter().map(|&src| src.into()).collect())
+        let sources = srcs.iter().map(|&src| src.into()).collect();
+        let with_carry = match op {
+            op::V_ADD_NC_U32 if !self.subtarget.has(op) => op::V_ADD_CO_U32,
+            op::V_SUB_NC_U32 if !self.subtarget.has(op) => op::V_SUB_CO_U32,
+            _ => return self.valu_with_modifiers(op, defs, sources),
+        };
+        // With its carry in `vcc` the instruction is short, and takes a literal.
+        let carry = self.pinned(self.subtarget.vcc());
+        self.valu_with_modifiers(with_carry, &[defs[0], carry.into()], sources)
     }
 
     /// Emits a vector instruction. A constant stays inline or a literal if it can, goes to an SGPR if
@@ -180,7 +187,7 @@ impl Selector<'_> {
         defs: &[Operand],
         mut srcs: SmallVec<[VectorSource; 4]>,
     ) -> Result<()> {
-        let mut signature = self.signature(op)?;
+        let mut signature = self.subtarget.signature(op)?;
         if let [first, second, ..] = srcs[..]
             && signature.has_e32
             && self.is_in_vgprs(first.operand)
@@ -192,7 +199,7 @@ impl Selector<'_> {
             srcs.swap(0, 1);
         }
         let is_short = signature.has_e32
-            && defs.iter().all(|&def| self.is_in_vgprs(def))
+            && defs.iter().all(|&def| self.is_in_vgprs(def) || self.is_vcc(def))
             && srcs.iter().all(|src| !src.neg && !src.abs)
             && srcs.iter().skip(1).all(|src| self.is_in_vgprs(src.operand));
 

@@ -1,6 +1,6 @@
 //! Instructions that lowering has already chosen: intrinsics, calls and inline assembly.
 
-use bcforge_isa::{Reg, Type};
+use bcforge_isa::{Reg, RegFile, Type, op};
 
 use super::Selector;
 use crate::error::Result;
@@ -19,7 +19,7 @@ fn file_of(slot: Slot) -> File {
 impl Selector<'_> {
     pub(super) fn template(&mut self, template: &Template, inst: &lir::Inst) -> Result<()> {
         if let Kind::Machine { op, .. } = template.kind {
-            self.signature(op)?;
+            self.subtarget.signature(op)?;
         }
         let mut out = Inst::new(template.kind.clone(), &[], &[]);
         (out.early_clobber, out.has_effects) = (template.early_clobber, template.has_effects);
@@ -31,37 +31,58 @@ impl Selector<'_> {
         // Pinned registers are filled last, to hold them for as short a time as possible.
         for (index, (slot, values)) in split(&template.srcs, &inst.args).enumerate() {
             if let Slot::Pinned(reg) = slot {
-                let run = self.pinned(reg);
-                self.fill(run, values);
-                out.srcs[index] = run.into();
+                out.srcs[index] = self.fill_pinned(reg, values).into();
             }
         }
         let results: Words = inst.results().collect();
-        let mut pinned: Vec<(Run, &[Value])> = Vec::new();
+        let mut pinned: Vec<(Reg, Run, &[Value])> = Vec::new();
         for (slot, values) in split(&template.defs, &results) {
             out.defs.push(match slot {
                 Slot::None | Slot::Imm(_) => Operand::None,
                 Slot::Reg(reg) => reg.into(),
                 Slot::Clobber(reg) | Slot::Pinned(reg) => {
-                    pinned.push((self.pinned(reg), values));
-                    pinned[pinned.len() - 1].0.into()
+                    pinned.push((reg, self.pinned(reg), values));
+                    pinned[pinned.len() - 1].1.into()
                 }
                 _ => self.define(values.iter().copied()).into(),
             });
         }
         self.push(out);
-        for (run, values) in pinned.into_iter().filter(|(_, values)| !values.is_empty()) {
-            let free = self.define(values.iter().copied());
-            (0..values.len()).for_each(|index| self.push(Inst::copy(free.part(index), run.part(index))));
+        for (reg, run, values) in pinned.into_iter().filter(|(.., values)| !values.is_empty()) {
+            self.release(reg, run, values);
         }
         Ok(())
     }
 
-    fn pinned(&mut self, reg: Reg) -> Run {
+    fn fill_pinned(&mut self, reg: Reg, values: &[Value]) -> Run {
+        let run = self.pinned(reg);
+        if reg.file() != RegFile::Accumulator {
+            self.fill(run, values);
+            return run;
+        }
+        for (index, &value) in values.iter().enumerate() {
+            let source = self.template_source(Slot::VectorOrInline, &[value], false);
+            self.emit(op::V_ACCVGPR_WRITE_B32, &[run.part(index).into()], &[source]);
+        }
+        run
+    }
+
+    /// Copies a result out of its pinned registers.
+    fn release(&mut self, reg: Reg, run: Run, values: &[Value]) {
+        let free = self.define(values.iter().copied());
+        for index in 0..values.len() {
+            match reg.file() {
+                RegFile::Accumulator => self.emit(op::V_ACCVGPR_READ_B32, &[free.part(index).into()], &[run.part(index).into()]),
+                _ => self.push(Inst::copy(free.part(index), run.part(index))),
+            }
+        }
+    }
+
+    pub(super) fn pinned(&mut self, reg: Reg) -> Run {
         self.out.new_run(File::of(reg), reg.count().into(), Constraint::Fixed(reg))
     }
 
-    fn template_source(&mut self, slot: Slot, values: &[Value], is_tied: bool) -> Operand {
+    pub(super) fn template_source(&mut self, slot: Slot, values: &[Value], is_tied: bool) -> Operand {
         match slot {
             Slot::None | Slot::Pinned(_) | Slot::Clobber(_) => Operand::None,
             Slot::Imm(bits) => Operand::Const(bits),

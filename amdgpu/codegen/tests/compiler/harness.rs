@@ -2,15 +2,16 @@ use bcforge_codegen::{Error, FileType, Options};
 use bcforge_emulator::{Arg, CodeObject, Grid};
 
 /// One chip of each generation, and both wave sizes.
-pub fn chips() -> [Options; 4] {
-    [("gfx900", ""), ("gfx1030", ""), ("gfx1100", ""), ("gfx1100", "+wavefrontsize64")].map(
-        |(cpu, features)| {
-            let mut options = Options::for_cpu(cpu);
-            (options.features, options.validate, options.file_type) =
-                (features.to_owned(), true, FileType::Loadable);
-            options
-        },
-    )
+pub fn chips() -> Vec<Options> {
+    let cpus = ["gfx600", "gfx700", "gfx803", "gfx900", "gfx90a", "gfx942", "gfx1010", "gfx1030", "gfx1100", "gfx1200"];
+    let wide = [("gfx1100", "+wavefrontsize64")];
+    cpus.into_iter().map(|cpu| (cpu, "")).chain(wide).map(|(cpu, features)| checked(cpu, features)).collect()
+}
+
+pub fn checked(cpu: &str, features: &str) -> Options {
+    let mut options = Options::for_cpu(cpu);
+    (options.features, options.validate, options.file_type) = (features.to_owned(), true, FileType::Loadable);
+    options
 }
 
 /// The same options with so few registers that nearly everything is spilled.
@@ -58,8 +59,12 @@ pub fn words(bytes: &[u8]) -> Vec<u32> {
 /// Runs `@main(ptr %out)` as one group on every chip, with and without spilling. Each work-item must
 /// leave `expected` of its number in its word of `%out`.
 pub fn check_lanes(text: &str, items: u32, expected: impl Fn(u32) -> u32) {
+    check_lanes_on(chips(), text, items, expected);
+}
+
+pub fn check_lanes_on(chips: Vec<Options>, text: &str, items: u32, expected: impl Fn(u32) -> u32) {
     let expected: Vec<u32> = (0..items).map(expected).collect();
-    for options in chips().into_iter().flat_map(|options| [starved(options.clone()), options]) {
+    for options in chips.into_iter().flat_map(|options| [starved(options.clone()), options]) {
         assert_eq!(
             words(&run(text, &options, items, items, &[vec![0; 4 * items as usize]])),
             expected,

@@ -9,7 +9,9 @@ use bcforge_isa::code_object::{Field, Image, KernelMetadata};
 use crate::calls::{CALLEES, CALLER, caller_result};
 use crate::harness::{assembly, compile, kernel, launch, words};
 
-const CPUS: [&str; 3] = ["gfx900", "gfx1030", "gfx1100"];
+const CPUS: [&str; 12] = [
+    "gfx600", "gfx700", "gfx802", "gfx803", "gfx900", "gfx908", "gfx90a", "gfx942", "gfx1010", "gfx1030", "gfx1100", "gfx1200",
+];
 
 fn tool(program: &str, args: &[&str], input: &[u8]) -> Vec<u8> {
     let mut child =
@@ -130,7 +132,7 @@ fn memory_sequences(code: &str) -> Vec<String> {
     let word = |line: &str| {
         let mut words = line.split_whitespace();
         let name = words.next()?;
-        let bits = words.filter(|word| ["glc", "slc", "dlc"].contains(word));
+        let bits = words.filter(|word| ["glc", "slc", "dlc", "sc0", "sc1", "nt"].contains(word) || word.starts_with("th:") || word.starts_with("scope:"));
         let is_access = ["global_", "flat_", "buffer_"].iter().any(|prefix| name.starts_with(prefix));
         (is_access || (name.starts_with("case") && name.ends_with(':')))
             .then(|| [name].into_iter().chain(bits).collect::<Vec<_>>().join(" "))
@@ -151,16 +153,20 @@ fn atomics_have_llcs_cache_bits_and_invalidations() {
         "%r = load volatile i32, P %p\nfence S acq_rel\nstore volatile i32 %r, P %p",
         "%r = load i32, P %p, !nontemporal !{i32 1}\nfence S release\nstore i32 1, P %p, !nontemporal !{i32 1}",
     ];
-    let mut text = String::new();
-    for pointer in ["ptr", "ptr addrspace(1)"] {
-        for scope in ["", "agent", "workgroup", "wavefront", "one-as", "workgroup-one-as"] {
-            for operation in operations {
-                let body = operation.replace('P', pointer).replace('S', &format!("syncscope(\"{scope}\")"));
-                text += &format!("define i32 @case{}({pointer} %p) {{\n{body}\nret i32 %r\n}}\n", text.len());
+    let module = |pointers: &[&str]| {
+        let mut text = String::new();
+        for pointer in pointers {
+            for scope in ["", "agent", "workgroup", "wavefront", "one-as", "workgroup-one-as"] {
+                for operation in operations {
+                    let body = operation.replace('P', pointer).replace('S', &format!("syncscope(\"{scope}\")"));
+                    text += &format!("define i32 @case{}({pointer} %p) {{\n{body}\nret i32 %r\n}}\n", text.len());
+                }
             }
         }
-    }
+        text
+    };
     for cpu in CPUS {
+        let text = module(&["ptr", "ptr addrspace(1)"][usize::from(cpu == "gfx600")..]);
         let theirs = String::from_utf8(llc(&text, cpu, "asm")).unwrap();
         assert_eq!(memory_sequences(&assembly(&text, cpu)), memory_sequences(&theirs), "{cpu}");
     }

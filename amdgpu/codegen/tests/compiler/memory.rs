@@ -1,6 +1,6 @@
 //! Address spaces, atomics, transfers and cross-lane operations.
 
-use crate::harness::{check_lanes, kernel};
+use crate::harness::{check_lanes, check_lanes_on, chips, kernel};
 
 /// A word of its own for each lane, in each space.
 const CELLS: [(&str, &str); 5] = [
@@ -30,7 +30,9 @@ fn atomics_work_in_every_space_and_size() {
         %found = extractvalue {i32, i1} %f, 0
         %result = select i1 %won, i32 %found, i32 0";
     for (pointer, cell) in CELLS {
-        check_lanes(&(kernel(&format!("{cell}\n{}", body.replace('P', pointer))) + VARIABLES), 9, |id| {
+        // gfx600 has no flat accesses.
+        let chips = chips().split_off(usize::from(pointer == "ptr"));
+        check_lanes_on(chips, &(kernel(&format!("{cell}\n{}", body.replace('P', pointer))) + VARIABLES), 9, |id| {
             0x500 + id
         });
     }
@@ -104,5 +106,6 @@ fn lanes_exchange_values() {
         %third = call i32 @llvm.amdgcn.readlane(i32 %neighbour, i32 3)
         %marked = call i32 @llvm.amdgcn.writelane(i32 %total, i32 %third, i32 %neighbour)
         %result = call i32 @llvm.amdgcn.ds.bpermute(i32 8, i32 %marked)";
-    check_lanes(&kernel(body), 16, |_| 120);
+    // DPP came with gfx8.
+    check_lanes_on(chips().split_off(2), &kernel(body), 16, |_| 120);
 }

@@ -53,8 +53,8 @@ fn each_gap_has_its_kind_and_cause() {
 }
 
 #[test]
-fn a_chip_whose_rules_are_missing_is_refused_by_name() {
-    assert!(refusal("", &Options::for_cpu("fiji")).1.starts_with("gfx803 is not supported"));
+fn a_newer_chip_is_refused_by_name() {
+    assert!(refusal("", &Options::for_cpu("gfx1250")).1.starts_with("unknown processor \"gfx1250\""));
     assert!(refusal("", &Options::default()).1.starts_with("no chip is named"));
 }
 

@@ -5,6 +5,7 @@ use super::immediates::within;
 use super::tokens::{Token, Tokens};
 use super::{Assembler, Fixup, MAX_CODE_BYTES};
 use crate::Error;
+use crate::code_object::KernelCode;
 
 /// Blocks that put nothing in `.text`, and the directives that end them.
 const BLOCKS: [(&str, &str); 3] = [
@@ -18,6 +19,8 @@ const DESCRIPTIONS: &str = ".globl .global .weak .weak_reference .local .hidden 
     .file .loc .ident .no_dead_strip .addrsig .addrsig_sym .comm .lcomm .amdgcn_target .amdhsa_code_object_version .amdgpu_lds \
     .amdgpu_hsa_kernel .amd_amdgpu_isa .amd_amdgpu_pal_metadata";
 
+pub(super) const END_KERNEL_CODE: &str = ".end_amd_kernel_code_t";
+
 const S_NOP: u32 = 0xbf80_0000;
 
 impl Assembler<'_> {
@@ -28,10 +31,26 @@ impl Assembler<'_> {
             ".set" | ".equ" => return self.assignment(tokens, ","),
             ".text" | ".data" | ".bss" | ".rodata" => self.is_in_text = name == ".text",
             ".section" => self.is_in_text = tokens.word("a section's name")? == ".text",
+            ".amd_kernel_code_t" => self.kernel_code = Some(Box::new(KernelCode::new(self.target))),
             _ if self.skipping_until.is_some() || !self.is_in_text || name.starts_with(".cfi_") => {}
             _ if DESCRIPTIONS.split_whitespace().any(|known| known == name) => {}
             _ => return self.content(name, tokens),
         }
+        Ok(())
+    }
+
+    /// Reads one field of an `.amd_kernel_code_t` block, or its end.
+    pub(super) fn kernel_code_line(&mut self, mut code: Box<KernelCode>, tokens: &mut Tokens) -> Result<(), Error> {
+        let name = tokens.word("the name of a field")?;
+        if name == END_KERNEL_CODE {
+            self.out.bytes.extend(code.bytes.iter().filter(|_| self.is_in_text));
+            return Ok(());
+        }
+        tokens.expect("=")?;
+        if !code.set(name, self.symbols.number(tokens)?) {
+            return Err(Error::new(format!("amd_kernel_code_t has no field {name:?}")));
+        }
+        self.kernel_code = Some(code);
         Ok(())
     }
 

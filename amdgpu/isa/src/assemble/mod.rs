@@ -12,6 +12,7 @@ mod tokens;
 
 use std::collections::BTreeMap;
 
+use crate::code_object::KernelCode;
 use crate::{Error, Inst, Target, Type};
 use expr::{Definition, Expr, Symbols, Value};
 use tokens::{Token, Tokens};
@@ -53,12 +54,13 @@ pub fn assemble(text: &str, target: &Target) -> Result<Assembly, Error> {
         line: 0,
         is_in_text: true,
         skipping_until: None,
+        kernel_code: None,
     };
     for (index, line) in strip_block_comments(text.trim_start_matches('\u{feff}')).lines().enumerate() {
         assembler.line = index + 1;
         assembler.statement(line).map_err(|error| error.at_line(index + 1))?;
     }
-    if let Some(end) = assembler.skipping_until {
+    if let Some(end) = assembler.skipping_until.or(assembler.kernel_code.as_ref().map(|_| directive::END_KERNEL_CODE)) {
         return Err(Error::new(format!("the text ends before {end}")).at_line(assembler.line));
     }
     for fixup in std::mem::take(&mut assembler.fixups) {
@@ -115,6 +117,8 @@ struct Assembler<'a> {
     is_in_text: bool,
     /// The directive that ends the block being passed over.
     skipping_until: Option<&'static str>,
+    /// The `.amd_kernel_code_t` block being read.
+    kernel_code: Option<Box<KernelCode>>,
 }
 
 impl Assembler<'_> {
@@ -127,6 +131,9 @@ impl Assembler<'_> {
             return Ok(());
         }
         let mut tokens = Tokens::new(line)?;
+        if let Some(code) = self.kernel_code.take_if(|_| !tokens.is_done()) {
+            return self.kernel_code_line(code, &mut tokens);
+        }
         while tokens.peek_at(1) == Some(Token::Mark(":")) {
             self.label(&mut tokens)?;
         }

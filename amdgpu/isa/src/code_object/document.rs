@@ -18,6 +18,8 @@ pub enum Node {
     String(String),
     Array(Vec<Node>),
     Map(BTreeMap<String, Node>),
+    /// Numbers by number, as PAL lists hardware registers. It is written, but never read.
+    Registers(BTreeMap<u32, u32>),
 }
 
 impl From<bool> for Node {
@@ -62,6 +64,10 @@ impl Node {
                     value.pack(out);
                 }
             }
+            Node::Registers(entries) => {
+                let _ = encode::write_map_len(out, entries.len() as u32);
+                entries.iter().flat_map(|(&key, &value)| [key, value]).for_each(|number| Node::from(number).pack(out));
+            }
         }
     }
 
@@ -90,6 +96,10 @@ impl Node {
             Node::String(value) => yaml_string(out, value),
             Node::Array(items) if items.is_empty() => out.push_str("[]\n"),
             Node::Map(entries) if entries.is_empty() => out.push_str("{}\n"),
+            Node::Registers(entries) => {
+                let pairs: Vec<String> = entries.iter().map(|(key, value)| format!("{key:#x}: {value:#x}")).collect();
+                let _ = writeln!(out, "{{ {} }}", pairs.join(", "));
+            }
             Node::Array(items) => {
                 for (index, item) in items.iter().enumerate() {
                     start_line(out, index);

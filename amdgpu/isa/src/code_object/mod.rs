@@ -7,6 +7,7 @@
 mod descriptor;
 mod document;
 mod image;
+mod kernel_code;
 mod loadable;
 mod metadata;
 mod object;
@@ -15,6 +16,7 @@ mod relocatable;
 pub use self::descriptor::{Field, KernelDescriptor};
 pub use self::document::Node;
 pub use self::image::{Image, Segment};
+pub use self::kernel_code::KernelCode;
 pub use self::metadata::{KernelArg, KernelMetadata, Metadata};
 pub use self::object::{
     Binding, Definition, Header, Object, Relocation, RelocationKind, Section, SectionKind, Symbol,

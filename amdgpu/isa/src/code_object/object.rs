@@ -3,10 +3,13 @@
 use object::elf;
 use object::write::elf::{FileHeader, SectionIndex, Sym};
 
-use super::Metadata;
+use super::{Metadata, Node};
 
 pub(super) const NOTE_NAME: &[u8] = b"AMDGPU";
 pub(super) const NT_AMDGPU_METADATA: u32 = 32;
+const NT_AMD_HSA_ISA_NAME: u32 = 11;
+const STT_AMDGPU_HSA_KERNEL: u8 = 10;
+const SHN_AMDGPU_LDS: u16 = 0xff00;
 
 /// The contents of a code object.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +19,11 @@ pub struct Object {
     pub sections: [Section; SectionKind::ALL.len()],
     pub symbols: Vec<Symbol>,
     pub metadata: Option<Metadata>,
+    /// Outside HSA: the triple and target ID.
+    pub isa_name: Option<String>,
+    pub pal_metadata: Option<Node>,
+    /// `.AMDGPU.config`: pairs of a hardware register and its value. Only a relocatable file has it.
+    pub config: Vec<[u32; 2]>,
 }
 
 /// The fields of the ELF header that name the target.
@@ -68,6 +76,10 @@ pub struct Definition {
 pub enum SymbolKind {
     Function,
     Data,
+    /// A kernel that starts with its [`KernelCode`](super::KernelCode).
+    MesaKernel,
+    /// An LDS variable that the driver gives an address.
+    Lds { size: u64, align: u64 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -180,13 +192,16 @@ impl Object {
 
     /// The contents of the `.note` section.
     pub(super) fn note(&self) -> Vec<u8> {
-        let Some(metadata) = &self.metadata else { return Vec::new() };
-        let document = metadata.to_node().to_msgpack();
-        let sizes = [NOTE_NAME.len() as u32 + 1, document.len() as u32, NT_AMDGPU_METADATA];
-        let mut note: Vec<u8> = sizes.into_iter().flat_map(u32::to_le_bytes).collect();
-        for part in [&[NOTE_NAME, b"\0"].concat(), &document] {
-            note.extend(part);
-            note.resize(note.len().next_multiple_of(4), 0);
+        let documents = self.metadata.iter().map(Metadata::to_node).chain(self.pal_metadata.clone());
+        let documents = documents.map(|document| (NOTE_NAME, NT_AMDGPU_METADATA, document.to_msgpack()));
+        let name = self.isa_name.iter().map(|name| (&b"AMD"[..], NT_AMD_HSA_ISA_NAME, name.clone().into_bytes()));
+        let mut note = Vec::new();
+        for (owner, kind, contents) in name.chain(documents) {
+            note.extend([owner.len() as u32 + 1, contents.len() as u32, kind].into_iter().flat_map(u32::to_le_bytes));
+            for part in [[owner, b"\0"].concat(), contents] {
+                note.extend(part);
+                note.resize(note.len().next_multiple_of(4), 0);
+            }
         }
         note
     }
@@ -201,18 +216,25 @@ impl Symbol {
             Binding::Weak => elf::STB_WEAK,
         };
         let kind = match (self.definition, self.kind) {
+            (_, SymbolKind::Lds { .. }) => elf::STT_OBJECT,
             (None, _) => elf::STT_NOTYPE,
+            (_, SymbolKind::MesaKernel) => STT_AMDGPU_HSA_KERNEL,
             (_, SymbolKind::Function) => elf::STT_FUNC,
             (_, SymbolKind::Data) => elf::STT_OBJECT,
+        };
+        let (st_shndx, st_value, st_size) = match (self.kind, self.definition) {
+            (SymbolKind::Lds { size, align }, _) => (SHN_AMDGPU_LDS, align, size),
+            (_, Some(at)) => (elf::SHN_UNDEF, place(at.section).1 + at.offset, at.size),
+            (_, None) => (elf::SHN_UNDEF, 0, 0),
         };
         Sym {
             name: None,
             section: self.definition.map(|at| place(at.section).0),
             st_info: (binding << 4) | kind,
             st_other: self.visibility as u8,
-            st_shndx: elf::SHN_UNDEF,
-            st_value: self.definition.map_or(0, |at| place(at.section).1 + at.offset),
-            st_size: self.definition.map_or(0, |at| at.size),
+            st_shndx,
+            st_value,
+            st_size,
         }
     }
 }

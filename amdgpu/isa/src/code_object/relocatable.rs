@@ -65,6 +65,12 @@ impl Object {
         writer.reserve_section_index();
         let (name, at) = (writer.add_section_name(b".note"), writer.reserve(note.len(), 4));
         let note_header = section_header(name, elf::SHT_NOTE, elf::SHF_ALLOC, at, note.len() as u64);
+        let config: Vec<u8> = self.config.iter().flatten().flat_map(|word| word.to_le_bytes()).collect();
+        let config_header = (!config.is_empty()).then(|| {
+            writer.reserve_section_index();
+            let (name, at) = (writer.add_section_name(b".AMDGPU.config"), writer.reserve(config.len(), 4));
+            section_header(name, elf::SHT_PROGBITS, 0, at, config.len() as u64)
+        });
 
         writer.reserve_null_symbol_index();
         let mut elf_index = vec![0; order.len()];
@@ -89,6 +95,7 @@ impl Object {
         }
         writer.pad_until(note_header.sh_offset as usize);
         writer.write(&note);
+        writer.write(&config);
         for &(index, ..) in &relocated {
             writer.write_align_relocation();
             for r in &self.sections[index].relocations {
@@ -104,6 +111,7 @@ impl Object {
         writer.write_null_section_header();
         places.iter().for_each(|(_, header)| writer.write_section_header(header));
         writer.write_section_header(&note_header);
+        config_header.iter().for_each(|header| writer.write_section_header(header));
         for (index, name, at) in relocated {
             let count = self.sections[index].relocations.len();
             writer.write_relocation_section_header(name, places[index].0, symtab, at, count, true);
