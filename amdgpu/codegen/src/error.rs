@@ -12,8 +12,10 @@ pub(crate) type Result<T> = std::result::Result<T, Fault>;
 pub enum ErrorKind {
     /// The options name no target that can be compiled for.
     Target,
-    /// The module uses something that the compiler or the chip lacks.
+    /// The module uses something that the compiler lacks.
     Unsupported,
+    /// The module uses something that the chip lacks, or has in another shape.
+    Chip,
     /// The module is wrong in a way that the verifier does not see.
     Invalid,
     /// Something is too large for the chip or the compiler.
@@ -49,6 +51,14 @@ impl Fault {
 
     pub fn unsupported(construct: impl fmt::Display) -> Fault {
         Fault::new(ErrorKind::Unsupported, format!("{construct} is not supported"))
+    }
+
+    pub fn chip(message: String) -> Fault {
+        Fault::new(ErrorKind::Chip, message)
+    }
+
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind()
     }
 
     pub fn invalid(message: impl Into<String>) -> Fault {

@@ -54,3 +54,14 @@ pub fn compile(module: &Module, options: &Options) -> Result<Vec<u8>, Error> {
     };
     module::write(&program, functions.into_iter().collect::<Result<_, _>>()?)
 }
+
+/// Finds each instruction that asks for something that the chip lacks, such as an intrinsic of another
+/// generation, or one that has another shape there. The module must pass the verifier.
+pub fn check_chip(module: &Module, options: &Options) -> Result<Vec<Error>, Error> {
+    let program = module::Program::new(module, options)?;
+    let faults = |routine: &module::Routine| {
+        let id = routine.id;
+        lower::chip_faults(&program, routine).into_iter().map(move |fault| fault.in_global(module, id))
+    };
+    Ok(program.routines.iter().flat_map(faults).collect())
+}

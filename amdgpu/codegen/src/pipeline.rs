@@ -23,7 +23,7 @@ pub(crate) fn run(program: &Program<'_>, routine: &Routine) -> Result<Compiled> 
     };
 
     let lower::Lowered { mut function, stack, inputs, kernarg_loads } =
-        lower::run(program, routine, program.body(routine.id))?;
+        lower::run(program, routine)?;
     lir::cleanup::run(&mut function);
     lir::merge_loads::run(&mut function, &kernarg_loads);
 
@@ -43,6 +43,7 @@ pub(crate) fn run(program: &Program<'_>, routine: &Routine) -> Result<Compiled> 
         select::Source { function: &function, loops: &loops, divergence: &divergence, is_scalar: &is_scalar };
     let mut function = select::run(source, subtarget, stack)?;
     mir::dead_code::run(&mut function);
+    mir::modes::run(&mut function, subtarget);
     check(&|| mir::validate::run(&function))?;
 
     let limit = |most: Option<u32>| most.map_or(usize::MAX, |most| most as usize);

@@ -62,7 +62,7 @@ impl Subtarget {
 
     /// The refusal of something that this chip does not have.
     pub fn lacks(&self, what: impl std::fmt::Display) -> Fault {
-        Fault::unsupported(format!("{what} on {}", self.processor.name))
+        Fault::chip(format!("{what} is not available on {}", self.processor.name))
     }
 
     pub fn signature(&self, op: Op) -> Result<bcforge_isa::Signature> {

@@ -34,6 +34,8 @@ const RENAMED: &[(&str, Generation, &str)] = &[
     ("v_subrev_u16", Gfx9, "v_subrev_nc_u16"),
     ("v_add_i16", Gfx9, "v_add_nc_i16"),
     ("v_sub_i16", Gfx9, "v_sub_nc_i16"),
+    // gfx942 takes this name for another instruction, which gfx90a calls `_1k`.
+    ("v_mfma_f32_32x32x4bf16", Gfx9, "v_mfma_f32_32x32x4bf16"),
     ("buffer_atomic_fmin_x2", Gfx10, "buffer_atomic_min_f64"),
     ("buffer_atomic_fmax_x2", Gfx10, "buffer_atomic_max_f64"),
     ("flat_atomic_fmin_x2", Gfx10, "flat_atomic_min_f64"),

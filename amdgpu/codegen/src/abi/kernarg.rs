@@ -44,7 +44,9 @@ impl KernargLayout {
             let pointee = attributes.ty(AttrKind::ByRef);
             let ty = pointee.unwrap_or(param);
             let stated = attributes.int(AttrKind::Alignment).filter(|_| pointee.is_some());
-            let align = stated.unwrap_or_else(|| layout.abi_align(&ctx.types, ty).bytes());
+            // A fat pointer is passed as a structure of its resource and its offset.
+            let is_fat = ctx.types.address_space(ty) == Some(super::space::BUFFER_FAT_POINTER);
+            let align = stated.or(is_fat.then_some(16)).unwrap_or_else(|| layout.abi_align(&ctx.types, ty).bytes());
             let (offset, size) = (end.next_multiple_of(align), layout.alloc_size(&ctx.types, ty));
             (end, greatest_align) = (offset.saturating_add(size), greatest_align.max(align));
             if end.max(align) > MAX_KERNARG_BYTES {

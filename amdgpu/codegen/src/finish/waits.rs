@@ -35,6 +35,9 @@ const GFX12_WAITS: [Op; 7] = [
     op::S_WAIT_KMCNT,
 ];
 
+/// Stands for all of LDS, as the result of a load that goes straight there.
+const LDS: Reg = Reg::LDS_DIRECT;
+
 /// For each [`Kind`], how many accesses may stay in flight.
 type Counts = [Option<u8>; GFX12_WAITS.len()];
 
@@ -168,7 +171,8 @@ impl Flow for State {
 
 /// Each register, and whether it is written.
 fn touched(inst: &Inst) -> impl Iterator<Item = (Reg, bool)> + '_ {
-    reads(inst).map(|reg| (reg, false)).chain(writes(inst).map(|reg| (reg, true)))
+    let lds = matches!(inst.op.class(), Class::Lds | Class::Flat).then_some(LDS);
+    reads(inst).chain(lds).map(|reg| (reg, false)).chain(writes(inst).map(|reg| (reg, true)))
 }
 
 fn vector_memory_kind(inst: &Inst) -> Kind {
@@ -253,7 +257,8 @@ impl State {
     }
 
     fn issue_vector_memory(&mut self, inst: &Inst, subtarget: &Subtarget) {
-        let (is_flat, result) = (inst.op.class() == Class::Flat, inst.defs[0]);
+        let fills_lds = inst.mods.lds || inst.op.effects().contains(Effects::READS_M0);
+        let (is_flat, result) = (inst.op.class() == Class::Flat, if fills_lds { LDS.into() } else { inst.defs[0] });
         self.count(subtarget, vector_memory_kind(inst), !is_flat, result, &[]);
         if is_flat {
             self.count(subtarget, Kind::Lds, false, result, &[]);

@@ -14,6 +14,8 @@ pub(crate) struct Builder {
     pub function: Function,
     /// The chip whose gaps are to be filled. Without one, every instruction is taken to exist.
     pub target: Option<bcforge_isa::Target>,
+    /// The first instruction that was asked for and that the chip lacks.
+    pub missing: Option<bcforge_isa::Op>,
     current: BlockId,
     constants: HashMap<(Def, bool), Value>,
     /// The pure instructions of the current block.
@@ -31,6 +33,12 @@ impl Builder {
 
     pub fn has(&self, op: bcforge_isa::Op) -> bool {
         self.target.is_none_or(|target| target.has(op))
+    }
+
+    fn require(&mut self, op: bcforge_isa::Op) {
+        if !self.has(op) {
+            self.missing.get_or_insert(op);
+        }
     }
 
     pub fn is_before(&self, generation: bcforge_isa::Generation) -> bool {
@@ -182,6 +190,9 @@ impl Builder {
 
     /// Appends an instruction whose results depend on its operands alone, unless the block has it.
     pub fn pure(&mut self, op: Op, args: &[Value], results: &[bool]) -> Words {
+        if let Op::Valu(op) = op {
+            self.require(op);
+        }
         let args: Words = args.iter().map(|&arg| self.defined(arg)).collect();
         let id = *self.available.entry((op, args)).or_insert_with_key(|(op, args)| {
             let id = self.function.new_inst(op.clone(), args, results.iter().copied());
@@ -208,6 +219,9 @@ impl Builder {
     }
 
     pub fn machine(&mut self, template: Template, args: &[Value]) -> Words {
+        if let Kind::Machine { op, .. } = template.kind {
+            self.require(op);
+        }
         let results: Vec<bool> =
             Template::slot_of_each(&template.defs).map(|slot| slot == Slot::Mask).collect();
         self.append(Op::Machine(Box::new(template)), args, results)

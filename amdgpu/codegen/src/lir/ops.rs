@@ -101,6 +101,8 @@ pub(crate) enum Space {
     Local,
     /// The global data share.
     Region,
+    /// Behind a fat pointer. Only lowering sees it.
+    Buffer,
     Private,
 }
 

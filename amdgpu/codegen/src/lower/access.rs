@@ -42,9 +42,12 @@ impl Pointer {
 impl Builder {
     /// `pointer` plus an unsigned `offset`, which is a multiple of `stride`.
     pub(super) fn advance(&mut self, pointer: &Pointer, offset: &[Value], stride: u64) -> Pointer {
-        let offset = self.extend(offset, 32 * offset.len() as u32, false, pointer.words.len());
+        let count = pointer.space().address_words();
+        let offset = self.extend(offset, 32 * offset.len() as u32, false, count);
         let align = pointer.align.min(1 << stride.trailing_zeros().min(32));
-        Pointer { words: self.add_words(&pointer.words, &offset), align, ..*pointer }
+        let mut words = self.add_words(&pointer.words[..count], &offset);
+        words.extend_from_slice(&pointer.words[count..]);
+        Pointer { words, align, ..*pointer }
     }
 
     pub(super) fn advance_by(&mut self, pointer: &Pointer, bytes: u64) -> Pointer {
@@ -80,7 +83,7 @@ impl Builder {
         let mut pieces: smallvec::SmallVec<[(Words, u32); 1]> = smallvec![];
         self.for_each_piece(pointer, bytes, |this, access, address, _| {
             let bits = 8 * u32::from(access.bytes);
-            let words = this.append(Op::Load(access), address, std::iter::repeat_n(false, words_for(bits)));
+            let words = this.access_memory(Op::Load(access), address, &[], words_for(bits));
             this.assume(words[0], crate::lir::low_bits(bits));
             pieces.push((words, bits));
         });
@@ -91,7 +94,7 @@ impl Builder {
         self.for_each_piece(pointer, bytes, |this, access, address, offset| {
             let data = this.field(packed, 8 * offset, 8 * u32::from(access.bytes));
             if access.is_volatile || !data.iter().all(|&word| this.is_undef(word)) {
-                this.append(Op::Store(access), &[address, &data].concat(), []);
+                this.access_memory(Op::Store(access), address, &data, 0);
             }
         });
     }

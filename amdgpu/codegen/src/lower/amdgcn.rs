@@ -1,14 +1,14 @@
 //! The `llvm.amdgcn` intrinsics that stand for vector arithmetic.
 
 use bcforge_ir::{self as ir, FloatKind};
-use bcforge_isa::{Generation, Op, op};
+use bcforge_isa::{Op, op};
 use smallvec::smallvec;
 
 use super::Lowerer;
 use super::float::{self, ByKind, Real};
 use super::intrinsic::{Lowering, Site};
 use crate::error::{Fault, Result};
-use crate::lir::{IntOp, Slot, Template, Words};
+use crate::lir::{IntOp, Words};
 
 /// One instruction for each kind of first operand, which takes the arguments in order.
 const BY_KIND: [(&str, ByKind); 11] = [
@@ -26,7 +26,8 @@ const BY_KIND: [(&str, ByKind); 11] = [
 ];
 
 /// One instruction, which takes the arguments in order.
-const DIRECT: [(&str, Op); 34] = [
+const DIRECT: [(&str, Op); 35] = [
+    ("prng.b32", op::V_PRNG_B32),
     ("fmul.legacy", op::V_MUL_DX9_ZERO_F32),
     ("fma.legacy", op::V_FMA_DX9_ZERO_F32),
     ("rcp.legacy", op::V_RCP_LEGACY_F32),
@@ -63,29 +64,6 @@ const DIRECT: [(&str, Op); 34] = [
     ("fdot2.bf16.bf16", op::V_DOT2_BF16_BF16),
 ];
 
-/// Instructions with three vector operands, among constant flags. A flag before an operand says that it is
-/// signed, and one after them all is `clamp`, or for a 16-bit matrix which half holds the result.
-const WITH_FLAGS: [(&str, Op); 18] = [
-    ("fdot2", op::V_DOT2_F32_F16),
-    ("fdot2.f32.bf16", op::V_DOT2_F32_BF16),
-    ("sdot2", op::V_DOT2_I32_I16),
-    ("udot2", op::V_DOT2_U32_U16),
-    ("sdot4", op::V_DOT4_I32_IU8),
-    ("udot4", op::V_DOT4_U32_U8),
-    ("sudot4", op::V_DOT4_I32_IU8),
-    ("sdot8", op::V_DOT8_I32_IU4),
-    ("udot8", op::V_DOT8_U32_U4),
-    ("sudot8", op::V_DOT8_I32_IU4),
-    ("wmma.f32.16x16x16.f16", op::V_WMMA_F32_16X16X16_F16),
-    ("wmma.f32.16x16x16.bf16", op::V_WMMA_F32_16X16X16_BF16),
-    ("wmma.f16.16x16x16.f16", op::V_WMMA_F16_16X16X16_F16),
-    ("wmma.f16.16x16x16.f16.tied", op::V_WMMA_F16_16X16X16_F16),
-    ("wmma.bf16.16x16x16.bf16", op::V_WMMA_BF16_16X16X16_BF16),
-    ("wmma.bf16.16x16x16.bf16.tied", op::V_WMMA_BF16_16X16X16_BF16),
-    ("wmma.i32.16x16x16.iu8", op::V_WMMA_I32_16X16X16_IU8),
-    ("wmma.i32.16x16x16.iu4", op::V_WMMA_I32_16X16X16_IU4),
-];
-
 impl Lowerer<'_> {
     pub(super) fn alu_intrinsic(&mut self, name: &str, site: Site<'_>) -> Lowering {
         let args = site.args;
@@ -98,9 +76,12 @@ impl Lowerer<'_> {
             _ if let Some(row) = DIRECT.iter().find(|row| row.0 == name) => {
                 self.vector_instruction(row.1, site)
             }
-            _ if let Some(row) = WITH_FLAGS.iter().find(|row| row.0 == name) => {
-                self.flagged_instruction(name, row.1, site)
-            }
+            // gfx8 has no such instruction for halves, but widening them changes no order.
+            "fmed3" if self.kind_of(site.ty)? == FloatKind::Half && !self.subtarget.has(op::V_MED3_F16) => self.map_reals(args, |b, x| {
+                let wide = [0, 1, 2].map(|index| b.convert(x[index], FloatKind::Float));
+                let median = b.fp([op::V_MED3_F32; 3], &wide);
+                b.convert(median, FloatKind::Half).into()
+            }),
             "fmed3" => by_kind(self, [op::V_MED3_F16, op::V_MED3_F32, op::V_MED3_F32]),
             "fmad.ftz" => by_kind(self, [op::V_MAD_F16, op::V_MAD_F32, op::V_MAD_F32]),
             "div.fmas" => by_kind(self, [op::V_DIV_FMAS_F32, op::V_DIV_FMAS_F32, op::V_DIV_FMAS_F64]),
@@ -115,6 +96,9 @@ impl Lowerer<'_> {
             "fdiv.fast" => {
                 let accuracy = super::math::Accuracy { ulps: 2.5, ..self.accuracy(None) };
                 self.map_reals(args, |b, x| b.fdiv(x[0], x[1], accuracy).into())
+            }
+            "rsq.clamp" if self.subtarget.has(op::V_RSQ_CLAMP_F32) && self.kind_of(site.ty)?.bits() >= 32 => {
+                by_kind(self, [op::V_RSQ_CLAMP_F32, op::V_RSQ_CLAMP_F32, op::V_RSQ_CLAMP_F64])
             }
             "rsq.clamp" if self.kind_of(site.ty)?.bits() >= 32 => self.map_reals(args, |b, x| {
                 let greatest = if x[0].kind == FloatKind::Double { f64::MAX } else { f32::MAX.into() };
@@ -137,10 +121,7 @@ impl Lowerer<'_> {
 
     /// The operands of `op`, checked against what it takes on this chip.
     fn operands_for(&mut self, op: Op, args: &[ir::Value], result: usize) -> Result<Vec<Words>> {
-        let chip = self.subtarget.processor.name;
-        let signature = op
-            .signature(self.subtarget)
-            .ok_or_else(|| Fault::unsupported(format!("{} on {chip}", op.name())))?;
+        let signature = self.subtarget.signature(op)?;
         let operand = |&arg: &ir::Value| {
             if self.shape(self.type_of(arg))?.bits() == 1 { self.value(arg) } else { self.packed(arg) }
         };
@@ -150,7 +131,7 @@ impl Lowerer<'_> {
         let is_mask = |words: &Words| self.b.is_bool(words[0]);
         let implicit = operands.iter().filter(|words| is_mask(words)).map(|_| 1);
         if !sizes.eq(expected.chain(implicit).chain(signature.defs[0].map(|info| info.dwords.into()))) {
-            return Err(Fault::unsupported(format!("{} with these types on {chip}", op.name())));
+            return Err(self.subtarget.lacks(format!("{} with these types", op.name())));
         }
         Ok(operands)
     }
@@ -167,52 +148,17 @@ impl Lowerer<'_> {
         Ok(self.b.unpack(shape, &packed))
     }
 
-    fn flagged_instruction(&mut self, name: &str, op: Op, site: Site<'_>) -> Result<Words> {
-        let (mut args, mut flags) = (Vec::new(), 0u8);
-        for &arg in site.args {
-            match self.shape(self.type_of(arg))?.bits() {
-                1 => flags |= (self.immediate(arg)? as u8) << args.len(),
-                _ => args.push(arg),
-            }
-        }
-        let has_mixed_signs = self.subtarget.generation() >= Generation::Gfx11;
-        match name {
-            "sdot4" | "sdot8" if has_mixed_signs => flags |= 0b11,
-            "sudot4" | "sudot8" if !has_mixed_signs => {
-                return Err(Fault::unsupported(format!("llvm.amdgcn.{name} before gfx11")));
-            }
-            _ => {}
-        }
-        let shape = self.shape(site.ty)?;
-        let count = super::bits::words_for(shape.bits());
-        let operands = self.operands_for(op, &args, count)?;
-        let slots: Vec<Slot> = operands.iter().map(|words| Slot::Vector(words.len() as u8)).collect();
-        let mut template = Template::new(op, &[Slot::Vector(count as u8)], &slots).pure().with_mods(|mods| {
-            mods.neg = flags & 0b11;
-            match (flags & 0b1000 != 0, shape.scalar.bits) {
-                (true, 16) => mods.op_sel = 0b100,
-                (clamps, _) => mods.clamp = clamps,
-            }
-        });
-        // A matrix is accumulated in place, which also keeps the result off the factors.
-        template.tied.extend(name.starts_with("wmma").then_some((0, 2)));
-        let packed = self.b.machine(template, &operands.into_iter().flatten().collect::<Words>());
-        Ok(self.b.unpack(shape, &packed))
-    }
-
     /// A resource is a 48-bit base, a 16-bit stride, a size and flags.
     fn make_buffer(&mut self, args: &[ir::Value], site: Site<'_>) -> Result<Words> {
         let (base, stride) = (self.value(args[0])?, self.word(args[1], false)?);
-        if base.len() != 2 || self.word_count(site.ty)? != 4 {
+        let count = self.word_count(site.ty)?;
+        if base.len() != 2 || !matches!(count, 4 | 5) {
             return Err(Fault::unsupported("a buffer resource with these pointer types"));
         }
         let (high, stride) =
             (self.b.int_const(IntOp::And, base[1], 0xffff), self.b.int_const(IntOp::Shl, stride, 16));
-        Ok(smallvec![
-            base[0],
-            self.b.or(high, stride),
-            self.word(args[2], false)?,
-            self.word(args[3], false)?
-        ])
+        let resource = [base[0], self.b.or(high, stride), self.word(args[2], false)?, self.word(args[3], false)?];
+        // A fat pointer starts with its offset.
+        Ok((count == 5).then(|| self.b.constant(0)).into_iter().chain(resource).collect())
     }
 }

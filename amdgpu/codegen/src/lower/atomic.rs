@@ -50,6 +50,7 @@ fn instructions(subtarget: &Subtarget, space: Space, operation: &str, words: usi
             let returning = atomic_instruction("ds", &operation.replace('_', "_rtn_"), words)?;
             return Some([returning, atomic_instruction("ds", operation, words)?]);
         }
+        (Space::Buffer, _) => "buffer_atomic",
         (Space::Flat, _) | (_, GlobalAccess::Flat) => "flat_atomic",
         (_, GlobalAccess::Buffer) => "buffer_atomic",
         (_, GlobalAccess::Global) => "global_atomic",
@@ -112,11 +113,7 @@ impl Builder {
     /// Returns what was in memory.
     fn swap_if(&mut self, swap: Swap, pointer: &Pointer, expected: &[Value], new: &[Value]) -> Words {
         let (first, second) = if swap.expected_comes_first { (expected, new) } else { (new, expected) };
-        self.append(
-            Op::Atomic(pointer.access, swap.ops),
-            &[&pointer.words, first, second].concat(),
-            vec![false; new.len()],
-        )
+        self.access_memory(Op::Atomic(pointer.access, swap.ops), &pointer.words, &[first, second].concat(), new.len())
     }
 
     /// Replaces the value in a cell by `update` of it, and returns the old one.
@@ -256,7 +253,7 @@ impl Lowerer<'_> {
         };
         let ops = instructions(self.subtarget, space, operation_name(op)?, shape.bits() as usize / 32)?;
         let can_return = ops[0].signature(self.subtarget)?.defs[0].is_some();
-        (is_sound && (can_return || !self.is_used[inst])).then_some(ops)
+        (is_sound && (can_return || (!self.is_used[inst] && space != Space::Buffer))).then_some(ops)
     }
 
     /// Runs `shared` or `private`, by what the pointer points to. A 64-bit flat atomic does nothing to private memory.
@@ -293,11 +290,7 @@ impl Lowerer<'_> {
         let shared = |b: &mut Builder| match (native, swap) {
             (Some(ops), _) => {
                 let data = b.pack(shape, &operand);
-                b.append(
-                    Op::Atomic(pointer.access, ops),
-                    &[&pointer.words[..], &data].concat(),
-                    vec![false; data.len()],
-                )
+                b.access_memory(Op::Atomic(pointer.access, ops), &pointer.words, &data, data.len())
             }
             (None, swap) => {
                 let cell = b.cell(&pointer, shape.bits());

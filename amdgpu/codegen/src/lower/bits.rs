@@ -15,6 +15,8 @@ use crate::lir::{IntOp, Predicate, Value, Words, low_bits};
 pub(super) struct Scalar {
     pub bits: u32,
     pub float: Option<FloatKind>,
+    /// An offset in the first word, and a buffer resource in the other four.
+    pub is_fat_pointer: bool,
 }
 
 impl Scalar {

@@ -50,6 +50,12 @@ impl Passing {
     }
 }
 
+/// Fat pointers are passed as all their resources, and then all their offsets.
+pub(super) fn join_fat_pointers(shape: Shape, parts: &[Value]) -> Words {
+    let (resources, offsets) = parts.split_at(4 * shape.len);
+    offsets.iter().zip(resources.chunks(4)).flat_map(|(offset, resource)| [offset].into_iter().chain(resource)).copied().collect()
+}
+
 /// The operands of a call instruction.
 struct Outgoing {
     slots: Vec<Slot>,
@@ -95,6 +101,10 @@ impl Lowerer<'_> {
             let words = words.split_off(..shape.words()).unwrap_or_default();
             Ok(match extension.or((shape.scalar.bits == 1).then_some(false)) {
                 _ if this.is_packed(shape) => this.b.pack(shape, words),
+                _ if shape.scalar.is_fat_pointer => {
+                    let resources = shape.elements(words).flat_map(|pointer| &pointer[1..]);
+                    resources.chain(shape.elements(words).map(|pointer| &pointer[0])).copied().collect()
+                }
                 _ if let Some(kind) = this.widened_kind(shape) => {
                     words.iter().map(|&word| this.b.convert(Real::new(kind, &[word]), FloatKind::Float).top()).collect()
                 }
@@ -120,6 +130,7 @@ impl Lowerer<'_> {
             }
             Ok(match this.is_packed(shape) {
                 true => this.b.unpack(shape, parts),
+                false if shape.scalar.is_fat_pointer => join_fat_pointers(shape, parts),
                 false if let Some(kind) = this.widened_kind(shape) => parts
                     .iter()
                     .map(|&part| match kind {

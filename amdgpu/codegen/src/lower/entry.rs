@@ -142,7 +142,7 @@ impl Lowerer<'_> {
         };
         let words: Words = dwords.map(load).collect();
         let packed = self.b.field(&words, start % 32, shape.bits());
-        self.b.unpack(shape, &packed)
+        if shape.scalar.is_fat_pointer { super::call::join_fat_pointers(shape, &packed) } else { self.b.unpack(shape, &packed) }
     }
 
     fn enter_function(&mut self, convention: Convention) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Inline assembly: its constraints become the slots of an instruction, and its text is cut at operands.
 
 use bcforge_ir::{self as ir, InlineAsm, InstId};
-use bcforge_isa::{Reg, Type};
+use bcforge_isa::{Features, Reg, RegFile, Type};
 use cranelift_entity::EntityRef;
 
 use super::Lowerer;
@@ -37,6 +37,7 @@ pub(super) fn parse_register(name: &str) -> Option<Reg> {
     let count = last.checked_sub(first).filter(|&span| usize::from(span) < WIDEST_OPERAND)? + 1;
     match file {
         "v" => Some(Reg::vgpr(first.into(), count)),
+        "a" => Some(Reg::agpr(first.into(), count)),
         "s" => Some(Reg::sgpr(first.into(), count)).filter(|reg| reg.part(count - 1, 1).is_sgpr()),
         _ => None,
     }
@@ -47,13 +48,22 @@ fn braced(constraint: &str) -> Option<&str> {
     Some(constraint.split_once('{')?.1.split_once('}')?.0)
 }
 
+/// The first even AGPR past those that the constraints name. One named for an operand may start a long tuple.
+fn first_free_agpr<'a>(constraints: impl Iterator<Item = &'a str>) -> u16 {
+    let end = |constraint: &str| {
+        let reg = parse_register(braced(constraint)?).filter(|reg| reg.file() == RegFile::Accumulator)?;
+        Some(reg.number() + if constraint.starts_with('~') { reg.count().into() } else { WIDEST_OPERAND as u16 })
+    };
+    constraints.filter_map(end).max().unwrap_or(0).next_multiple_of(2)
+}
+
 fn refused(constraint: &str) -> Fault {
     Fault::unsupported(format!("the assembly constraint {constraint:?} for this operand"))
 }
 
 impl Lowerer<'_> {
-    /// The registers that a constraint asks for.
-    fn register_slot(&self, constraint: &str, shape: Shape) -> Result<Slot> {
+    /// The registers that a constraint asks for. AGPRs are not allocated, so they are taken from `free_agpr` on.
+    fn register_slot(&self, constraint: &str, shape: Shape, free_agpr: &mut u16) -> Result<Slot> {
         let count = words_for(shape.bits());
         let slot = match braced(constraint) {
             _ if count > WIDEST_OPERAND => None,
@@ -69,12 +79,28 @@ impl Lowerer<'_> {
                     .then_some(Slot::Pinned(whole))
             }),
             None if constraint.contains('v') => Some(Slot::Vector(count as u8)),
+            None if constraint.contains("VA") => Some(Slot::Vector(count as u8)),
+            None if constraint.contains('a') && usize::from(*free_agpr) + count <= 256 => {
+                let first = *free_agpr;
+                *free_agpr += (count as u16).next_multiple_of(2);
+                Some(Slot::Pinned(Reg::agpr(first, count as u8)))
+            }
             None if constraint.contains(['s', 'r']) => {
                 Some(if shape.bits() == 1 { Slot::Mask } else { Slot::Scalar(count as u8) })
             }
             None => None,
         };
-        slot.ok_or_else(|| refused(constraint))
+        match slot {
+            Some(Slot::Pinned(reg)) if !self.exists(reg) => Err(self.subtarget.lacks(format!("the register {reg}"))),
+            _ => slot.ok_or_else(|| refused(constraint)),
+        }
+    }
+
+    fn exists(&self, reg: Reg) -> bool {
+        match reg.file() {
+            RegFile::Accumulator => self.subtarget.has_feature(Features::AGPRS),
+            _ => !reg.is_sgpr() || u32::from(reg.number()) < self.subtarget.usable_sgprs(),
+        }
     }
 
     /// The operand as an immediate, if the constraint allows that.
@@ -117,12 +143,11 @@ impl Lowerer<'_> {
         let outputs: Vec<Shape> = self.leaves(self.body[inst].ty)?.iter().map(|leaf| leaf.shape).collect();
         let mut args = self.body.call_operands(inst).args.iter();
         let (mut template, mut values) = (Template::of_kind(Kind::Copy, &[], &[]), Words::new());
-        for constraint in as_text(&asm.constraints)?.split(',').filter(|constraint| !constraint.is_empty()) {
+        let constraints = as_text(&asm.constraints)?.split(',').filter(|constraint| !constraint.is_empty());
+        let mut free_agpr = first_free_agpr(constraints.clone());
+        for constraint in constraints {
             if constraint.trim_start().starts_with('~') {
-                let exists = |reg: &Reg| {
-                    !reg.is_sgpr() || u32::from(reg.number()) < self.subtarget.addressable_sgprs()
-                };
-                let reg = braced(constraint).and_then(parse_register).filter(exists);
+                let reg = braced(constraint).and_then(parse_register).filter(|&reg| self.exists(reg));
                 template.defs.extend(reg.map(Slot::Clobber));
                 template.early_clobber |= reg.is_some();
             } else if constraint.contains('*') {
@@ -131,6 +156,7 @@ impl Lowerer<'_> {
                 template.defs.push(self.register_slot(
                     constraint,
                     *outputs.get(template.defs.len()).ok_or_else(|| refused(constraint))?,
+                    &mut free_agpr,
                 )?);
                 template.early_clobber |= constraint.contains('&');
             } else {
@@ -139,6 +165,7 @@ impl Lowerer<'_> {
                     *args.next().ok_or_else(|| refused(constraint))?,
                     &mut template,
                     &mut values,
+                    &mut free_agpr,
                 )?;
             }
         }
@@ -161,6 +188,7 @@ impl Lowerer<'_> {
         arg: ir::Value,
         template: &mut Template,
         values: &mut Words,
+        free_agpr: &mut u16,
     ) -> Result<()> {
         let (words, shape) = self.shaped(arg)?;
         let mut packed = self.b.pack(shape, &words);
@@ -173,7 +201,7 @@ impl Lowerer<'_> {
         } else if let Some(slot) = self.immediate_slot(constraint, &packed, shape) {
             slot
         } else {
-            self.register_slot(constraint, shape)?
+            self.register_slot(constraint, shape, free_agpr)?
         };
         if slot == Slot::Mask {
             packed = self.b.truncate(&words, 1);

@@ -55,9 +55,17 @@ impl Lowerer<'_> {
             return self.blank(site.ty, true);
         }
         let families: &[fn(&mut Self, &str, Site<'_>) -> Lowering] = match name.starts_with("amdgcn.") {
-            true => {
-                &[Self::system_intrinsic, Self::alu_intrinsic, Self::lane_intrinsic, Self::buffer_intrinsic]
-            }
+            true => &[
+                Self::system_intrinsic,
+                Self::alu_intrinsic,
+                Self::lane_intrinsic,
+                Self::buffer_intrinsic,
+                Self::matrix_intrinsic,
+                Self::image_intrinsic,
+                Self::graphics_intrinsic,
+                Self::data_share_intrinsic,
+                Self::small_float_intrinsic,
+            ],
             false => &[
                 Self::integer_intrinsic,
                 Self::float_intrinsic,
@@ -103,6 +111,10 @@ impl Lowerer<'_> {
             "masked.load" | "masked.store" => {
                 self.masked_access(name == "masked.store", call.attributes, args)?
             }
+            "frameaddress" if !self.stack.is_entry && self.immediate(args[0])? == 0 && self.word_count(site.ty)? == 1 => {
+                self.frame_slot(0).words
+            }
+            "frameaddress" => self.blank(site.ty, true)?,
             "stacksave" => smallvec![self.stack_pointer()],
             "stackrestore" => {
                 let address = self.value(args[0])?[0];

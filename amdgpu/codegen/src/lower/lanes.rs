@@ -60,6 +60,7 @@ impl Lowerer<'_> {
                 let op = if name == "ds.permute" { op::DS_PERMUTE_B32 } else { op::DS_BPERMUTE_B32 };
                 self.word_by_word(Template::new(op, &[VGPR], &[VGPR, VGPR]), args, site)
             }
+            "ds.bpermute.fi.b32" => self.word_by_word(Template::new(op::DS_BPERMUTE_FI_B32, &[VGPR], &[VGPR, VGPR]), args, site),
             "ds.swizzle" => {
                 let pattern = self.immediate(args[1])? as u16;
                 let template = Template::new(op::DS_SWIZZLE_B32, &[VGPR], &[VGPR])
@@ -68,6 +69,7 @@ impl Lowerer<'_> {
             }
             "update.dpp" => self.dpp(args[1], args[0], &args[2..], site),
             "mov.dpp" => self.dpp(args[0], args[0], &args[1..], site),
+            "mov.dpp8" if !self.subtarget.is_rdna() => Err(self.subtarget.lacks("DPP8")),
             "mov.dpp8" => {
                 let mods =
                     Modifiers { dpp_ctrl: self.immediate(args[1])? as u32 & 0xff_ffff, ..Modifiers::DEFAULT };
@@ -75,6 +77,8 @@ impl Lowerer<'_> {
             }
             "permlane16" => self.permute_rows(op::V_PERMLANE16_B32, site),
             "permlanex16" => self.permute_rows(op::V_PERMLANEX16_B32, site),
+            "permlane16.var" => self.permute_by_lane(op::V_PERMLANE16_VAR_B32, site),
+            "permlanex16.var" => self.permute_by_lane(op::V_PERMLANEX16_VAR_B32, site),
             "permlane64" => {
                 self.word_by_word(Template::new(op::V_PERMLANE64_B32, &[VGPR], &[VGPR]), args, site)
             }
@@ -97,7 +101,7 @@ impl Lowerer<'_> {
     }
 
     /// Applies a 32-bit instruction to each word of a value. An argument of one word goes with every word.
-    fn word_by_word(&mut self, template: Template, args: &[ir::Value], site: Site<'_>) -> Result<Words> {
+    pub(super) fn word_by_word(&mut self, template: Template, args: &[ir::Value], site: Site<'_>) -> Result<Words> {
         let (shape, template) = (self.shape(site.ty)?, template.pure());
         let operands: Vec<Words> = args.iter().map(|&arg| self.packed(arg)).collect::<Result<_>>()?;
         let word = |index: usize| {
@@ -115,6 +119,9 @@ impl Lowerer<'_> {
         controls: &[ir::Value],
         site: Site<'_>,
     ) -> Result<Words> {
+        if self.subtarget.is_before(bcforge_isa::Generation::Gfx8) {
+            return Err(self.subtarget.lacks("DPP"));
+        }
         let mods = Modifiers {
             dpp_ctrl: self.immediate(controls[0])? as u32,
             row_mask: self.immediate(controls[1])? as u8 & 0xf,
@@ -136,8 +143,15 @@ impl Lowerer<'_> {
         )
     }
 
+    fn permute_by_lane(&mut self, op: Op, site: Site<'_>) -> Result<Words> {
+        let args = site.args;
+        let flags = (self.immediate(args[3])? | self.immediate(args[4])? << 1) as u8;
+        let template = Template::new(op, &[VGPR], &[VGPR, VGPR]).updating(VGPR).with_mods(|mods| mods.op_sel = flags);
+        self.word_by_word(template, &[args[1], args[2], args[0]], site)
+    }
+
     /// One bit for each active lane in which `truth` holds.
-    fn ballot(&mut self, truth: Value) -> Words {
+    pub(super) fn ballot(&mut self, truth: Value) -> Words {
         let (op, count) =
             (self.subtarget.by_wave(op::S_AND_B32, op::S_AND_B64), self.subtarget.mask_dwords());
         self.b.machine(

@@ -28,7 +28,7 @@ impl Lowerer<'_> {
             // A scratch buffer interleaves the lanes dword by dword.
             Space::Private if !subtarget.has_flat_scratch() => (4, 4),
             Space::Local | Space::Region => (if is_gfx6 { 8 } else { 16 }, 16),
-            Space::Global if subtarget.unaligned_access && !is_gfx6 => (16, 1),
+            Space::Global | Space::Buffer if subtarget.unaligned_access && !is_gfx6 => (16, 1),
             // An erratum, should the address be in LDS.
             Space::Flat if subtarget.is_rdna1() && subtarget.spans_compute_units() => (16, 16),
             _ => (16, 4),
@@ -46,6 +46,7 @@ impl Lowerer<'_> {
             space::GLOBAL | space::CONSTANT | space::CONSTANT_32BIT => Space::Global,
             space::LOCAL => Space::Local,
             space::PRIVATE => Space::Private,
+            space::BUFFER_FAT_POINTER => Space::Buffer,
             other => return Err(Fault::unsupported(format!("an access to address space {other}"))),
         };
         if number == space::CONSTANT_32BIT {
@@ -191,9 +192,9 @@ impl Lowerer<'_> {
             }
         }
         let shape = self.shape(ty)?;
-        let count = shape.scalar.words();
+        let count = if shape.scalar.is_fat_pointer { 1 } else { shape.scalar.words() };
         let sums = self.map_elements(&variables, |b, x| {
-            let mut address = Words::from_slice(x[0].words);
+            let mut address = Words::from_slice(&x[0].words[..count]);
             for (index, &stride) in x[1..].iter().zip(&strides) {
                 let (index, stride) =
                     (b.extend(index.words, index.scalar.bits, true, count), b.constant_words(stride, count));
@@ -201,7 +202,7 @@ impl Lowerer<'_> {
                 address = b.add_words(&address, &offset);
             }
             let offset = b.constant_words(constant, count);
-            b.add_words(&address, &offset)
+            b.add_words(&address, &offset).into_iter().chain(x[0].words[count..].iter().copied()).collect()
         })?;
         Ok(sums.iter().copied().cycle().take(shape.words()).collect())
     }
@@ -245,6 +246,13 @@ impl Lowerer<'_> {
                 let is_null = b.compare_pairs(Predicate::Eq, x[0].words, &zero);
                 smallvec![b.select(is_null, null, x[0].words[0])]
             }),
+            (space::BUFFER_RESOURCE, space::BUFFER_FAT_POINTER) => {
+                self.map_elements(&[value], |b, x| [b.constant(0)].into_iter().chain(x[0].words.iter().copied()).collect())
+            }
+            (_, space::BUFFER_FAT_POINTER) if let Some(id) = value.as_const().filter(|&id| self.ctx.constants.is_zero(id) || self.ctx.constants.is_undefined(id)) => {
+                self.blank(ty, self.ctx.constants.is_zero(id))
+            }
+            (space::BUFFER_FAT_POINTER, _) | (_, space::BUFFER_FAT_POINTER) => Err(Fault::unsupported("this cast of a fat pointer")),
             (space::CONSTANT_32BIT, _) if sizes.1 == 64 => {
                 let high = self.b.constant(self.routine.high_address_bits);
                 self.map_elements(&[value], |_, x| smallvec![x[0].words[0], high])

@@ -152,7 +152,7 @@ impl Lowerer<'_> {
     pub(super) fn coherent_cache(&self, action: Action, scope: Scope, space: Space) -> Cache {
         let is_cdna3 = self.subtarget.has_feature(Features::CDNA3);
         match action {
-            _ if !matches!(space, Space::Flat | Space::Global) => Cache::default(),
+            _ if !matches!(space, Space::Flat | Space::Global | Space::Buffer) => Cache::default(),
             Action::Update if is_cdna3 => Cache { scc: scope.reach == Reach::System, ..Cache::default() },
             _ if is_cdna3 || self.subtarget.is_gfx12() => self.scope_bits(scope.reach),
             Action::Load => {

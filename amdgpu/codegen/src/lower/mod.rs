@@ -11,21 +11,26 @@ mod buffer;
 mod call;
 mod constant;
 mod control;
+mod data_share;
 mod divide;
 mod entry;
 mod environment;
 mod fallback;
 mod float;
+mod graphics;
+mod image;
 mod inline_asm;
 mod instruction;
 mod integer;
 mod intrinsic;
 mod lanes;
 mod math;
+mod matrix;
 mod memory;
 mod memory_model;
 mod numeric;
 mod shader;
+mod small_float;
 mod system;
 mod transfer;
 mod types;
@@ -87,19 +92,35 @@ struct Lowerer<'a> {
     memory_is_written: bool,
 }
 
-pub(crate) fn run(program: &Program<'_>, routine: &Routine, body: &Body) -> Result<Lowered> {
+pub(crate) fn run(program: &Program<'_>, routine: &Routine) -> Result<Lowered> {
+    let mut lowerer = new_lowerer(program, routine);
+    lowerer.function(Err)?;
+    Ok(Lowered { function: lowerer.b.function, stack: lowerer.stack, inputs: lowerer.given, kernarg_loads: lowerer.kernarg_loads })
+}
+
+/// A fault for each instruction that asks for something that the chip lacks.
+pub(crate) fn chip_faults(program: &Program<'_>, routine: &Routine) -> Vec<Fault> {
+    let mut faults = Vec::new();
+    let last = new_lowerer(program, routine).function(|fault| {
+        faults.push(fault);
+        Ok(())
+    });
+    faults.into_iter().chain(last.err()).filter(|fault| fault.kind() == crate::ErrorKind::Chip).collect()
+}
+
+fn new_lowerer<'a>(program: &'a Program<'a>, routine: &'a Routine) -> Lowerer<'a> {
     let stated_gds = routine.number_attribute(&program.module.ctx, "amdgpu-gds-size").unwrap_or(0);
     let mut stack = StackUse { gds_bytes: stated_gds.saturating_add(program.lds.gds_size()), ..StackUse::default() };
     match routine.role {
         Role::Function(convention) => stack.convention = convention,
         Role::Kernel(_) | Role::Shader(_) => stack.is_entry = true,
     }
-    let mut lowerer = Lowerer {
+    Lowerer {
         program,
         routine,
         subtarget: &routine.subtarget,
         ctx: &program.module.ctx,
-        body,
+        body: program.body(routine.id),
         b: Builder::for_target(routine.subtarget.target),
         args: Vec::new(),
         results: SecondaryMap::new(),
@@ -114,13 +135,12 @@ pub(crate) fn run(program: &Program<'_>, routine: &Routine, body: &Body) -> Resu
         kernarg_ptr: Words::new(),
         kernarg_loads: Vec::new(),
         memory_is_written: false,
-    };
-    lowerer.function()?;
-    Ok(Lowered { function: lowerer.b.function, stack: lowerer.stack, inputs: lowerer.given, kernarg_loads: lowerer.kernarg_loads })
+    }
 }
 
 impl Lowerer<'_> {
-    fn function(&mut self) -> Result<()> {
+    /// If `on_fault` accepts the fault of an instruction, lowering goes on with an undefined result.
+    fn function(&mut self, mut on_fault: impl FnMut(Fault) -> Result<()>) -> Result<()> {
         let cfg = Cfg::new(self.body);
         let order = cfg.reverse_postorder();
         for operand in self.body.all_insts().flat_map(|inst| self.body.operands(inst)) {
@@ -138,12 +158,21 @@ impl Lowerer<'_> {
             }
             self.memory_is_written = written_before[block];
             for &inst in self.body.insts(block).iter().filter(|&&inst| self.body[inst].op != ir::Op::Phi) {
-                self.results[inst] =
-                    self.instruction(inst, block).map_err(|fault| self.locate(fault, inst))?;
+                let lowered = self.instruction(inst, block);
+                self.results[inst] = match (lowered, self.b.missing.take()) {
+                    (Ok(words), None) => words,
+                    (Ok(_), Some(op)) => self.recover(inst, self.subtarget.lacks(op.name()), &mut on_fault)?,
+                    (Err(fault), _) => self.recover(inst, fault, &mut on_fault)?,
+                };
                 self.memory_is_written |= self.may_write_global(inst);
             }
         }
         self.leave()
+    }
+
+    fn recover(&mut self, inst: InstId, fault: Fault, on_fault: &mut impl FnMut(Fault) -> Result<()>) -> Result<Words> {
+        on_fault(self.locate(fault, inst))?;
+        self.blank(self.body[inst].ty, false)
     }
 
     /// Names the instruction in which a fault was found.

@@ -96,7 +96,7 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    /// Floats of up to 32 bits go in VGPRs, and everything else in SGPRs.
+    /// Floats of up to 32 bits go in VGPRs. Everything else goes in SGPRs, as do packed `bfloat`s.
     pub(super) fn shader_results(&self) -> Result<Vec<Reg>> {
         let end = self.given.start.map_or(0, |start| start.first_free_sgpr);
         if self.stack.moves_stack_pointer() && end > STACK_POINTER.number() {
@@ -104,7 +104,9 @@ impl Lowerer<'_> {
         }
         let (mut free, mut regs) = (Registers { sgprs: 0, vgprs: 0 }, Vec::new());
         for Leaf { shape, .. } in self.leaves(self.routine.result)? {
-            regs.extend(free.take(shape.scalar.float.is_none() || shape.scalar.bits > 32, self.parts_in(shape))?);
+            let (parts, kind) = (self.parts_in(shape), shape.scalar.float);
+            let is_packed_bfloat = kind == Some(ir::FloatKind::BFloat) && parts < shape.len;
+            regs.extend(free.take(kind.is_none() || shape.scalar.bits > 32 || is_packed_bfloat, parts)?);
         }
         Ok(regs)
     }

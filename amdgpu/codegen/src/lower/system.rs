@@ -11,6 +11,7 @@ use crate::abi::space;
 use crate::error::{Fault, Result};
 use crate::lir::{IntOp, Predicate, Slot, Template, Words};
 use crate::mir::{Drain, Kind};
+use crate::module::Symbol;
 use crate::subtarget::Os;
 
 const TRAP_ABORT: u64 = 2;
@@ -20,7 +21,17 @@ const MSG_RTN_GET_REALTIME: u64 = 131;
 
 /// Intrinsics that are one scalar instruction, in the forms for a result of one and of two words. Constant
 /// arguments become immediates, and the others SGPRs.
-const SCALAR: [(&str, [Op; 2]); 24] = [
+const SCALAR: [(&str, [Op; 2]); 34] = [
+    ("s.wait.loadcnt", [op::S_WAIT_LOADCNT; 2]),
+    ("s.wait.storecnt", [op::S_WAIT_STORECNT; 2]),
+    ("s.wait.samplecnt", [op::S_WAIT_SAMPLECNT; 2]),
+    ("s.wait.bvhcnt", [op::S_WAIT_BVHCNT; 2]),
+    ("s.wait.expcnt", [op::S_WAIT_EXPCNT; 2]),
+    ("s.wait.dscnt", [op::S_WAIT_DSCNT; 2]),
+    ("s.wait.kmcnt", [op::S_WAIT_KMCNT; 2]),
+    ("s.barrier.wait", [op::S_BARRIER_WAIT; 2]),
+    ("s.sleep.var", [op::S_SLEEP_VAR; 2]),
+    ("buffer.wbinvl1.sc", [op::BUFFER_WBINVL1_SC; 2]),
     ("s.waitcnt", [op::S_WAITCNT; 2]),
     ("s.sleep", [op::S_SLEEP; 2]),
     ("s.nop", [op::S_NOP; 2]),
@@ -77,12 +88,37 @@ impl Lowerer<'_> {
                 let (message, data) = (Slot::Imm(self.immediate(args[0])? & 0xffff), self.value(args[1])?);
                 self.b.machine(Template::new(op, &[], &[message]).reading_m0(), &data)
             }
-            "ds.append" | "ds.consume" if self.address_space(self.type_of(args[0])) == space::LOCAL => {
-                let (op, address) =
-                    (if name == "ds.append" { op::DS_APPEND } else { op::DS_CONSUME }, self.value(args[0])?);
-                self.b.machine(Template::new(op, &[Slot::Vector(1)], &[]).reading_m0(), &address)
-            }
             "global.atomic.csub" => self.memory_atomic(op::GLOBAL_ATOMIC_CSUB_U32, args)?,
+            "global.atomic.ordered.add.b64" => self.memory_atomic(op::GLOBAL_ATOMIC_ORDERED_ADD_B64, args)?,
+            "global.atomic.fmin.num" => self.memory_atomic(op::GLOBAL_ATOMIC_MIN_F32, args)?,
+            "global.atomic.fmax.num" => self.memory_atomic(op::GLOBAL_ATOMIC_MAX_F32, args)?,
+            "flat.atomic.fmin.num" => self.memory_atomic(op::FLAT_ATOMIC_MIN_F32, args)?,
+            "flat.atomic.fmax.num" => self.memory_atomic(op::FLAT_ATOMIC_MAX_F32, args)?,
+            "global.load.tr.b64" | "global.load.tr.b128" => self.transposing_load(name, site)?,
+            "s.ttracedata" => {
+                let data = self.value(args[0])?;
+                self.b.machine(Template::new(op::S_TTRACEDATA, &[], &[]).reading_m0(), &data)
+            }
+            "s.barrier.signal" => {
+                let barrier = Slot::Imm(self.immediate(args[0])? as i32 as u64);
+                self.b.machine(Template::new(op::S_BARRIER_SIGNAL, &[], &[barrier]), &[])
+            }
+            // These only warm a cache.
+            "s.prefetch.data" | "s.buffer.prefetch.data" => self.subtarget.signature(op::S_PREFETCH_DATA).map(|_| Words::new())?,
+            "s.wait.event.export.ready" => {
+                let event = Slot::Imm(if self.subtarget.is_gfx12() { 2 } else { 0 });
+                self.b.machine(Template::new(op::S_WAIT_EVENT, &[], &[event]), &[])
+            }
+            "wave.id" if self.subtarget.has_feature(Features::ARCHITECTED_SGPRS) => {
+                let status = self.read_register(Reg::ttmp(8, 1))[0];
+                let shifted = self.b.int_const(IntOp::LShr, status, 25);
+                smallvec![self.b.int_const(IntOp::And, shifted, 0x1f)]
+            }
+            "pops.exiting.wave.id" if matches!(self.subtarget.generation(), Generation::Gfx9 | Generation::Gfx10) => {
+                self.b.machine(Template::new(op::S_MOV_B32, &[Slot::Scalar(1)], &[Slot::Reg(Reg::POPS_EXITING_WAVE_ID)]), &[])
+            }
+            "wave.id" | "pops.exiting.wave.id" => return Err(self.subtarget.lacks(format!("llvm.amdgcn.{name}"))),
+            "reloc.constant" => self.absolute(Symbol::Named(self.metadata_text(args[0]).unwrap_or_default().into())),
             _ => return Ok(None),
         }))
     }
@@ -91,6 +127,11 @@ impl Lowerer<'_> {
         let count = self.word_count(site.ty)?;
         let op = ops[usize::from(count == 2)];
         let signature = self.subtarget.signature(op)?;
+        if op == op::S_WAITCNT && self.subtarget.is_gfx12() {
+            // Its counts mean nothing there.
+            self.drain(Drain { exports: true, ..Drain::memory(true, true) });
+            return Ok(Words::new());
+        }
         let (mut slots, mut values) = (Vec::new(), Words::new());
         for (&arg, info) in site.args.iter().zip(signature.srcs.into_iter().flatten()) {
             if info.dwords == 0 {
@@ -103,7 +144,24 @@ impl Lowerer<'_> {
         let defs: Vec<Slot> = (count > 0).then_some(Slot::Scalar(count as u8)).into_iter().collect();
         // It may have changed the floating-point mode.
         self.b.forget_available();
-        Ok(self.b.machine(Template::new(op, &defs, &slots), &values))
+        let mut words = self.b.machine(Template::new(op, &defs, &slots), &values);
+        if op == op::S_GETPC_B64 && self.subtarget.is_gfx12() {
+            words[1] = self.b.int_const(IntOp::SignExtend, words[1], 16);
+        }
+        Ok(words)
+    }
+
+    /// The lanes load a matrix together, and each gets a column.
+    fn transposing_load(&mut self, name: &str, site: Site<'_>) -> Result<Words> {
+        let op = if name.ends_with("b64") { op::GLOBAL_LOAD_TR_B64 } else { op::GLOBAL_LOAD_TR_B128 };
+        let (shape, address) = (self.shape(site.ty)?, self.value(site.args[0])?);
+        let dwords = self.subtarget.signature(op)?.defs[0].map_or(0, |info| info.dwords);
+        if shape.bits() != 32 * u32::from(dwords) {
+            let lanes = self.subtarget.wave_size();
+            return Err(Fault::chip(format!("in wave{lanes}, llvm.amdgcn.{name} gives {} bits", 32 * dwords)));
+        }
+        let packed = self.b.machine(Template::new(op, &[Slot::Vector(dwords)], &[Slot::Vector(2)]).pure(), &address);
+        Ok(self.b.unpack(shape, &packed))
     }
 
     fn barrier(&mut self) -> Words {

@@ -27,12 +27,12 @@ impl Lowerer<'_> {
             Type::Int(bits) if bits > MAX_INTEGER_BITS => {
                 return Err(Fault::limit(format!("an integer has more than {MAX_INTEGER_BITS} bits")));
             }
-            Type::Int(bits) => Scalar { bits, float: None },
-            Type::Float(kind) => Scalar { bits: kind.bits(), float: Some(kind) },
-            Type::Ptr(space::BUFFER_FAT_POINTER | space::BUFFER_STRIDED_POINTER) => {
+            Type::Int(bits) => Scalar { bits, float: None, is_fat_pointer: false },
+            Type::Float(kind) => Scalar { bits: kind.bits(), float: Some(kind), is_fat_pointer: false },
+            Type::Ptr(space::BUFFER_STRIDED_POINTER) => {
                 return Err(self.refuse_type(ty));
             }
-            Type::Ptr(space) => Scalar { bits: self.program.layout.pointer_bits(space), float: None },
+            Type::Ptr(space) => Scalar { bits: self.program.layout.pointer_bits(space), float: None, is_fat_pointer: space == space::BUFFER_FAT_POINTER },
             _ => return Err(self.refuse_type(ty)),
         };
         match self.ctx.types.vector_shape(ty) {

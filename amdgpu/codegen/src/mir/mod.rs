@@ -279,6 +279,8 @@ pub(crate) struct Block {
     pub linear_preds: SmallVec<[BlockId; 2]>,
     pub logical_preds: SmallVec<[BlockId; 2]>,
     pub loop_depth: u32,
+    /// It is in no loop, and no lane waits elsewhere while it runs, unless at the exit.
+    pub is_top_level: bool,
 }
 
 impl Block {

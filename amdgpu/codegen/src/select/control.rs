@@ -66,7 +66,13 @@ impl Selector<'_> {
     fn declare(&mut self, cleared_in: mir::BlockId) -> Run {
         let mask = self.fresh_mask();
         self.masks.to_clear.entry(cleared_in).or_default().push(mask);
+        self.mark_merging(mask);
         mask
+    }
+
+    fn mark_merging(&mut self, run: Run) {
+        let group = self.out.group_index(run.first);
+        self.out.groups[group].merges_lanes = true;
     }
 
     /// A mask for the edges to `block` to write. It is cleared before them all, outside any loop they leave.
@@ -170,6 +176,9 @@ impl Selector<'_> {
             }
             let incoming = self.incoming.get(&param).copied().unwrap_or_else(|| self.fresh_like(param));
             self.incoming.insert(param, incoming);
+            if !is_direct {
+                self.mark_merging(incoming);
+            }
             let source = if self.lir[arg].def == Def::Undef { Operand::None } else { self.operand(arg) };
             self.push(Inst::copy(incoming, source));
         }
@@ -196,6 +205,7 @@ impl Selector<'_> {
             return self.merge_active_lanes(inst.result(0), inst.args[0]);
         }
         let run = self.define(inst.results());
+        self.mark_merging(run);
         self.push(Inst::copy(run, self.operand(inst.args[0])));
     }
 

@@ -90,7 +90,11 @@ pub(super) fn plan(source: Source<'_>) -> (Plan, Vec<mir::Block>) {
     }
     let new_block = |&owner: &BlockId| mir::Block { loop_depth: loops.depth(owner), ..mir::Block::default() };
     let mut blocks: Vec<mir::Block> = plan.owners.iter().map(new_block).collect();
-    (0..function.blocks.len()).for_each(|block| connect(source, &plan, block, &mut blocks));
+    let is_exit = |block: BlockId| function.blocks[block].terminator.edges().is_empty();
+    for (id, own) in plan.blocks.iter().enumerate() {
+        blocks[own.body as usize].is_top_level = loops.depth(id) == 0 && plan.next_waiting[id].is_none_or(is_exit);
+        connect(source, &plan, id, &mut blocks);
+    }
     (plan, blocks)
 }
 

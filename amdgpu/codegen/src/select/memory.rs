@@ -95,7 +95,7 @@ impl Selector<'_> {
             },
             Space::Local | Space::Region => table::LOCAL,
             Space::Private if self.subtarget.has_flat_scratch() => table::SCRATCH,
-            Space::Private => table::BUFFER,
+            Space::Private | Space::Buffer => table::BUFFER,
         };
         by_size(ops[usize::from(is_store)], bytes)
     }
@@ -217,6 +217,7 @@ impl Selector<'_> {
             (Space::Global, GlobalAccess::Buffer) => self.buffer_address(address, span),
             (Space::Local | Space::Region, _) => self.data_share_address(address[0], space == Space::Region),
             (Space::Private, _) => self.private_address(address[0]),
+            (Space::Buffer, _) => unreachable!("lowering has chosen the instruction"),
         }
     }
 

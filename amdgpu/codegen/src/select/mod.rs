@@ -112,7 +112,7 @@ impl<'a> Selector<'a> {
             Op::Store(access) => self.store(*access, inst),
             Op::Atomic(access, ops) => self.atomic(*access, *ops, inst),
             Op::Drain(drain) => self.push(Inst::new(Kind::Drain(*drain), &[], &[])),
-            Op::Machine(template) => self.template(template, inst)?,
+            Op::Machine(template) => self.template(template, inst),
         }
         Ok(())
     }

@@ -3,7 +3,6 @@
 use bcforge_isa::{Reg, RegFile, Type, op};
 
 use super::Selector;
-use crate::error::Result;
 use crate::lir::{self, Slot, Template, Value, Words};
 use crate::mir::{Constraint, File, Inst, Kind, Operand, Run};
 
@@ -17,10 +16,7 @@ fn file_of(slot: Slot) -> File {
 }
 
 impl Selector<'_> {
-    pub(super) fn template(&mut self, template: &Template, inst: &lir::Inst) -> Result<()> {
-        if let Kind::Machine { op, .. } = template.kind {
-            self.subtarget.signature(op)?;
-        }
+    pub(super) fn template(&mut self, template: &Template, inst: &lir::Inst) {
         let mut out = Inst::new(template.kind.clone(), &[], &[]);
         (out.early_clobber, out.has_effects) = (template.early_clobber, template.has_effects);
         out.tied = template.tied.iter().copied().collect();
@@ -51,7 +47,6 @@ impl Selector<'_> {
         for (reg, run, values) in pinned.into_iter().filter(|(.., values)| !values.is_empty()) {
             self.release(reg, run, values);
         }
-        Ok(())
     }
 
     fn fill_pinned(&mut self, reg: Reg, values: &[Value]) -> Run {

@@ -8,4 +8,5 @@ mod integers;
 mod llvm;
 mod memory;
 mod refusals;
+mod shaders;
 mod shapes;

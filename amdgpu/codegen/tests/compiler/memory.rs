@@ -109,3 +109,20 @@ fn lanes_exchange_values() {
     // DPP came with gfx8.
     check_lanes_on(chips().split_off(2), &kernel(body), 16, |_| 120);
 }
+
+#[test]
+fn a_fat_pointer_loads_stores_and_crosses_a_call() {
+    let body = "%buffer = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc(ptr addrspace(1) %out, i16 0, i64 28, i32 822243328)
+        %start = addrspacecast ptr addrspace(8) %buffer to ptr addrspace(7)
+        %own = call ptr addrspace(7) @advance(ptr addrspace(7) %start, i32 %id)
+        store i32 %id, ptr addrspace(7) %own
+        %old = atomicrmw add ptr addrspace(7) %own, i32 256 syncscope(\"agent\") monotonic
+        %byte = atomicrmw nand ptr addrspace(7) %own, i8 -1 monotonic
+        %new = load i32, ptr addrspace(7) %own
+        %distance = ptrtoint ptr addrspace(7) %own to i32
+        %result = add i32 %new, %distance";
+    let callee = "define ptr addrspace(7) @advance(ptr addrspace(7) %p, i32 %n) noinline {
+        %q = getelementptr i32, ptr addrspace(7) %p, i32 %n
+        ret ptr addrspace(7) %q }";
+    check_lanes(&(kernel(body) + callee), 7, |id| 256 + (255 - id) + 4 * id);
+}

@@ -20,7 +20,7 @@ fn the_message_names_function_construct_and_instruction() {
 fn each_gap_has_its_kind_and_cause() {
     use ErrorKind::*;
     let cases = [
-        ("define amdgpu_ps void @f() { ret void }", Unsupported, "in @f: the calling convention amdgpu_ps"),
+        ("define amdgpu_ps void @f() { ret void }", Unsupported, "in @f: the calling convention amdgpu_ps under HSA"),
         (
             "define double @f(double %x) { %r = call double @llvm.sin(double %x) ret double %r }",
             Unsupported,
@@ -28,8 +28,8 @@ fn each_gap_has_its_kind_and_cause() {
         ),
         (
             "define i32 @f(i32 %x) { %r = call i32 @llvm.amdgcn.permlane64(i32 %x) ret i32 %r }",
-            Unsupported,
-            "v_permlane64_b32 on gfx900",
+            Chip,
+            "v_permlane64_b32 is not available on gfx900",
         ),
         (
             "define void @f(ptr %p) { store atomic i64 0, ptr %p seq_cst, align 4 ret void }",
@@ -74,4 +74,22 @@ fn only_a_loadable_object_needs_every_symbol() {
     assert!(compile(text, &options).is_ok());
     options.file_type = FileType::Loadable;
     assert!(refusal(text, &options).1.contains("@elsewhere is used but not defined"));
+}
+
+#[test]
+fn a_matrix_product_of_another_generation_is_told_its_shape() {
+    let text = "define <8 x float> @f(<8 x half> %a, <8 x float> %c) {
+        %r = call <8 x float> @llvm.amdgcn.wmma.f32.16x16x16.f16(<8 x half> %a, <8 x half> %a, <8 x float> %c)
+        %n = call i32 @llvm.amdgcn.ds.bpermute.fi.b32(i32 0, i32 0)
+        ret <8 x float> %r }";
+    let faults = |cpu: &str| {
+        let module = bcforge_ir::read(text.as_bytes(), &bcforge_ir::ReadOptions::new("test")).unwrap();
+        let faults = bcforge_codegen::check_chip(&module, &Options::for_cpu(cpu)).unwrap();
+        faults.iter().map(ToString::to_string).collect::<Vec<_>>()
+    };
+    assert_eq!(faults("gfx1200"), [""; 0]);
+    let older = faults("gfx1100");
+    assert!(older[0].contains("multiplies <16 x half> by <16 x half>, and adds and gives <8 x float>"), "{older:?}");
+    assert!(older[1].contains("ds_bpermute_fi_b32 is not available on gfx1100"), "{older:?}");
+    assert_eq!(refusal(text, &Options::for_cpu("gfx1100")), (ErrorKind::Chip, older[0].clone()));
 }
