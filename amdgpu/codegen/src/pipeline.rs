@@ -22,8 +22,7 @@ pub(crate) fn run(program: &Program<'_>, routine: &Routine) -> Result<Compiled> 
         false => Ok(()),
     };
 
-    let lower::Lowered { mut function, stack, inputs, kernarg_loads } =
-        lower::run(program, routine)?;
+    let lower::Lowered { mut function, stack, inputs, kernarg_loads } = lower::run(program, routine)?;
     lir::cleanup::run(&mut function);
     lir::merge_loads::run(&mut function, &kernarg_loads);
 
@@ -52,7 +51,8 @@ pub(crate) fn run(program: &Program<'_>, routine: &Routine) -> Result<Compiled> 
         allocatable_sgprs: limit(options.max_sgprs),
         allocatable_vgprs: limit(options.max_vgprs),
     };
-    let frame = finish::frame::run(&mut function, subtarget, stack, inputs.start.as_ref(), budget, options.validate)?;
+    let frame =
+        finish::frame::run(&mut function, subtarget, stack, inputs.start.as_ref(), budget, options.validate)?;
     check(&|| mir::validate::run(&function))?;
 
     let mut items = finish::lower::run(&function, subtarget, &frame, inputs.start.as_ref())?;

@@ -138,6 +138,8 @@ impl Subtarget {
     /// The SGPRs that stand behind `vcc` and its kin, and count towards a wave's total.
     pub fn extra_sgprs(&self, uses_vcc: bool, uses_flat_scratch: bool) -> u32 {
         match self.generation() {
+            // Assembly cannot say that gfx6 has no flat scratch, so objects count it too.
+            Generation::Gfx6 => 4,
             Generation::Gfx7 if uses_flat_scratch => 4,
             Generation::Gfx8 | Generation::Gfx9 if uses_flat_scratch || self.has_flat_scratch() => 6,
             Generation::Gfx8 | Generation::Gfx9 if self.may_replay() => 4,
@@ -154,7 +156,9 @@ impl Subtarget {
     pub fn usable_sgprs(&self) -> u32 {
         match self.fixed_sgpr_count() {
             Some(total) => total - self.extra_sgprs(true, true),
-            None if self.is_before(Generation::Gfx8) => self.addressable_sgprs() - self.extra_sgprs(true, true),
+            None if self.is_before(Generation::Gfx8) => {
+                self.addressable_sgprs() - self.extra_sgprs(true, true)
+            }
             None => self.addressable_sgprs(),
         }
     }

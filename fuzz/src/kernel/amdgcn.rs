@@ -25,7 +25,18 @@ impl Profile {
 
 /// A chip and its features.
 const TARGETS: &[(&str, &str)] = &[
+    ("gfx600", ""),
+    ("gfx700", ""),
+    ("gfx802", ""),
+    ("gfx803", ""),
     ("gfx900", ""),
+    ("gfx908", ""),
+    ("gfx90a", ""),
+    ("gfx942", ""),
+    ("gfx1010", ""),
+    ("gfx1010", "+wavefrontsize64"),
+    ("gfx1200", ""),
+    ("gfx1200", "+wavefrontsize64"),
     ("gfx1100", ""),
     ("gfx1100", "+wavefrontsize64"),
     ("gfx1030", ""),
@@ -50,7 +61,9 @@ fn options(data: &[u8]) -> Options {
 /// meaning, or takes too long to interpret.
 pub fn check(data: &[u8]) -> bool {
     let (head, rest) = data.split_at(OPTION_BYTES.min(data.len()));
-    let (options, kernel) = (options(head), Kernel::generate(rest, &Profile::AMDGCN));
+    let options = options(head);
+    let flat_pointers = options.cpu.as_deref() != Some("gfx600");
+    let kernel = Kernel::generate(rest, &Profile { flat_pointers, ..Profile::AMDGCN });
     let module = parsed(&kernel.text);
     assert_valid(&module);
     let expected = match kernel.interpret(&module) {

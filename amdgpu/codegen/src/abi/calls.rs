@@ -39,7 +39,9 @@ impl Convention {
         let reg = Reg::new(index, 1);
         let number = reg.number();
         match (reg.file(), self) {
-            (RegFile::Scalar, Convention::C) => reg.is_sgpr() && number >= 32 && (number % 16 < 8 || number >= 96),
+            (RegFile::Scalar, Convention::C) => {
+                reg.is_sgpr() && number >= 32 && (number % 16 < 8 || number >= 96)
+            }
             (RegFile::Scalar, Convention::Gfx) => reg.is_sgpr() && matches!(number, 4..30 | 32 | 33 | 64..),
             (RegFile::Vector, _) => number >= 40 && number % 16 >= 8,
             (RegFile::Accumulator, _) => number >= 32,

@@ -59,13 +59,19 @@ impl Input {
     }
 
     pub fn words(self) -> usize {
-        if matches!(self, DispatchPtr | QueuePtr | ImplicitArgPtr | DispatchId | FlatScratchInit) { 2 } else { 1 }
+        if matches!(self, DispatchPtr | QueuePtr | ImplicitArgPtr | DispatchId | FlatScratchInit) {
+            2
+        } else {
+            1
+        }
     }
 
     /// The SGPRs in which a function receives the input.
     pub fn argument_sgprs(self, subtarget: &Subtarget) -> Option<Reg> {
         Some(match self {
-            GroupIdX | GroupIdY | GroupIdZ if subtarget.has_feature(Features::ARCHITECTED_SGPRS) => return None,
+            GroupIdX | GroupIdY | GroupIdZ if subtarget.has_feature(Features::ARCHITECTED_SGPRS) => {
+                return None;
+            }
             KernelId => Reg::sgpr(15, 1),
             DispatchPtr => Reg::sgpr(4, 2),
             QueuePtr => Reg::sgpr(6, 2),
@@ -168,11 +174,13 @@ impl KernelEntry {
         let has_flat = has_buffer && !subtarget.is_before(Generation::Gfx7);
         let flat_scratch_init = take(has_flat && inputs.has(FlatScratchInit), 2);
         let room = u32::from(MOST_USER_SGPRS - next);
-        let preloaded = Reg::sgpr(next, preloadable.iter().rfind(|&&end| end <= room).map_or(0, |&end| end as u8));
+        let preloaded =
+            Reg::sgpr(next, preloadable.iter().rfind(|&&end| end <= room).map_or(0, |&end| end as u8));
         next += u16::from(preloaded.count());
 
         let group_ids = Input::GROUP_IDS.map(|id| id == GroupIdX || inputs.has(id));
-        let in_sgprs = (0..3).filter(|&axis| group_ids[axis] && !subtarget.has_feature(Features::ARCHITECTED_SGPRS));
+        let in_sgprs =
+            (0..3).filter(|&axis| group_ids[axis] && !subtarget.has_feature(Features::ARCHITECTED_SGPRS));
         // Some chips hang unless a wave32 kernel has that many SGPRs initialised.
         if subtarget.has_feature(Features::USER_SGPR_INIT16_BUG) && !subtarget.wave64 {
             next = next.max(MOST_USER_SGPRS - in_sgprs.clone().count() as u16);

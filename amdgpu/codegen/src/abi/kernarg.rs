@@ -37,7 +37,8 @@ impl KernargLayout {
         hidden_size: u32,
         os: Os,
     ) -> Result<Self> {
-        let (start, hidden_align) = (if os == Os::None { GRID_INFO_BYTES } else { 0 }, if os == Os::Hsa { 8 } else { 4 });
+        let (start, hidden_align) =
+            (if os == Os::None { GRID_INFO_BYTES } else { 0 }, if os == Os::Hsa { 8 } else { 4 });
         let (mut arguments, mut end, mut greatest_align) = (Vec::new(), 0u64, 4);
         for (index, &param) in params.iter().enumerate() {
             let attributes = ctx.attributes.of_param(attributes, index);
@@ -46,7 +47,8 @@ impl KernargLayout {
             let stated = attributes.int(AttrKind::Alignment).filter(|_| pointee.is_some());
             // A fat pointer is passed as a structure of its resource and its offset.
             let is_fat = ctx.types.address_space(ty) == Some(super::space::BUFFER_FAT_POINTER);
-            let align = stated.or(is_fat.then_some(16)).unwrap_or_else(|| layout.abi_align(&ctx.types, ty).bytes());
+            let align =
+                stated.or(is_fat.then_some(16)).unwrap_or_else(|| layout.abi_align(&ctx.types, ty).bytes());
             let (offset, size) = (end.next_multiple_of(align), layout.alloc_size(&ctx.types, ty));
             (end, greatest_align) = (offset.saturating_add(size), greatest_align.max(align));
             if end.max(align) > MAX_KERNARG_BYTES {

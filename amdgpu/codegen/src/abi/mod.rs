@@ -60,7 +60,10 @@ pub(crate) enum ScratchSource {
 pub(crate) enum InitialExec {
     Mask(u64),
     /// As many lanes as the seven bits at `offset` of an input say.
-    Count { input: Reg, offset: u32 },
+    Count {
+        input: Reg,
+        offset: u32,
+    },
 }
 
 /// What an entry point sets up before its body runs.
@@ -97,7 +100,10 @@ pub(crate) struct StackUse {
 impl StackUse {
     /// Whether the register with this index keeps its value over every call that the function makes.
     pub fn survives_calls(&self, index: u16) -> bool {
-        Convention::ALL.into_iter().zip(self.calls).all(|(callee, is_called)| !is_called || callee.preserves(index))
+        Convention::ALL
+            .into_iter()
+            .zip(self.calls)
+            .all(|(callee, is_called)| !is_called || callee.preserves(index))
     }
 
     /// Whether the function must leave that register as it found it.

@@ -50,7 +50,8 @@ impl Stage {
     /// How a shader starts whose arguments end before the SGPR `end`.
     pub fn start(self, subtarget: &Subtarget, end: u16, table_high: Option<u32>) -> Start {
         // From gfx9 on two stages run as one, and hardware fills the first eight SGPRs itself.
-        let is_merged = matches!(self, Stage::Geometry | Stage::Hull) && !subtarget.is_before(Generation::Gfx9);
+        let is_merged =
+            matches!(self, Stage::Geometry | Stage::Hull) && !subtarget.is_before(Generation::Gfx9);
         let (wave_offset, table) = if is_merged { (5, 8) } else { (end, 0) };
         let scratch = match (self, subtarget.os) {
             (Stage::Chain, _) => ScratchSource::Chained,
@@ -63,7 +64,13 @@ impl Stage {
             _ => ScratchSource::Relocated,
         };
         let first_free_sgpr = end.max(wave_offset.max(table) + 1);
-        Start { scratch, wave_offset: Reg::sgpr(wave_offset, 1), flat_scratch_init: None, first_free_sgpr, exec: None }
+        Start {
+            scratch,
+            wave_offset: Reg::sgpr(wave_offset, 1),
+            flat_scratch_init: None,
+            first_free_sgpr,
+            exec: None,
+        }
     }
 }
 

@@ -215,17 +215,27 @@ impl Encoder<'_> {
             RelocationKind::Rel32Lo => "rel32@lo",
             _ => "rel32@hi",
         };
-        self.inst(inst, self.names.as_ref().map(|names| format!("{}@{specifier}+{addend}", (names.symbol)(symbol))))
+        self.inst(
+            inst,
+            self.names.as_ref().map(|names| format!("{}@{specifier}+{addend}", (names.symbol)(symbol))),
+        )
     }
 
     fn long_branch(&mut self, op: Op, target: usize) -> Result<()> {
         if let Some(inverse) = peephole::inverse(op) {
-            self.inst(&Inst::new(inverse, &[], &[Operand::Const(long_jump_dwords(self.subtarget) as u64)]), None)?;
+            self.inst(
+                &Inst::new(inverse, &[], &[Operand::Const(long_jump_dwords(self.subtarget) as u64)]),
+                None,
+            )?;
         }
         let distance = target as i64 - (self.code.bytes.len() + 4) as i64;
         for inst in long_jump(self.temporary, distance, self.subtarget) {
             // Spelt so that an assembler keeps the literal, whose size the layout counted on.
-            let literal = if let Operand::Literal(bits) = inst.srcs[1] { Some(format!("lit({bits:#x})")) } else { None };
+            let literal = if let Operand::Literal(bits) = inst.srcs[1] {
+                Some(format!("lit({bits:#x})"))
+            } else {
+                None
+            };
             self.inst(&inst, literal)?;
         }
         Ok(())

@@ -63,7 +63,8 @@ pub(crate) fn run(
     check: bool,
 ) -> Result<Frame> {
     let (fixed, temporary) = (fixed_registers(function.groups.iter()), choose_temporary(function, stack)?);
-    let mut planner = Planner { function, subtarget, stack, budget, check, fixed, allocation: Allocation::default() };
+    let mut planner =
+        Planner { function, subtarget, stack, budget, check, fixed, allocation: Allocation::default() };
     let (resource, spilled_sgprs) = planner.allocate_sgprs(start, temporary)?;
     let saved_sgprs: Vec<(Reg, u32)> = planner.sgprs_to_save().zip(spilled_sgprs..).collect();
     let lane_count = (spilled_sgprs + saved_sgprs.len() as u32).div_ceil(subtarget.wave_size()) as usize;
@@ -121,7 +122,9 @@ impl Planner<'_> {
         reserved.extend([abi::STACK_POINTER, abi::FRAME_POINTER].into_iter().filter(|_| has_stack));
         let given = match start.map(|start| start.scratch) {
             _ if self.subtarget.has_flat_scratch() => Some(abi::SCRATCH_RESOURCE),
-            Some(source) if stack.has_chain || source == ScratchSource::Chained => Some(abi::CHAIN_SCRATCH_RESOURCE),
+            Some(source) if stack.has_chain || source == ScratchSource::Chained => {
+                Some(abi::CHAIN_SCRATCH_RESOURCE)
+            }
             None | Some(ScratchSource::Given) => Some(abi::SCRATCH_RESOURCE),
             _ => None,
         };
@@ -130,13 +133,17 @@ impl Planner<'_> {
             quad.indices().all(|index| !self.fixed[index] && stack.survives_calls(index as u16))
                 && !reserved.iter().any(|reg| reg.overlaps(*quad))
         };
-        let quads: Vec<Reg> = (first..count - 3).step_by(4).map(|number| Reg::sgpr(number, 4)).filter(suits).collect();
-        let held_back = given.or(quads.last().copied()).ok_or_else(|| Fault::limit("no SGPRs are left for the scratch resource"))?;
+        let quads: Vec<Reg> =
+            (first..count - 3).step_by(4).map(|number| Reg::sgpr(number, 4)).filter(suits).collect();
+        let held_back = given
+            .or(quads.last().copied())
+            .ok_or_else(|| Fault::limit("no SGPRs are left for the scratch resource"))?;
         if !self.subtarget.has_flat_scratch() {
             reserved.extend([held_back].into_iter().chain(stack.has_calls.then_some(abi::SCRATCH_RESOURCE)));
         }
         let is_free = |&number: &u16| !reserved.iter().any(|reg| reg.overlaps(Reg::sgpr(number, 1)));
-        let slots = self.allocate(File::Scalar, (0..count).filter(is_free).collect(), self.budget.allocatable_sgprs)?;
+        let slots =
+            self.allocate(File::Scalar, (0..count).filter(is_free).collect(), self.budget.allocatable_sgprs)?;
         let unused = quads.into_iter().find(|quad| self.allocation.used[quad.indices()].not_any());
         Ok((given.or(unused).unwrap_or(held_back), slots))
     }
@@ -153,9 +160,16 @@ impl Planner<'_> {
         }
         let order = self.vgprs().filter(|&index| !self.fixed[usize::from(index)]).collect();
         if self.allocate(File::WholeWave, order, usize::MAX)? > 0 {
-            return Err(Fault::limit(format!("the whole-wave values do not fit in {} VGPRs", self.budget.vgprs)));
+            return Err(Fault::limit(format!(
+                "the whole-wave values do not fit in {} VGPRs",
+                self.budget.vgprs
+            )));
         }
-        Ok(self.vgprs().filter(|&index| self.allocation.used[usize::from(index)]).map(|index| Reg::new(index, 1)).collect())
+        Ok(self
+            .vgprs()
+            .filter(|&index| self.allocation.used[usize::from(index)])
+            .map(|index| Reg::new(index, 1))
+            .collect())
     }
 
     /// Returns `lane_count` VGPRs for SGPRs to live in, and the number of spill slots. As for the
@@ -176,21 +190,33 @@ impl Planner<'_> {
 
     /// The registers that the caller expects back, and that this function or its callees change.
     fn changed_but_preserved(&self, indices: std::ops::Range<u16>) -> impl Iterator<Item = Reg> + '_ {
-        let is_changed = |index: u16| self.allocation.used[usize::from(index)] || !self.stack.survives_calls(index);
-        indices.filter(move |&index| self.stack.must_preserve(index) && is_changed(index)).map(|index| Reg::new(index, 1))
+        let is_changed =
+            |index: u16| self.allocation.used[usize::from(index)] || !self.stack.survives_calls(index);
+        indices
+            .filter(move |&index| self.stack.must_preserve(index) && is_changed(index))
+            .map(|index| Reg::new(index, 1))
     }
 
     fn sgprs_to_save(&self) -> impl Iterator<Item = Reg> + '_ {
         let frame_pointer = self.stack.frame_base().filter(|&base| base == abi::FRAME_POINTER);
         let others = self.changed_but_preserved(0..self.subtarget.usable_sgprs() as u16);
-        others.filter(move |&reg| reg != abi::STACK_POINTER && Some(reg) != frame_pointer).chain(frame_pointer)
+        others
+            .filter(move |&reg| reg != abi::STACK_POINTER && Some(reg) != frame_pointer)
+            .chain(frame_pointer)
     }
 
     fn vgprs_to_save(&self) -> impl Iterator<Item = Reg> + '_ {
-        let returns = self.function.blocks.last().into_iter().flat_map(|block| &block.insts).filter(|inst| inst.kind == Kind::Return);
+        let returns = self
+            .function
+            .blocks
+            .last()
+            .into_iter()
+            .flat_map(|block| &block.insts)
+            .filter(|inst| inst.kind == Kind::Return);
         let results = fixed_registers(returns.flat_map(Inst::used).map(|var| self.function.group(var)));
         // gfx908 preserves no AGPRs.
-        let is_kept = |reg: &Reg| reg.file() == RegFile::Vector || self.subtarget.has_feature(Features::CDNA2);
+        let is_kept =
+            |reg: &Reg| reg.file() == RegFile::Vector || self.subtarget.has_feature(Features::CDNA2);
         let all = self.changed_but_preserved(Reg::vgpr(0, 1).index()..Reg::INDEX_LIMIT as u16);
         all.filter(is_kept).filter(move |reg| !results[usize::from(reg.index())])
     }
@@ -210,8 +236,14 @@ fn fixed_registers<'a>(groups: impl Iterator<Item = &'a Group>) -> RegSet {
 fn choose_temporary(function: &Function, stack: StackUse) -> Result<Reg> {
     const CANDIDATES: std::ops::Range<u16> = 40..88;
     let operands = fixed_registers(function.insts().flat_map(Inst::used).map(|var| function.group(var)));
-    let mut pairs = CANDIDATES.step_by(2).filter(|&number| !stack.must_preserve(number)).map(|number| Reg::sgpr(number, 2));
+    let mut pairs = CANDIDATES
+        .step_by(2)
+        .filter(|&number| !stack.must_preserve(number))
+        .map(|number| Reg::sgpr(number, 2));
     pairs
-        .find(|pair| operands[pair.indices()].not_any() && !(stack.has_chain && pair.overlaps(abi::CHAIN_SCRATCH_RESOURCE)))
+        .find(|pair| {
+            operands[pair.indices()].not_any()
+                && !(stack.has_chain && pair.overlaps(abi::CHAIN_SCRATCH_RESOURCE))
+        })
         .ok_or_else(|| Fault::limit("inline assembly leaves no pair of SGPRs for the compiler"))
 }

@@ -24,9 +24,21 @@ pub(super) struct Lowering<'a> {
     free_label: mir::BlockId,
 }
 
-pub(crate) fn run(function: &Function, subtarget: &Subtarget, frame: &Frame, start: Option<&Start>) -> Result<Vec<Item>> {
+pub(crate) fn run(
+    function: &Function,
+    subtarget: &Subtarget,
+    frame: &Frame,
+    start: Option<&Start>,
+) -> Result<Vec<Item>> {
     let items = Vec::with_capacity(function.insts().count() + function.blocks.len());
-    let mut lowering = Lowering { function, subtarget, frame, start, items, free_label: function.blocks.len() as mir::BlockId };
+    let mut lowering = Lowering {
+        function,
+        subtarget,
+        frame,
+        start,
+        items,
+        free_label: function.blocks.len() as mir::BlockId,
+    };
     for (block, id) in function.blocks.iter().zip(0..) {
         lowering.items.push(Item::Label(id));
         block.insts.iter().try_for_each(|inst| lowering.inst(inst))?;
@@ -109,7 +121,11 @@ impl Lowering<'_> {
             let mut export = Inst::new(op::EXP, &[], &[]);
             (export.mods.export_target, export.mods.done) = (target, true);
             export.mods.vm = self.subtarget.is_before(bcforge_isa::Generation::Gfx11);
-            self.emit(self.subtarget.by_wave(op::S_MOV_B32, op::S_MOV_B64), &[self.subtarget.exec().into()], &[constant(0)]);
+            self.emit(
+                self.subtarget.by_wave(op::S_MOV_B32, op::S_MOV_B64),
+                &[self.subtarget.exec().into()],
+                &[constant(0)],
+            );
             self.items.push(Item::Inst(export));
         }
         self.emit(op::S_ENDPGM, &[], &[]);
@@ -143,9 +159,7 @@ impl Lowering<'_> {
             (Some(_), Some(_), _) => {}
             (Some(slot), None, File::Scalar) => self.write_lane(self.operand(from), slot),
             (None, Some(slot), File::Scalar) => self.read_lane(self.operand(to.into()), slot),
-            (Some(slot), None, _) => {
-                self.stack_access(true, self.operand(from), base, spills + 4 * slot)
-            }
+            (Some(slot), None, _) => self.stack_access(true, self.operand(from), base, spills + 4 * slot),
             (None, Some(slot), _) => {
                 self.stack_access(false, self.operand(to.into()), base, spills + 4 * slot);
             }

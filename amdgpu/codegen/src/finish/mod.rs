@@ -75,7 +75,8 @@ fn reads(inst: &Inst) -> impl Iterator<Item = Reg> + '_ {
     let implicit = [
         inst.defs[0].reg().filter(|_| effects.contains(Effects::READS_DEF)),
         effects.contains(Effects::READS_VCC).then_some(Reg::VCC),
-        (effects.contains(Effects::READS_M0) || inst.mods.gds || inst.mods.lds || inst.mods.row_en).then_some(Reg::M0),
+        (effects.contains(Effects::READS_M0) || inst.mods.gds || inst.mods.lds || inst.mods.row_en)
+            .then_some(Reg::M0),
     ];
     inst.srcs.iter().map(|src| src.reg()).chain(implicit).flatten()
 }

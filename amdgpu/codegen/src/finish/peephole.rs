@@ -76,9 +76,12 @@ fn drop_unused(items: &mut Vec<Item>) {
 fn drop_repeated_m0(items: &mut Vec<Item>) {
     // What `m0` holds after an item that changes it.
     let change = |item: &Item| {
-        let changes = |inst: &Inst| inst.op == op::S_SWAPPC_B64 || super::writes(inst).any(|reg| reg == Reg::M0);
+        let changes =
+            |inst: &Inst| inst.op == op::S_SWAPPC_B64 || super::writes(inst).any(|reg| reg == Reg::M0);
         match item {
-            Item::Inst(inst @ Inst { op: op::S_MOV_B32, srcs: [Operand::Const(bits), ..], .. }) if changes(inst) => {
+            Item::Inst(inst @ Inst { op: op::S_MOV_B32, srcs: [Operand::Const(bits), ..], .. })
+                if changes(inst) =>
+            {
                 Some(Some(*bits))
             }
             Item::Asm(asm) if asm.regs.contains(&Reg::M0) => Some(None),
@@ -87,7 +90,8 @@ fn drop_repeated_m0(items: &mut Vec<Item>) {
     };
     let Some(first) = items.iter().find_map(change) else { return };
     let mut first_block = items.iter().take_while(|item| !matches!(item, Item::Label(_) | Item::Branch(..)));
-    let is_constant = first_block.any(|item| change(item).is_some()) && items.iter().filter_map(change).all(|to| to == first);
+    let is_constant = first_block.any(|item| change(item).is_some())
+        && items.iter().filter_map(change).all(|to| to == first);
     let mut known = None;
     items.retain(|item| match change(item) {
         Some(new) => std::mem::replace(&mut known, new) != new || new.is_none(),

@@ -39,7 +39,8 @@ fn scalar_load(to: Reg, base: Reg, offset: i32) -> Item {
 pub(crate) fn add_preload_header(items: &mut Vec<Item>, entry: &KernelEntry, subtarget: &Subtarget) {
     const HEADER_DWORDS: usize = 64;
     let (Some(base), count @ 1..) = (entry.kernarg_ptr, entry.preloaded.count()) else { return };
-    let loads = (0..count).map(|index| scalar_load(entry.preloaded.part(index, 1), base, 4 * i32::from(index)));
+    let loads =
+        (0..count).map(|index| scalar_load(entry.preloaded.part(index, 1), base, 4 * i32::from(index)));
     let wait = Waitcnt { lgkm: Some(0), ..Waitcnt::default() }.encode(subtarget);
     let padding = HEADER_DWORDS - 2 * usize::from(count) - 2;
     let rest = [(op::S_WAITCNT, wait.into()), (op::S_BRANCH, padding as u32)];
@@ -72,7 +73,11 @@ impl Lowering<'_> {
                 self.emit(op::S_MOV_B64, &[exec.into()], &[Operand::Const(mask)]);
             }
             InitialExec::Mask(mask) => (0..exec.count()).for_each(|half| {
-                self.emit(op::S_MOV_B32, &[exec.part(half, 1).into()], &[constant((mask >> (32 * half)) as u32)]);
+                self.emit(
+                    op::S_MOV_B32,
+                    &[exec.part(half, 1).into()],
+                    &[constant((mask >> (32 * half)) as u32)],
+                );
             }),
             InitialExec::Count { input, offset } => {
                 let (count, exec) = (free.into(), [exec.into()]);
@@ -110,10 +115,16 @@ impl Lowering<'_> {
         let (base, word) = (resource.with_count(2), |index: u8| [Operand::Reg(resource.part(index, 1))]);
         match source {
             ScratchSource::Given if resource == crate::abi::SCRATCH_RESOURCE => return,
-            ScratchSource::Given | ScratchSource::Chained => return self.copy_quad(resource, crate::abi::SCRATCH_RESOURCE),
+            ScratchSource::Given | ScratchSource::Chained => {
+                return self.copy_quad(resource, crate::abi::SCRATCH_RESOURCE);
+            }
             ScratchSource::Relocated => self.items.extend((0..2).map(|index| {
                 let symbol = Symbol::Named(format!("SCRATCH_RSRC_DWORD{index}").into_bytes().into());
-                Item::Relocated(Inst::new(op::S_MOV_B32, &word(index), &[Operand::Literal(0)]), symbol, RelocationKind::Abs32Lo)
+                Item::Relocated(
+                    Inst::new(op::S_MOV_B32, &word(index), &[Operand::Literal(0)]),
+                    symbol,
+                    RelocationKind::Abs32Lo,
+                )
             })),
             ScratchSource::Passed => self.emit(op::S_MOV_B64, &[base.into()], &[passed.into()]),
             ScratchSource::PointedTo => self.items.push(scalar_load(base, passed, 0)),

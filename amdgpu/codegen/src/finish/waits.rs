@@ -128,7 +128,9 @@ fn emit(mut counts: Counts, subtarget: &Subtarget, out: &mut Vec<Inst>) {
             out.push(wait(op::S_WAIT_LOADCNT_DSCNT, u16::from(loads) << 8 | u16::from(lds)));
             counts[..2].fill(None);
         }
-        out.extend(GFX12_WAITS.into_iter().zip(counts).filter_map(|(op, count)| Some(wait(op, count?.into()))));
+        out.extend(
+            GFX12_WAITS.into_iter().zip(counts).filter_map(|(op, count)| Some(wait(op, count?.into()))),
+        );
         return;
     }
     if stores.is_some() {
@@ -179,7 +181,9 @@ fn vector_memory_kind(inst: &Inst) -> Kind {
     let is_image = inst.op.class() == Class::Image;
     match inst.op {
         _ if is_image && inst.op.name().contains("bvh") => Kind::Ray,
-        _ if is_image && (inst.op == op::IMAGE_MSAA_LOAD || !inst.srcs[slot::SAMPLER].is_none()) => Kind::Sample,
+        _ if is_image && (inst.op == op::IMAGE_MSAA_LOAD || !inst.srcs[slot::SAMPLER].is_none()) => {
+            Kind::Sample
+        }
         _ if inst.defs[0].is_none() && inst.op.effects().contains(Effects::STORES) => Kind::Store,
         _ => Kind::Load,
     }
@@ -221,7 +225,14 @@ impl State {
     }
 
     /// Counts one more access, which fills `result` and goes on reading `held`.
-    fn count(&mut self, subtarget: &Subtarget, kind: Kind, in_order: bool, result: Operand, held: &[Operand]) {
+    fn count(
+        &mut self,
+        subtarget: &Subtarget,
+        kind: Kind,
+        in_order: bool,
+        result: Operand,
+        held: &[Operand],
+    ) {
         let kind = kind.on(subtarget);
         let (counter, oldest) = (&mut self.0[kind as usize], kind.greatest_count(subtarget));
         counter.claims.iter_mut().for_each(|(_, age)| *age = oldest.min(*age + 1));
@@ -238,7 +249,9 @@ impl State {
         let is_message = matches!(inst.op, op::S_SENDMSG | op::S_SENDMSG_RTN_B32 | op::S_SENDMSG_RTN_B64);
         match class {
             _ if inst.op == op::S_SWAPPC_B64 => *self = State::at_boundary(subtarget),
-            _ if is_message || class == Class::Smem => self.count(subtarget, Kind::Scalar, false, result, &[]),
+            _ if is_message || class == Class::Smem => {
+                self.count(subtarget, Kind::Scalar, false, result, &[])
+            }
             Class::Lds if inst.mods.gds => {
                 self.count(subtarget, Kind::Lds, false, result, &[]);
                 self.count(subtarget, Kind::Export, false, none, &inst.srcs);
@@ -258,7 +271,8 @@ impl State {
 
     fn issue_vector_memory(&mut self, inst: &Inst, subtarget: &Subtarget) {
         let fills_lds = inst.mods.lds || inst.op.effects().contains(Effects::READS_M0);
-        let (is_flat, result) = (inst.op.class() == Class::Flat, if fills_lds { LDS.into() } else { inst.defs[0] });
+        let (is_flat, result) =
+            (inst.op.class() == Class::Flat, if fills_lds { LDS.into() } else { inst.defs[0] });
         self.count(subtarget, vector_memory_kind(inst), !is_flat, result, &[]);
         if is_flat {
             self.count(subtarget, Kind::Lds, false, result, &[]);

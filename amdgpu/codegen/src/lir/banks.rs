@@ -79,7 +79,9 @@ fn may_be_scalar(inst: &Inst, is_scalar: &[bool], target: &Target) -> bool {
         Op::Valu(_) => false,
         Op::Load(access) => access.may_be_scalar && has_scalar_operands(),
         Op::Compare(predicate) if inst.args.len() == 4 => {
-            matches!(predicate, Predicate::Eq | Predicate::Ne) && target.has(op::S_CMP_EQ_U64) && has_scalar_operands()
+            matches!(predicate, Predicate::Eq | Predicate::Ne)
+                && target.has(op::S_CMP_EQ_U64)
+                && has_scalar_operands()
         }
         Op::Int(IntOp::MulHighSigned | IntOp::MulHighUnsigned) if !target.has(op::S_MUL_HI_U32) => false,
         // The slots of a machine instruction have decided its results' divergence.

@@ -30,7 +30,8 @@ impl Pointer {
     fn piece(&self, bytes: u32) -> u32 {
         let widest = if self.access.may_be_scalar && self.align >= 4 { 64 } else { self.widest };
         let is_allowed = |size: u32| {
-            self.align >= size.next_power_of_two().min(self.strictest).into() && (size != 12 || self.has_triples)
+            self.align >= size.next_power_of_two().min(self.strictest).into()
+                && (size != 12 || self.has_triples)
         };
         [64, 32, 16, 12, 8, 4, 2]
             .into_iter()

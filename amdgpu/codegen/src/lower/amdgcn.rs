@@ -77,11 +77,13 @@ impl Lowerer<'_> {
                 self.vector_instruction(row.1, site)
             }
             // gfx8 has no such instruction for halves, but widening them changes no order.
-            "fmed3" if self.kind_of(site.ty)? == FloatKind::Half && !self.subtarget.has(op::V_MED3_F16) => self.map_reals(args, |b, x| {
-                let wide = [0, 1, 2].map(|index| b.convert(x[index], FloatKind::Float));
-                let median = b.fp([op::V_MED3_F32; 3], &wide);
-                b.convert(median, FloatKind::Half).into()
-            }),
+            "fmed3" if self.kind_of(site.ty)? == FloatKind::Half && !self.subtarget.has(op::V_MED3_F16) => {
+                self.map_reals(args, |b, x| {
+                    let wide = [0, 1, 2].map(|index| b.convert(x[index], FloatKind::Float));
+                    let median = b.fp([op::V_MED3_F32; 3], &wide);
+                    b.convert(median, FloatKind::Half).into()
+                })
+            }
             "fmed3" => by_kind(self, [op::V_MED3_F16, op::V_MED3_F32, op::V_MED3_F32]),
             "fmad.ftz" => by_kind(self, [op::V_MAD_F16, op::V_MAD_F32, op::V_MAD_F32]),
             "div.fmas" => by_kind(self, [op::V_DIV_FMAS_F32, op::V_DIV_FMAS_F32, op::V_DIV_FMAS_F64]),
@@ -157,7 +159,8 @@ impl Lowerer<'_> {
         }
         let (high, stride) =
             (self.b.int_const(IntOp::And, base[1], 0xffff), self.b.int_const(IntOp::Shl, stride, 16));
-        let resource = [base[0], self.b.or(high, stride), self.word(args[2], false)?, self.word(args[3], false)?];
+        let resource =
+            [base[0], self.b.or(high, stride), self.word(args[2], false)?, self.word(args[3], false)?];
         // A fat pointer starts with its offset.
         Ok((count == 5).then(|| self.b.constant(0)).into_iter().chain(resource).collect())
     }

@@ -40,7 +40,12 @@ fn operation_name(op: RmwOp) -> Option<&'static str> {
 }
 
 /// The instructions with and without a result.
-fn instructions(subtarget: &Subtarget, space: Space, operation: &str, words: usize) -> Option<[bcforge_isa::Op; 2]> {
+fn instructions(
+    subtarget: &Subtarget,
+    space: Space,
+    operation: &str,
+    words: usize,
+) -> Option<[bcforge_isa::Op; 2]> {
     let family = match (space, subtarget.global_access()) {
         (Space::Private, _) => return None,
         (Space::Local | Space::Region, _) if operation == "swap_b" => {
@@ -113,7 +118,12 @@ impl Builder {
     /// Returns what was in memory.
     fn swap_if(&mut self, swap: Swap, pointer: &Pointer, expected: &[Value], new: &[Value]) -> Words {
         let (first, second) = if swap.expected_comes_first { (expected, new) } else { (new, expected) };
-        self.access_memory(Op::Atomic(pointer.access, swap.ops), &pointer.words, &[first, second].concat(), new.len())
+        self.access_memory(
+            Op::Atomic(pointer.access, swap.ops),
+            &pointer.words,
+            &[first, second].concat(),
+            new.len(),
+        )
     }
 
     /// Replaces the value in a cell by `update` of it, and returns the old one.
@@ -242,8 +252,9 @@ impl Lowerer<'_> {
         let keeps_subnormals = shape.bits() == 64
             || self.subtarget.has_feature(Features::CDNA3)
             || self.subtarget.generation() >= Generation::Gfx11;
-        let rounds_rightly =
-            keeps_subnormals || self.routine.mode.flushes_float() || self.has_note(inst, "amdgpu.ignore.denormal.mode");
+        let rounds_rightly = keeps_subnormals
+            || self.routine.mode.flushes_float()
+            || self.has_note(inst, "amdgpu.ignore.denormal.mode");
         let is_near = space.is_data_share() || is_coarse || self.has_note(inst, "amdgpu.no.remote.memory");
         let is_sound = match op {
             // Only these cross a PCIe bus.
@@ -345,6 +356,10 @@ impl Lowerer<'_> {
             return Err(Fault::unsupported("this atomic in this address space"));
         }
         let access = crate::lir::Access::plain(space, 0);
-        Ok(self.b.append(Op::Atomic(access, [op; 2]), &[&pointer.words[..], &data].concat(), vec![false; data.len()]))
+        Ok(self.b.append(
+            Op::Atomic(access, [op; 2]),
+            &[&pointer.words[..], &data].concat(),
+            vec![false; data.len()],
+        ))
     }
 }

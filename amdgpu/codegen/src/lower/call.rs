@@ -53,7 +53,12 @@ impl Passing {
 /// Fat pointers are passed as all their resources, and then all their offsets.
 pub(super) fn join_fat_pointers(shape: Shape, parts: &[Value]) -> Words {
     let (resources, offsets) = parts.split_at(4 * shape.len);
-    offsets.iter().zip(resources.chunks(4)).flat_map(|(offset, resource)| [offset].into_iter().chain(resource)).copied().collect()
+    offsets
+        .iter()
+        .zip(resources.chunks(4))
+        .flat_map(|(offset, resource)| [offset].into_iter().chain(resource))
+        .copied()
+        .collect()
 }
 
 /// The operands of a call instruction.
@@ -105,9 +110,10 @@ impl Lowerer<'_> {
                     let resources = shape.elements(words).flat_map(|pointer| &pointer[1..]);
                     resources.chain(shape.elements(words).map(|pointer| &pointer[0])).copied().collect()
                 }
-                _ if let Some(kind) = this.widened_kind(shape) => {
-                    words.iter().map(|&word| this.b.convert(Real::new(kind, &[word]), FloatKind::Float).top()).collect()
-                }
+                _ if let Some(kind) = this.widened_kind(shape) => words
+                    .iter()
+                    .map(|&word| this.b.convert(Real::new(kind, &[word]), FloatKind::Float).top())
+                    .collect(),
                 Some(is_signed) => shape
                     .elements(words)
                     .flat_map(|element| this.b.clean(element, shape.scalar.bits, is_signed))

@@ -79,10 +79,14 @@ impl Lowerer<'_> {
             return self.constant(*aliasee);
         }
         match address_space {
-            space::LOCAL if self.program.is_placed_by_driver(id) => return Ok(self.absolute(Symbol::Global(id))),
+            space::LOCAL if self.program.is_placed_by_driver(id) => {
+                return Ok(self.absolute(Symbol::Global(id)));
+            }
             space::REGION => {
                 let reserved = self.stack.gds_bytes - self.program.lds.gds_size();
-                return Ok(smallvec![self.b.constant(reserved.wrapping_add(self.program.lds.gds_address(id)))]);
+                return Ok(smallvec![
+                    self.b.constant(reserved.wrapping_add(self.program.lds.gds_address(id)))
+                ]);
             }
             space::LOCAL => {
                 return Ok(smallvec![self.b.constant(self.program.lds.address(self.routine.id, id))]);

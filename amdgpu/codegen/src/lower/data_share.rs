@@ -22,18 +22,27 @@ impl Lowerer<'_> {
         let args = site.args;
         let words = match name {
             "ds.append" | "ds.consume" => {
-                let (op, address) = (if name == "ds.append" { op::DS_APPEND } else { op::DS_CONSUME }, self.value(args[0])?);
+                let (op, address) =
+                    (if name == "ds.append" { op::DS_APPEND } else { op::DS_CONSUME }, self.value(args[0])?);
                 let gds = self.address_space(self.type_of(args[0])) == space::REGION;
-                Ok(self.b.machine(Template::new(op, &[VGPR], &[]).reading_m0().with_mods(|mods| mods.gds = gds), &address[..1]))
+                Ok(self.b.machine(
+                    Template::new(op, &[VGPR], &[]).reading_m0().with_mods(|mods| mods.gds = gds),
+                    &address[..1],
+                ))
             }
             "ds.ordered.add" | "ds.ordered.swap" => self.ordered_count(name == "ds.ordered.swap", args),
             "ds.add.gs.reg.rtn" | "ds.sub.gs.reg.rtn" => {
                 let op = if name.contains("add") { op::DS_ADD_GS_REG_RTN } else { op::DS_SUB_GS_REG_RTN };
-                let template = on_gds(Template::new(op, &[Slot::Vector(2)], &[Slot::None, VGPR]), self.immediate(args[1])? as u32);
+                let template = on_gds(
+                    Template::new(op, &[Slot::Vector(2)], &[Slot::None, VGPR]),
+                    self.immediate(args[1])? as u32,
+                );
                 let data = self.value(args[0])?;
                 Ok(Words::from_slice(&self.b.machine(template, &data)[..self.word_count(site.ty)?]))
             }
-            "ds.bvh.stack.rtn" | "ds.bvh.stack.push4.pop1.rtn" => self.traversal_stack(op::DS_BVH_STACK_RTN_B32, site),
+            "ds.bvh.stack.rtn" | "ds.bvh.stack.push4.pop1.rtn" => {
+                self.traversal_stack(op::DS_BVH_STACK_RTN_B32, site)
+            }
             "ds.bvh.stack.push8.pop1.rtn" => self.traversal_stack(op::DS_BVH_STACK_PUSH8_POP1_RTN_B32, site),
             "ds.bvh.stack.push8.pop2.rtn" => self.traversal_stack(op::DS_BVH_STACK_PUSH8_POP2_RTN_B64, site),
             "global.load.lds" | "load.to.lds" => self.load_to_lds(args),
@@ -57,7 +66,11 @@ impl Lowerer<'_> {
             _ => (0, self.b.int_const(IntOp::Shl, resource, 16)),
         };
         // From gfx90a on the count must be in an even register.
-        let count = if self.subtarget.has_aligned_vgprs() { Slot::Pinned(bcforge_isa::Reg::vgpr(0, 1)) } else { VGPR };
+        let count = if self.subtarget.has_aligned_vgprs() {
+            Slot::Pinned(bcforge_isa::Reg::vgpr(0, 1))
+        } else {
+            VGPR
+        };
         let template = on_gds(Template::new(op, &[], &[count][..values.len()]).reading_m0(), offset);
         values.push(base);
         self.b.machine(template, &values);
@@ -66,22 +79,30 @@ impl Lowerer<'_> {
     }
 
     fn ordered_count(&mut self, swaps: bool, args: &[ir::Value]) -> Result<Words> {
-        let [index, releases, is_done] = [self.immediate(args[5])?, self.immediate(args[6])?, self.immediate(args[7])?].map(|bits| bits as u32);
+        let [index, releases, is_done] =
+            [self.immediate(args[5])?, self.immediate(args[6])?, self.immediate(args[7])?]
+                .map(|bits| bits as u32);
         let stage = match self.routine.stage() {
             _ if !self.subtarget.is_before(Generation::Gfx11) => 0,
             Some(Stage::Pixel) => 1,
             Some(Stage::Vertex) => 2,
             Some(Stage::Geometry) => 3,
-            Some(Stage::Hull | Stage::Local | Stage::Export) => return Err(self.subtarget.lacks("an ordered count in this stage")),
+            Some(Stage::Hull | Stage::Local | Stage::Export) => {
+                return Err(self.subtarget.lacks("an ordered count in this stage"));
+            }
             _ => 0,
         };
         // From gfx10 on the upper byte of the index is a number of dwords.
-        let (counter, dwords) = if self.subtarget.is_rdna() { (index & 0xff_ffff, index >> 24) } else { (index, 1) };
+        let (counter, dwords) =
+            if self.subtarget.is_rdna() { (index & 0xff_ffff, index >> 24) } else { (index, 1) };
         if counter >= 64 || !(1..=4).contains(&dwords) || is_done > releases {
             return Err(Fault::invalid("the index or the flags of an ordered count are out of range"));
         }
         let control = releases | is_done << 1 | stage << 2 | u32::from(swaps) << 4 | (dwords - 1) << 6;
-        let template = on_gds(Template::new(op::DS_ORDERED_COUNT, &[VGPR], &[VGPR]).reading_m0(), counter << 2 | control << 8);
+        let template = on_gds(
+            Template::new(op::DS_ORDERED_COUNT, &[VGPR], &[VGPR]).reading_m0(),
+            counter << 2 | control << 8,
+        );
         let values = [self.word(args[1], false)?, self.word(args[0], false)?];
         Ok(self.b.machine(template, &values))
     }
@@ -91,7 +112,8 @@ impl Lowerer<'_> {
         let values = self.join_all(&site.args[..3], |this, &arg| this.value(arg))?;
         let (popped, offset) = (self.word_count(site.ty)? as u8 - 1, self.immediate(site.args[3])? as i32);
         let srcs = [VGPR, VGPR, Slot::None, Slot::Vector(values.len() as u8 - 2)];
-        let mut template = Template::new(op, &[Slot::Vector(popped), Slot::None, VGPR], &srcs).with_mods(|mods| mods.offset = offset);
+        let mut template = Template::new(op, &[Slot::Vector(popped), Slot::None, VGPR], &srcs)
+            .with_mods(|mods| mods.offset = offset);
         template.tied.push((2, slot::ADDRESS as u8));
         let results = self.b.machine(template, &values);
         // No wait is inserted for a result that has no field.
@@ -101,8 +123,15 @@ impl Lowerer<'_> {
 
     /// The load of `bytes` into LDS from the buffer or the global `family`.
     pub(super) fn lds_load_instruction(&self, family: &str, bytes: u64) -> Result<(Op, bool)> {
-        let is_possible = self.subtarget.is_before(Generation::Gfx11) && (bytes <= 4 || self.subtarget.has_feature(Features::CDNA4));
-        let sizes = [(1, "u8", "ubyte"), (2, "u16", "ushort"), (4, "b32", "dword"), (12, "b96", "dwordx3"), (16, "b128", "dwordx4")];
+        let is_possible = self.subtarget.is_before(Generation::Gfx11)
+            && (bytes <= 4 || self.subtarget.has_feature(Features::CDNA4));
+        let sizes = [
+            (1, "u8", "ubyte"),
+            (2, "u16", "ushort"),
+            (4, "b32", "dword"),
+            (12, "b96", "dwordx3"),
+            (16, "b128", "dwordx4"),
+        ];
         let found = sizes.into_iter().find(|row| row.0 == bytes && is_possible).and_then(|(_, size, own)| {
             let own = Op::from_name(&format!("{family}_load_lds_{own}")).filter(|&op| self.subtarget.has(op));
             own.map(|op| (op, false)).or(Op::from_name(&format!("{family}_load_{size}")).map(|op| (op, true)))

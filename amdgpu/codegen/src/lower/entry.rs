@@ -64,7 +64,8 @@ impl Lowerer<'_> {
     pub(super) fn receive(&mut self, regs: Vec<Reg>) -> impl Fn(Reg) -> Words + use<> {
         let slots: Vec<Slot> = regs.iter().map(|&reg| Slot::Pinned(reg)).collect();
         let values = self.b.machine(Template::of_kind(Kind::Entry, &slots, &[]), &[]);
-        let by_index: hashbrown::HashMap<usize, Value> = regs.iter().flat_map(|reg| reg.indices()).zip(values).collect();
+        let by_index: hashbrown::HashMap<usize, Value> =
+            regs.iter().flat_map(|reg| reg.indices()).zip(values).collect();
         move |reg| reg.indices().map(|index| by_index[&index]).collect()
     }
 
@@ -88,7 +89,8 @@ impl Lowerer<'_> {
     fn enter_kernel(&mut self, kernel: &Kernel) -> Result<()> {
         let (entry, is_packed) = (&kernel.entry, self.subtarget.has_feature(Features::PACKED_WORKITEM_IDS));
         let inputs = || self.routine.inputs.iter().filter_map(|input| Some((input, entry.sgprs(input)?)));
-        (self.given.start, self.given.vgprs) = (Some(entry.start), if is_packed { 1 } else { entry.item_ids as u16 });
+        (self.given.start, self.given.vgprs) =
+            (Some(entry.start), if is_packed { 1 } else { entry.item_ids as u16 });
         let vgprs = (0..self.given.vgprs).map(|number| Reg::vgpr(number, 1));
         let preloaded = (0..entry.preloaded.count()).map(|index| entry.preloaded.part(index, 1));
         let regs = inputs().map(|(_, reg)| reg).chain(entry.kernarg_ptr).chain(preloaded).chain(vgprs);
@@ -118,7 +120,8 @@ impl Lowerer<'_> {
 
     /// The one number in a metadata attachment of the function.
     fn attached_number(&self, name: &str) -> Option<u32> {
-        let node = self.program.module.globals[self.routine.id].attachment(self.ctx.find_md_kind(name.as_bytes())?)?;
+        let node = self.program.module.globals[self.routine.id]
+            .attachment(self.ctx.find_md_kind(name.as_bytes())?)?;
         self.ctx.md_u64(*self.ctx.metadata.node(node).refs.first()?)?.try_into().ok()
     }
 
@@ -142,7 +145,11 @@ impl Lowerer<'_> {
         };
         let words: Words = dwords.map(load).collect();
         let packed = self.b.field(&words, start % 32, shape.bits());
-        if shape.scalar.is_fat_pointer { super::call::join_fat_pointers(shape, &packed) } else { self.b.unpack(shape, &packed) }
+        if shape.scalar.is_fat_pointer {
+            super::call::join_fat_pointers(shape, &packed)
+        } else {
+            self.b.unpack(shape, &packed)
+        }
     }
 
     fn enter_function(&mut self, convention: Convention) -> Result<()> {
@@ -155,7 +162,8 @@ impl Lowerer<'_> {
         self.stack.bytes = locations.stack_bytes;
 
         let wanted = if convention == Convention::C { self.routine.inputs } else { Default::default() };
-        let inputs = || wanted.iter().filter_map(|input| Some((input, input.argument_sgprs(self.subtarget)?)));
+        let inputs =
+            || wanted.iter().filter_map(|input| Some((input, input.argument_sgprs(self.subtarget)?)));
         let has_ids = Input::ITEM_IDS.iter().any(|&id| wanted.has(id));
         let in_registers = passings.iter().flat_map(Passing::locations).chain(&hidden).filter_map(
             |location| match *location {
@@ -220,7 +228,9 @@ impl Lowerer<'_> {
         let regs: Vec<Reg> = match self.routine.role {
             Role::Shader(_) => self.shader_results()?,
             _ if self.frame.result_pointer.is_some() => Vec::new(),
-            _ => (0..self.part_count(self.routine.result)? as u16).map(|number| Reg::vgpr(number, 1)).collect(),
+            _ => {
+                (0..self.part_count(self.routine.result)? as u16).map(|number| Reg::vgpr(number, 1)).collect()
+            }
         };
         let mut args = self.frame.return_address.clone();
         args.extend(regs.iter().map(|_| self.b.add_param(self.exit, false)));

@@ -33,7 +33,8 @@ impl Builder {
         let kept = self.int_const(IntOp::UMin, exponent, FRACTION_BITS);
         let fraction = self.low_ones(FRACTION_BITS, 2);
         let dropped = self.shift_words(IntOp::LShr, &fraction, kept);
-        let (is_small, all_but_sign) = (self.compare_const(Predicate::Slt, exponent, 0), self.low_ones(63, 2));
+        let (is_small, all_but_sign) =
+            (self.compare_const(Predicate::Slt, exponent, 0), self.low_ones(63, 2));
         let dropped = self.select_each(is_small, &all_but_sign, &dropped);
         let mask = [self.not(dropped[0]), self.not(dropped[1])];
         Real::new(x.kind, &self.bitwise(IntOp::And, x.words(), &mask))
@@ -53,7 +54,8 @@ impl Builder {
         const HALF_INFINITY: u32 = 0x7c00;
         let (magnitude, sign) = (self.fabs(x).top(), self.int_const(IntOp::Shl, x.top(), 16));
         let is_special = self.compare_const(Predicate::Uge, magnitude, HALF_INFINITY);
-        let (fields, fill) = (self.int_const(IntOp::Shl, magnitude, 13), self.select_const(is_special, 7 << 28, 0));
+        let (fields, fill) =
+            (self.int_const(IntOp::Shl, magnitude, 13), self.select_const(is_special, 7 << 28, 0));
         let bits = self.or(fields, fill);
         self.copy_sign(Real::new(FloatKind::Float, &[bits]), Real::new(FloatKind::Float, &[sign]))
     }
@@ -67,7 +69,8 @@ impl Builder {
 
     /// What `v_div_scale_f64` should say on gfx6: that just one of the two was scaled.
     pub(super) fn was_scaled_apart(&mut self, originals: [Real; 2], scaled: [Real; 2]) -> Value {
-        let [a, b] = [0, 1].map(|side| self.compare(Predicate::Eq, originals[side].top(), scaled[side].top()));
+        let [a, b] =
+            [0, 1].map(|side| self.compare(Predicate::Eq, originals[side].top(), scaled[side].top()));
         self.xor(a, b)
     }
 }

@@ -127,7 +127,10 @@ impl Builder {
     /// Applies an operation whose operands and result are of one kind.
     pub(super) fn fp(&mut self, ops: ByKind, args: &[Real]) -> Real {
         let kind = args[0].kind;
-        if kind == Double && !self.has(ops[2]) && let Some(whole) = self.round_double(ops, args[0]) {
+        if kind == Double
+            && !self.has(ops[2])
+            && let Some(whole) = self.round_double(ops, args[0])
+        {
             return whole;
         }
         // Rounding a fused result to `float` first could make a tie of it.
@@ -198,7 +201,8 @@ impl Builder {
 
     pub(super) fn is_any_class(&mut self, x: Real, classes: Value) -> Value {
         let kind = self.working_kind(x.kind);
-        let x = if (x.kind, kind) == (Half, Float) { self.float_of_same_class(x) } else { self.convert(x, kind) };
+        let x =
+            if (x.kind, kind) == (Half, Float) { self.float_of_same_class(x) } else { self.convert(x, kind) };
         self.valu_test(pick(CLASS, kind), &[x.words(), &[classes]].concat())
     }
 

@@ -52,7 +52,10 @@ fn braced(constraint: &str) -> Option<&str> {
 fn first_free_agpr<'a>(constraints: impl Iterator<Item = &'a str>) -> u16 {
     let end = |constraint: &str| {
         let reg = parse_register(braced(constraint)?).filter(|reg| reg.file() == RegFile::Accumulator)?;
-        Some(reg.number() + if constraint.starts_with('~') { reg.count().into() } else { WIDEST_OPERAND as u16 })
+        Some(
+            reg.number()
+                + if constraint.starts_with('~') { reg.count().into() } else { WIDEST_OPERAND as u16 },
+        )
     };
     constraints.filter_map(end).max().unwrap_or(0).next_multiple_of(2)
 }
@@ -91,7 +94,9 @@ impl Lowerer<'_> {
             None => None,
         };
         match slot {
-            Some(Slot::Pinned(reg)) if !self.exists(reg) => Err(self.subtarget.lacks(format!("the register {reg}"))),
+            Some(Slot::Pinned(reg)) if !self.exists(reg) => {
+                Err(self.subtarget.lacks(format!("the register {reg}")))
+            }
             _ => slot.ok_or_else(|| refused(constraint)),
         }
     }

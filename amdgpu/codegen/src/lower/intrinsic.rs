@@ -111,7 +111,11 @@ impl Lowerer<'_> {
             "masked.load" | "masked.store" => {
                 self.masked_access(name == "masked.store", call.attributes, args)?
             }
-            "frameaddress" if !self.stack.is_entry && self.immediate(args[0])? == 0 && self.word_count(site.ty)? == 1 => {
+            "frameaddress"
+                if !self.stack.is_entry
+                    && self.immediate(args[0])? == 0
+                    && self.word_count(site.ty)? == 1 =>
+            {
                 self.frame_slot(0).words
             }
             "frameaddress" => self.blank(site.ty, true)?,

@@ -60,7 +60,9 @@ impl Lowerer<'_> {
                 let op = if name == "ds.permute" { op::DS_PERMUTE_B32 } else { op::DS_BPERMUTE_B32 };
                 self.word_by_word(Template::new(op, &[VGPR], &[VGPR, VGPR]), args, site)
             }
-            "ds.bpermute.fi.b32" => self.word_by_word(Template::new(op::DS_BPERMUTE_FI_B32, &[VGPR], &[VGPR, VGPR]), args, site),
+            "ds.bpermute.fi.b32" => {
+                self.word_by_word(Template::new(op::DS_BPERMUTE_FI_B32, &[VGPR], &[VGPR, VGPR]), args, site)
+            }
             "ds.swizzle" => {
                 let pattern = self.immediate(args[1])? as u16;
                 let template = Template::new(op::DS_SWIZZLE_B32, &[VGPR], &[VGPR])
@@ -101,7 +103,12 @@ impl Lowerer<'_> {
     }
 
     /// Applies a 32-bit instruction to each word of a value. An argument of one word goes with every word.
-    pub(super) fn word_by_word(&mut self, template: Template, args: &[ir::Value], site: Site<'_>) -> Result<Words> {
+    pub(super) fn word_by_word(
+        &mut self,
+        template: Template,
+        args: &[ir::Value],
+        site: Site<'_>,
+    ) -> Result<Words> {
         let (shape, template) = (self.shape(site.ty)?, template.pure());
         let operands: Vec<Words> = args.iter().map(|&arg| self.packed(arg)).collect::<Result<_>>()?;
         let word = |index: usize| {
@@ -146,7 +153,8 @@ impl Lowerer<'_> {
     fn permute_by_lane(&mut self, op: Op, site: Site<'_>) -> Result<Words> {
         let args = site.args;
         let flags = (self.immediate(args[3])? | self.immediate(args[4])? << 1) as u8;
-        let template = Template::new(op, &[VGPR], &[VGPR, VGPR]).updating(VGPR).with_mods(|mods| mods.op_sel = flags);
+        let template =
+            Template::new(op, &[VGPR], &[VGPR, VGPR]).updating(VGPR).with_mods(|mods| mods.op_sel = flags);
         self.word_by_word(template, &[args[1], args[2], args[0]], site)
     }
 

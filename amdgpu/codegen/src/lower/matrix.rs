@@ -55,9 +55,16 @@ impl Lowerer<'_> {
             }
             Some("wmma" | "swmmac") => {
                 let op = Op::from_name(&format!("v_{}", name.trim_end_matches(".tied").replace('.', "_")));
-                self.flagged_product(name, op.filter(|&op| self.subtarget.has(op)).ok_or_else(lacks)?, 0, site)
+                self.flagged_product(
+                    name,
+                    op.filter(|&op| self.subtarget.has(op)).ok_or_else(lacks)?,
+                    0,
+                    site,
+                )
             }
-            Some("mfma" | "smfmac") if !name.contains(".scale.") => self.fused_matrix(name, self.find_mfma(name).ok_or_else(lacks)?, site),
+            Some("mfma" | "smfmac") if !name.contains(".scale.") => {
+                self.fused_matrix(name, self.find_mfma(name).ok_or_else(lacks)?, site)
+            }
             _ => return Ok(None),
         };
         words.map(Some)
@@ -71,7 +78,9 @@ impl Lowerer<'_> {
             None if name.ends_with("bf16") && !name.ends_with(".bf16") => return None,
             None => name,
         };
-        let is_named = |op: &Op| op.mnemonic(self.subtarget).is_some_and(|mnemonic| letters(&mnemonic[2..]).eq(letters(name)));
+        let is_named = |op: &Op| {
+            op.mnemonic(self.subtarget).is_some_and(|mnemonic| letters(&mnemonic[2..]).eq(letters(name)))
+        };
         Op::all().filter(|op| op.class() == Class::Matrix).find(is_named)
     }
 
@@ -99,17 +108,31 @@ impl Lowerer<'_> {
     /// The operands are followed by the controls for broadcasts and for permuting lanes.
     fn fused_matrix(&mut self, name: &str, op: Op, site: Site<'_>) -> Result<Words> {
         let (operands, controls) = site.args.split_at(if name.starts_with("smfmac") { 4 } else { 3 });
-        let controls: Vec<u8> = controls.iter().map(|&arg| Ok(self.immediate(arg)? as u8)).collect::<Result<_>>()?;
+        let controls: Vec<u8> =
+            controls.iter().map(|&arg| Ok(self.immediate(arg)? as u8)).collect::<Result<_>>()?;
         self.product(name, op, operands, site, |mods| {
-            (mods.cbsz, mods.abid, mods.blgp) = (controls[0], controls[1], controls.get(2).copied().unwrap_or(0));
+            (mods.cbsz, mods.abid, mods.blgp) =
+                (controls[0], controls[1], controls.get(2).copied().unwrap_or(0));
         })
     }
 
-    fn product(&mut self, name: &str, op: Op, args: &[ir::Value], site: Site<'_>, change: impl FnOnce(&mut Modifiers)) -> Result<Words> {
+    fn product(
+        &mut self,
+        name: &str,
+        op: Op,
+        args: &[ir::Value],
+        site: Site<'_>,
+        change: impl FnOnce(&mut Modifiers),
+    ) -> Result<Words> {
         let (signature, shape) = (self.subtarget.signature(op)?, self.shape(site.ty)?);
         let mut operands: Vec<Words> = args.iter().map(|&arg| self.packed(arg)).collect::<Result<_>>()?;
         let (sizes, count) = (operand_sizes(op, &signature), words_for(shape.bits()));
-        if !operands.iter().map(|words| words.len()).chain([count]).eq(sizes.iter().chain(&sizes[2..3]).map(|&size| size.into())) {
+        if !operands
+            .iter()
+            .map(|words| words.len())
+            .chain([count])
+            .eq(sizes.iter().chain(&sizes[2..3]).map(|&size| size.into()))
+        {
             return Err(self.other_shape(name, args, &sizes)?);
         }
         let mut slots: Vec<Slot> = sizes.iter().map(|&size| Slot::Vector(size)).collect();
@@ -126,7 +149,9 @@ impl Lowerer<'_> {
             }
             _ => Template { tied: vec![(0, 2)], ..Template::new(op, &slots[2..], &slots) },
         };
-        let packed = self.b.machine(template.with_mods(change).pure(), &operands.into_iter().flatten().collect::<Words>());
+        let packed = self
+            .b
+            .machine(template.with_mods(change).pure(), &operands.into_iter().flatten().collect::<Words>());
         Ok(self.b.unpack(shape, &packed))
     }
 
@@ -143,6 +168,8 @@ impl Lowerer<'_> {
         let types: Vec<String> = args.iter().zip(sizes).take(3).map(spell).collect::<Result<_>>()?;
         let (chip, lanes) = (self.subtarget.processor.name, self.subtarget.wave_size());
         let [a, b, addend] = [0, 1, 2].map(|index| &types[index]);
-        Ok(Fault::chip(format!("on {chip} in wave{lanes}, llvm.amdgcn.{name} multiplies {a} by {b}, and adds and gives {addend}")))
+        Ok(Fault::chip(format!(
+            "on {chip} in wave{lanes}, llvm.amdgcn.{name} multiplies {a} by {b}, and adds and gives {addend}"
+        )))
     }
 }

@@ -39,9 +39,13 @@ impl Lowerer<'_> {
     pub(super) fn pointer(&mut self, value: ir::Value, align: u64) -> Result<Pointer> {
         let (number, mut words) = (self.address_space(self.type_of(value)), self.value(value)?);
         let space = match number {
-            space::FLAT if !self.subtarget.has(op::FLAT_LOAD_B32) => return Err(self.subtarget.lacks("a flat access")),
+            space::FLAT if !self.subtarget.has(op::FLAT_LOAD_B32) => {
+                return Err(self.subtarget.lacks("a flat access"));
+            }
             space::FLAT => Space::Flat,
-            space::REGION if !self.subtarget.has(op::DS_ORDERED_COUNT) => return Err(self.subtarget.lacks("GDS")),
+            space::REGION if !self.subtarget.has(op::DS_ORDERED_COUNT) => {
+                return Err(self.subtarget.lacks("GDS"));
+            }
             space::REGION => Space::Region,
             space::GLOBAL | space::CONSTANT | space::CONSTANT_32BIT => Space::Global,
             space::LOCAL => Space::Local,
@@ -211,7 +215,11 @@ impl Lowerer<'_> {
     pub(super) fn aperture(&mut self, space: u32) -> Value {
         let is_local = space == space::LOCAL;
         if !self.subtarget.has_aperture_registers() {
-            return self.runtime_value(if is_local { RuntimeValue::SharedBase } else { RuntimeValue::PrivateBase })[0];
+            return self.runtime_value(if is_local {
+                RuntimeValue::SharedBase
+            } else {
+                RuntimeValue::PrivateBase
+            })[0];
         }
         let base = if is_local { Reg::SHARED_BASE } else { Reg::PRIVATE_BASE };
         self.b.machine(Template::new(op::S_MOV_B64, &[Slot::Scalar(2)], &[Slot::Reg(base)]).pure(), &[])[1]
@@ -246,13 +254,19 @@ impl Lowerer<'_> {
                 let is_null = b.compare_pairs(Predicate::Eq, x[0].words, &zero);
                 smallvec![b.select(is_null, null, x[0].words[0])]
             }),
-            (space::BUFFER_RESOURCE, space::BUFFER_FAT_POINTER) => {
-                self.map_elements(&[value], |b, x| [b.constant(0)].into_iter().chain(x[0].words.iter().copied()).collect())
-            }
-            (_, space::BUFFER_FAT_POINTER) if let Some(id) = value.as_const().filter(|&id| self.ctx.constants.is_zero(id) || self.ctx.constants.is_undefined(id)) => {
+            (space::BUFFER_RESOURCE, space::BUFFER_FAT_POINTER) => self.map_elements(&[value], |b, x| {
+                [b.constant(0)].into_iter().chain(x[0].words.iter().copied()).collect()
+            }),
+            (_, space::BUFFER_FAT_POINTER)
+                if let Some(id) = value
+                    .as_const()
+                    .filter(|&id| self.ctx.constants.is_zero(id) || self.ctx.constants.is_undefined(id)) =>
+            {
                 self.blank(ty, self.ctx.constants.is_zero(id))
             }
-            (space::BUFFER_FAT_POINTER, _) | (_, space::BUFFER_FAT_POINTER) => Err(Fault::unsupported("this cast of a fat pointer")),
+            (space::BUFFER_FAT_POINTER, _) | (_, space::BUFFER_FAT_POINTER) => {
+                Err(Fault::unsupported("this cast of a fat pointer"))
+            }
             (space::CONSTANT_32BIT, _) if sizes.1 == 64 => {
                 let high = self.b.constant(self.routine.high_address_bits);
                 self.map_elements(&[value], |_, x| smallvec![x[0].words[0], high])

@@ -81,7 +81,8 @@ impl Lowerer<'_> {
     }
 
     fn maintain_cache(&mut self, op: bcforge_isa::Op, reach: Reach) {
-        let names_scope = matches!(op, op::GLOBAL_INV | op::GLOBAL_WB) || self.subtarget.has_feature(Features::CDNA3);
+        let names_scope =
+            matches!(op, op::GLOBAL_INV | op::GLOBAL_WB) || self.subtarget.has_feature(Features::CDNA3);
         let cache = if names_scope { self.scope_bits(reach) } else { Cache::default() };
         self.b.machine(Template::new(op, &[], &[]).with_mods(|mods| cache.apply(mods)), &[]);
     }
@@ -142,9 +143,15 @@ impl Lowerer<'_> {
     /// How gfx942 and gfx12 name a scope in an instruction.
     fn scope_bits(&self, reach: Reach) -> Cache {
         match reach {
-            Reach::Group if self.subtarget.is_gfx12() && !self.subtarget.spans_compute_units() => Cache::default(),
+            Reach::Group if self.subtarget.is_gfx12() && !self.subtarget.spans_compute_units() => {
+                Cache::default()
+            }
             _ if self.subtarget.is_gfx12() => Cache { scope: reach as u8, ..Cache::default() },
-            _ => Cache { glc: matches!(reach, Reach::Group | Reach::System), scc: reach >= Reach::Device, ..Cache::default() },
+            _ => Cache {
+                glc: matches!(reach, Reach::Group | Reach::System),
+                scc: reach >= Reach::Device,
+                ..Cache::default()
+            },
         }
     }
 
@@ -157,7 +164,8 @@ impl Lowerer<'_> {
             _ if is_cdna3 || self.subtarget.is_gfx12() => self.scope_bits(scope.reach),
             Action::Load => {
                 let glc = self.crosses_caches(scope);
-                let dlc = glc && scope.reach >= Reach::Device && self.subtarget.generation() == Generation::Gfx10;
+                let dlc =
+                    glc && scope.reach >= Reach::Device && self.subtarget.generation() == Generation::Gfx10;
                 Cache { glc, dlc, ..Cache::default() }
             }
             _ => Cache::default(),
@@ -177,7 +185,9 @@ impl Lowerer<'_> {
         let is_streaming = self.body.attachment(inst, MdKind::NONTEMPORAL).is_some();
         let cache = if is_volatile { self.volatile_cache(is_store) } else { Cache::default() };
         match self.subtarget.generation() {
-            Generation::Gfx12 if !is_store && self.has_note(inst, "amdgpu.last.use") => Cache { th: TH_LAST_USE, ..cache },
+            Generation::Gfx12 if !is_store && self.has_note(inst, "amdgpu.last.use") => {
+                Cache { th: TH_LAST_USE, ..cache }
+            }
             Generation::Gfx12 if is_streaming => Cache { th: TH_NON_TEMPORAL, ..cache },
             _ if is_volatile || !is_streaming => cache,
             _ if self.subtarget.has_feature(Features::CDNA3) => Cache { slc: true, ..cache },

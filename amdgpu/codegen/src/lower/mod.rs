@@ -95,7 +95,12 @@ struct Lowerer<'a> {
 pub(crate) fn run(program: &Program<'_>, routine: &Routine) -> Result<Lowered> {
     let mut lowerer = new_lowerer(program, routine);
     lowerer.function(Err)?;
-    Ok(Lowered { function: lowerer.b.function, stack: lowerer.stack, inputs: lowerer.given, kernarg_loads: lowerer.kernarg_loads })
+    Ok(Lowered {
+        function: lowerer.b.function,
+        stack: lowerer.stack,
+        inputs: lowerer.given,
+        kernarg_loads: lowerer.kernarg_loads,
+    })
 }
 
 /// A fault for each instruction that asks for something that the chip lacks.
@@ -110,7 +115,8 @@ pub(crate) fn chip_faults(program: &Program<'_>, routine: &Routine) -> Vec<Fault
 
 fn new_lowerer<'a>(program: &'a Program<'a>, routine: &'a Routine) -> Lowerer<'a> {
     let stated_gds = routine.number_attribute(&program.module.ctx, "amdgpu-gds-size").unwrap_or(0);
-    let mut stack = StackUse { gds_bytes: stated_gds.saturating_add(program.lds.gds_size()), ..StackUse::default() };
+    let mut stack =
+        StackUse { gds_bytes: stated_gds.saturating_add(program.lds.gds_size()), ..StackUse::default() };
     match routine.role {
         Role::Function(convention) => stack.convention = convention,
         Role::Kernel(_) | Role::Shader(_) => stack.is_entry = true,
@@ -131,7 +137,7 @@ fn new_lowerer<'a>(program: &'a Program<'a>, routine: &'a Routine) -> Lowerer<'a
         inputs: Default::default(),
         given: Inputs::default(),
         frame: entry::Frame::default(),
-        stack: stack,
+        stack,
         kernarg_ptr: Words::new(),
         kernarg_loads: Vec::new(),
         memory_is_written: false,
@@ -157,11 +163,16 @@ impl Lowerer<'_> {
                 self.receive_phis(block);
             }
             self.memory_is_written = written_before[block];
-            for &inst in self.body.insts(block).iter().filter(|&&inst| self.body[inst].op != ir::Op::Phi) {
+            let insts =
+                self.body.insts(block).iter().copied().filter(|&inst| self.body[inst].op != ir::Op::Phi);
+            let first = insts.clone().find(|&inst| self.initialises_exec(inst));
+            for inst in first.into_iter().chain(insts.filter(|&inst| Some(inst) != first)) {
                 let lowered = self.instruction(inst, block);
                 self.results[inst] = match (lowered, self.b.missing.take()) {
                     (Ok(words), None) => words,
-                    (Ok(_), Some(op)) => self.recover(inst, self.subtarget.lacks(op.name()), &mut on_fault)?,
+                    (Ok(_), Some(op)) => {
+                        self.recover(inst, self.subtarget.lacks(op.name()), &mut on_fault)?
+                    }
                     (Err(fault), _) => self.recover(inst, fault, &mut on_fault)?,
                 };
                 self.memory_is_written |= self.may_write_global(inst);
@@ -170,7 +181,12 @@ impl Lowerer<'_> {
         self.leave()
     }
 
-    fn recover(&mut self, inst: InstId, fault: Fault, on_fault: &mut impl FnMut(Fault) -> Result<()>) -> Result<Words> {
+    fn recover(
+        &mut self,
+        inst: InstId,
+        fault: Fault,
+        on_fault: &mut impl FnMut(Fault) -> Result<()>,
+    ) -> Result<Words> {
         on_fault(self.locate(fault, inst))?;
         self.blank(self.body[inst].ty, false)
     }

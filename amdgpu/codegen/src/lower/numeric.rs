@@ -197,7 +197,9 @@ impl Lowerer<'_> {
         let bits = self.leaves(site.ty)?[1].shape.scalar.bits;
         // gfx6 does not pass infinities and NaNs through.
         let is_flawed = self.subtarget.is_before(bcforge_isa::Generation::Gfx7);
-        let is_served = |b: &mut Builder, x: Real| if is_flawed { b.is_class(x, float::class::FINITE) } else { b.truth(true) };
+        let is_served = |b: &mut Builder, x: Real| {
+            if is_flawed { b.is_class(x, float::class::FINITE) } else { b.truth(true) }
+        };
         let mut words = self.map_reals(site.args, |b, x| {
             let (is_served, mantissa) = (is_served(b, x[0]), b.fp(float::MANTISSA, x));
             b.select_real(is_served, mantissa, x[0]).into()

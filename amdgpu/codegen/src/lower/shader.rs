@@ -19,10 +19,15 @@ pub(super) struct Registers {
 
 impl Registers {
     pub fn take(&mut self, in_sgprs: bool, count: usize) -> Result<Vec<Reg>> {
-        let (next, limit, name) =
-            if in_sgprs { (&mut self.sgprs, SGPR_LIMIT, "SGPRs") } else { (&mut self.vgprs, VGPR_LIMIT, "VGPRs") };
+        let (next, limit, name) = if in_sgprs {
+            (&mut self.sgprs, SGPR_LIMIT, "SGPRs")
+        } else {
+            (&mut self.vgprs, VGPR_LIMIT, "VGPRs")
+        };
         if usize::from(*next) + count > limit.into() {
-            return Err(Fault::limit(format!("the inputs or results of a shader take more than {limit} {name}")));
+            return Err(Fault::limit(format!(
+                "the inputs or results of a shader take more than {limit} {name}"
+            )));
         }
         *next += count as u16;
         let file = if in_sgprs { Reg::sgpr } else { Reg::vgpr };
@@ -43,8 +48,14 @@ impl Lowerer<'_> {
     fn shader_inputs(&self) -> Result<Vec<Input>> {
         let mut inputs = Vec::new();
         for (argument, &ty) in self.body.params().iter().enumerate() {
-            let in_sgprs = self.ctx.attributes.of_param(self.routine.attributes, argument).has(AttrKind::InReg);
-            let input = |leaf: &Leaf| Input { argument, in_sgprs, parts: self.parts_in(leaf.shape), regs: Vec::new() };
+            let in_sgprs =
+                self.ctx.attributes.of_param(self.routine.attributes, argument).has(AttrKind::InReg);
+            let input = |leaf: &Leaf| Input {
+                argument,
+                in_sgprs,
+                parts: self.parts_in(leaf.shape),
+                regs: Vec::new(),
+            };
             inputs.extend(self.leaves(ty)?.iter().map(input));
         }
         Ok(inputs)
@@ -66,7 +77,10 @@ impl Lowerer<'_> {
         let mut inputs = self.shader_inputs()?;
         let provided = if stage == Stage::Pixel { self.choose_pixel_inputs(&inputs) } else { u32::MAX };
         let (first_sgpr, vgprs) = stage.first_inputs(self.subtarget);
-        let mut free = Registers { sgprs: first_sgpr, vgprs: vgprs + self.given.pixel.map_or(0, |pixel| pixel.skipped_vgprs) };
+        let mut free = Registers {
+            sgprs: first_sgpr,
+            vgprs: vgprs + self.given.pixel.map_or(0, |pixel| pixel.skipped_vgprs),
+        };
         let mut position = 0;
         for input in &mut inputs {
             if input.in_sgprs || position >= PixelInputs::COUNT || provided >> position & 1 == 1 {
@@ -75,14 +89,18 @@ impl Lowerer<'_> {
             position += usize::from(!input.in_sgprs);
         }
         let table_high = self.routine.number_attribute(self.ctx, "amdgpu-git-ptr-high");
-        (self.given.start, self.given.vgprs) = (Some(stage.start(self.subtarget, free.sgprs, table_high)), free.vgprs);
+        (self.given.start, self.given.vgprs) =
+            (Some(stage.start(self.subtarget, free.sgprs, table_high)), free.vgprs);
 
         let pointer = (first_sgpr > 0).then_some(Reg::sgpr(0, 2));
-        let values_of = self.receive(inputs.iter().flat_map(|input| &input.regs).copied().chain(pointer).collect());
+        let values_of =
+            self.receive(inputs.iter().flat_map(|input| &input.regs).copied().chain(pointer).collect());
         self.frame.buffer_pointer = pointer.map(&values_of).unwrap_or_default();
         let mut rest = &inputs[..];
         for (argument, &ty) in self.body.params().iter().enumerate() {
-            let own = rest.split_off(..rest.partition_point(|input| input.argument == argument)).unwrap_or_default();
+            let own = rest
+                .split_off(..rest.partition_point(|input| input.argument == argument))
+                .unwrap_or_default();
             let mut parts = Words::new();
             for input in own {
                 let end = parts.len() + input.parts;
@@ -90,7 +108,11 @@ impl Lowerer<'_> {
                 parts.resize(end, self.b.undef(false));
             }
             self.frame.argument_registers.push(own.first().and_then(|input| input.regs.first().copied()));
-            let words = self.join_parts(ty, &parts, extension(self.ctx.attributes.of_param(self.routine.attributes, argument)))?;
+            let words = self.join_parts(
+                ty,
+                &parts,
+                extension(self.ctx.attributes.of_param(self.routine.attributes, argument)),
+            )?;
             self.args.push(words);
         }
         Ok(())

@@ -18,13 +18,20 @@ impl Lowerer<'_> {
             // The last argument picks a byte, or a half.
             "cvt.f32.fp8" | "cvt.pk.f32.fp8" => {
                 let (count, word) = (self.word_count(site.ty)?, self.word(args[0], false)?);
-                let part = self.b.int_const(IntOp::LShr, word, (8 * count as u32).wrapping_mul(self.immediate(args[1])? as u32));
+                let part = self.b.int_const(
+                    IntOp::LShr,
+                    word,
+                    (8 * count as u32).wrapping_mul(self.immediate(args[1])? as u32),
+                );
                 self.b.valu_words(op, &[part], count)
             }
             "cvt.pk.fp8.f32" | "cvt.sr.fp8.f32" => {
                 let place = self.immediate(args[3])? as u8 & 3;
-                let op_sel = if form == "cvt.pk.fp8.f32" { place * UPPER_HALF } else { place * (UPPER_HALF / 2) };
-                let template = Template::new(op, &[VGPR], &[VGPR, VGPR]).updating(VGPR).with_mods(|mods| mods.op_sel = op_sel);
+                let op_sel =
+                    if form == "cvt.pk.fp8.f32" { place * UPPER_HALF } else { place * (UPPER_HALF / 2) };
+                let template = Template::new(op, &[VGPR], &[VGPR, VGPR])
+                    .updating(VGPR)
+                    .with_mods(|mods| mods.op_sel = op_sel);
                 self.word_by_word(template, &args[..3], site)?
             }
             _ => return Ok(None),

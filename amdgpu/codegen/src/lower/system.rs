@@ -104,7 +104,9 @@ impl Lowerer<'_> {
                 self.b.machine(Template::new(op::S_BARRIER_SIGNAL, &[], &[barrier]), &[])
             }
             // These only warm a cache.
-            "s.prefetch.data" | "s.buffer.prefetch.data" => self.subtarget.signature(op::S_PREFETCH_DATA).map(|_| Words::new())?,
+            "s.prefetch.data" | "s.buffer.prefetch.data" => {
+                self.subtarget.signature(op::S_PREFETCH_DATA).map(|_| Words::new())?
+            }
             "s.wait.event.export.ready" => {
                 let event = Slot::Imm(if self.subtarget.is_gfx12() { 2 } else { 0 });
                 self.b.machine(Template::new(op::S_WAIT_EVENT, &[], &[event]), &[])
@@ -114,11 +116,20 @@ impl Lowerer<'_> {
                 let shifted = self.b.int_const(IntOp::LShr, status, 25);
                 smallvec![self.b.int_const(IntOp::And, shifted, 0x1f)]
             }
-            "pops.exiting.wave.id" if matches!(self.subtarget.generation(), Generation::Gfx9 | Generation::Gfx10) => {
-                self.b.machine(Template::new(op::S_MOV_B32, &[Slot::Scalar(1)], &[Slot::Reg(Reg::POPS_EXITING_WAVE_ID)]), &[])
+            "pops.exiting.wave.id"
+                if matches!(self.subtarget.generation(), Generation::Gfx9 | Generation::Gfx10) =>
+            {
+                self.b.machine(
+                    Template::new(op::S_MOV_B32, &[Slot::Scalar(1)], &[Slot::Reg(Reg::POPS_EXITING_WAVE_ID)]),
+                    &[],
+                )
             }
-            "wave.id" | "pops.exiting.wave.id" => return Err(self.subtarget.lacks(format!("llvm.amdgcn.{name}"))),
-            "reloc.constant" => self.absolute(Symbol::Named(self.metadata_text(args[0]).unwrap_or_default().into())),
+            "wave.id" | "pops.exiting.wave.id" => {
+                return Err(self.subtarget.lacks(format!("llvm.amdgcn.{name}")));
+            }
+            "reloc.constant" => {
+                self.absolute(Symbol::Named(self.metadata_text(args[0]).unwrap_or_default().into()))
+            }
             _ => return Ok(None),
         }))
     }
@@ -158,9 +169,13 @@ impl Lowerer<'_> {
         let dwords = self.subtarget.signature(op)?.defs[0].map_or(0, |info| info.dwords);
         if shape.bits() != 32 * u32::from(dwords) {
             let lanes = self.subtarget.wave_size();
-            return Err(Fault::chip(format!("in wave{lanes}, llvm.amdgcn.{name} gives {} bits", 32 * dwords)));
+            return Err(Fault::chip(format!(
+                "in wave{lanes}, llvm.amdgcn.{name} gives {} bits",
+                32 * dwords
+            )));
         }
-        let packed = self.b.machine(Template::new(op, &[Slot::Vector(dwords)], &[Slot::Vector(2)]).pure(), &address);
+        let packed =
+            self.b.machine(Template::new(op, &[Slot::Vector(dwords)], &[Slot::Vector(2)]).pure(), &address);
         Ok(self.b.unpack(shape, &packed))
     }
 
@@ -172,7 +187,9 @@ impl Lowerer<'_> {
         }
         if self.subtarget.is_gfx12() {
             self.b.machine(Template::new(op::S_BARRIER_SIGNAL, &[], &[Slot::Imm(GROUP_BARRIER)]), &[]);
-            return self.b.machine(Template::new(op::S_BARRIER_WAIT, &[], &[Slot::Imm(GROUP_BARRIER & 0xffff)]), &[]);
+            return self
+                .b
+                .machine(Template::new(op::S_BARRIER_WAIT, &[], &[Slot::Imm(GROUP_BARRIER & 0xffff)]), &[]);
         }
         if !self.subtarget.is_rdna() && !self.subtarget.has_feature(Features::CDNA2) {
             // An exception cannot be handled while the wave stands at a barrier.
@@ -188,7 +205,10 @@ impl Lowerer<'_> {
         if self.subtarget.is_before(Generation::Gfx9) {
             // The handler cannot find the queue by itself. It never returns, so the scratch resource may go.
             let queue = self.runtime_value(RuntimeValue::Queue);
-            self.b.machine(Template::new(op::S_MOV_B64, &[Slot::Reg(Reg::sgpr(0, 2))], &[Slot::Scalar(2)]), &queue);
+            self.b.machine(
+                Template::new(op::S_MOV_B64, &[Slot::Reg(Reg::sgpr(0, 2))], &[Slot::Scalar(2)]),
+                &queue,
+            );
         }
         self.b.machine(Template::new(op::S_TRAP, &[], &[Slot::Imm(TRAP_ABORT)]), &[]);
         if self.subtarget.generation() == Generation::Gfx11 {

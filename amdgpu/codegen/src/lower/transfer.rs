@@ -134,7 +134,10 @@ impl Lowerer<'_> {
         }
         let from = pointer(self, 1)?;
         let spaces = [to.space(), from.space()];
-        let may_alias = spaces[0] == spaces[1] || (spaces.contains(&Space::Flat) && !spaces.contains(&Space::Region) && !spaces.contains(&Space::Buffer));
+        let may_alias = spaces[0] == spaces[1]
+            || (spaces.contains(&Space::Flat)
+                && !spaces.contains(&Space::Region)
+                && !spaces.contains(&Space::Buffer));
         let may_overlap = name == "memmove" && may_alias && self.b.short_length(&length).is_none();
         let goes_down = if may_overlap { self.is_above(&to, &from) } else { self.b.truth(false) };
         let from = Source::Memory(from);

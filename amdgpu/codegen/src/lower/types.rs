@@ -32,7 +32,11 @@ impl Lowerer<'_> {
             Type::Ptr(space::BUFFER_STRIDED_POINTER) => {
                 return Err(self.refuse_type(ty));
             }
-            Type::Ptr(space) => Scalar { bits: self.program.layout.pointer_bits(space), float: None, is_fat_pointer: space == space::BUFFER_FAT_POINTER },
+            Type::Ptr(space) => Scalar {
+                bits: self.program.layout.pointer_bits(space),
+                float: None,
+                is_fat_pointer: space == space::BUFFER_FAT_POINTER,
+            },
             _ => return Err(self.refuse_type(ty)),
         };
         match self.ctx.types.vector_shape(ty) {

@@ -121,7 +121,8 @@ pub(crate) struct Drain {
 
 impl Drain {
     /// Every access that owns a register.
-    pub const REGISTERS: Drain = Drain { vector_loads: true, vector_stores: false, local: true, exports: true };
+    pub const REGISTERS: Drain =
+        Drain { vector_loads: true, vector_stores: false, local: true, exports: true };
 
     pub fn memory(vector: bool, local: bool) -> Drain {
         Drain { vector_loads: vector, vector_stores: vector, local, exports: false }
@@ -140,9 +141,7 @@ pub(crate) enum Lanes {
     /// Gives its first source in the active lanes, and its tied source in the others.
     SetInactive,
     /// The active lanes that its source lacks are no longer live.
-    Retire {
-        null_export: Option<u8>,
-    },
+    Retire { null_export: Option<u8> },
     /// Gives the live lanes.
     Live,
     /// Gives the quads that have a live lane, if helpers are running, and otherwise the live lanes.
@@ -337,7 +336,9 @@ impl Function {
     /// Whether an instruction works on the active lanes.
     pub fn is_vector(&self, inst: &Inst) -> bool {
         match inst.kind {
-            Kind::Machine { op, .. } => !matches!(op.class(), Class::Salu | Class::Smem | Class::Control | Class::Branch),
+            Kind::Machine { op, .. } => {
+                !matches!(op.class(), Class::Salu | Class::Smem | Class::Control | Class::Branch)
+            }
             _ => inst.defined().chain(inst.used()).any(|var| self.file(var) != File::Scalar),
         }
     }

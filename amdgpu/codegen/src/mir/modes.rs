@@ -38,7 +38,8 @@ pub(crate) fn run(function: &mut Function, subtarget: &Subtarget) {
     let asks_who_lives = |inst: &Inst| matches!(inst.kind, Kind::Lanes(Lanes::Retire { .. } | Lanes::Live));
     let live = (last_need.is_some() || function.insts().any(asks_who_lives))
         .then(|| function.new_run(File::Scalar, subtarget.mask_dwords().into(), Constraint::Free));
-    let mut rewriter = Rewriter { function, subtarget, live, last_need, has_helpers: false, changed: None, out: Vec::new() };
+    let mut rewriter =
+        Rewriter { function, subtarget, live, last_need, has_helpers: false, changed: None, out: Vec::new() };
     let mut helpers_after = vec![false; modes.len()];
     for (index, modes) in modes.iter_mut().enumerate() {
         let block = &rewriter.function.blocks[index];
@@ -112,8 +113,11 @@ fn mark_strict(function: &Function) -> HashMap<Place, Mode> {
 /// Moves strict results to their own file, and adds the copies between the files. Returns the mode of
 /// each instruction.
 fn separate_files(function: &mut Function, strict: HashMap<Place, Mode>) -> Vec<Vec<Mode>> {
-    let fills_inactive = |&place: &Place| strict.contains_key(&place) || request(function, place) == Some(Lanes::SetInactive);
-    let results = places(function).filter(fills_inactive).flat_map(|at| inst_at(function, at).defined().map(move |var| (var, at.0)));
+    let fills_inactive =
+        |&place: &Place| strict.contains_key(&place) || request(function, place) == Some(Lanes::SetInactive);
+    let results = places(function)
+        .filter(fills_inactive)
+        .flat_map(|at| inst_at(function, at).defined().map(move |var| (var, at.0)));
     let mut born_in: HashMap<Var, usize> = results.collect();
     born_in.retain(|&var, _| function.file(var) != File::Scalar);
     for &var in born_in.keys() {
@@ -128,14 +132,19 @@ fn separate_files(function: &mut Function, strict: HashMap<Place, Mode>) -> Vec<
             let mode = strict.get(&(block, at)).copied().unwrap_or(Mode::Active);
             for src in inst.srcs.iter_mut().filter(|_| mode != Mode::Active) {
                 // Reloading it from a spill slot with more lanes would overwrite theirs.
-                let may_spill = |run: &Run| function.file(run.first) == File::Vector && function.group(run.first).constraint == Constraint::Free;
+                let may_spill = |run: &Run| {
+                    function.file(run.first) == File::Vector
+                        && function.group(run.first).constraint == Constraint::Free
+                };
                 if let Some(run) = src.run().filter(may_spill) {
                     let copy = function.new_run(File::WholeWave, run.count.into(), Constraint::Free);
                     out.push((Inst::copy(copy, run), Mode::Active));
                     *src = copy.into();
                 }
             }
-            let kept = inst.defined().filter_map(|var| Some(Inst::copy(*shadows.get(&var)?, Run { first: var, count: 1 })));
+            let kept = inst
+                .defined()
+                .filter_map(|var| Some(Inst::copy(*shadows.get(&var)?, Run { first: var, count: 1 })));
             let kept: SmallVec<[Inst; 1]> = kept.collect();
             out.push((inst, mode));
             out.extend(kept.into_iter().map(|copy| (copy, Mode::Active)));
@@ -149,7 +158,11 @@ fn separate_files(function: &mut Function, strict: HashMap<Place, Mode>) -> Vec<
 
 /// Lanes that have left a loop expect its values to stay as they were, but a strict instruction goes on
 /// writing them. Ordinary uses after the loop therefore get an ordinary copy, which this returns.
-fn shadow_escaping(function: &mut Function, strict: &HashMap<Place, Mode>, born_in: &HashMap<Var, usize>) -> HashMap<Var, Run> {
+fn shadow_escaping(
+    function: &mut Function,
+    strict: &HashMap<Place, Mode>,
+    born_in: &HashMap<Var, usize>,
+) -> HashMap<Var, Run> {
     // For each block, the first one after the loop that it is in.
     let mut after_loop = vec![usize::MAX; function.blocks.len()];
     let mut open: Vec<usize> = Vec::new();
@@ -163,13 +176,20 @@ fn shadow_escaping(function: &mut Function, strict: &HashMap<Place, Mode>, born_
     for (block, at) in places(function).filter(|place| !strict.contains_key(place)).collect::<Vec<_>>() {
         for index in 0..inst_at(function, (block, at)).srcs.len() {
             let escapes = |run: &Run| born_in.get(&run.first).is_some_and(|&born| block >= after_loop[born]);
-            let Some(run) = inst_at(function, (block, at)).srcs[index].run().filter(escapes) else { continue };
+            let Some(run) = inst_at(function, (block, at)).srcs[index].run().filter(escapes) else {
+                continue;
+            };
             let (group, whole) = (function.group_index(run.first), function.group(run.first).run);
-            let copy = *copies.entry(group).or_insert_with(|| function.new_run(File::Vector, whole.count.into(), Constraint::Free));
-            function.blocks[block].insts[at].srcs[index] = Run { first: copy.first + (run.first - whole.first), ..run }.into();
+            let copy = *copies
+                .entry(group)
+                .or_insert_with(|| function.new_run(File::Vector, whole.count.into(), Constraint::Free));
+            function.blocks[block].insts[at].srcs[index] =
+                Run { first: copy.first + (run.first - whole.first), ..run }.into();
         }
     }
-    let parts = |(group, copy): (usize, Run)| function.groups[group].run.vars().zip(0..).map(move |(var, index)| (var, copy.part(index)));
+    let parts = |(group, copy): (usize, Run)| {
+        function.groups[group].run.vars().zip(0..).map(move |(var, index)| (var, copy.part(index)))
+    };
     copies.into_iter().flat_map(parts).collect()
 }
 
@@ -190,8 +210,11 @@ struct Rewriter<'a> {
 fn is_visible(inst: &Inst) -> bool {
     match inst.kind {
         Kind::Machine { op, ref mods, .. } => {
-            let is_private = op.class() == Class::Scratch || inst.srcs.get(slot::BASE) == Some(&SCRATCH_RESOURCE.into());
-            op == op::EXP || mods.gds || (op.class().is_vmem() && op.effects().contains(Effects::STORES) && !is_private)
+            let is_private =
+                op.class() == Class::Scratch || inst.srcs.get(slot::BASE) == Some(&SCRATCH_RESOURCE.into());
+            op == op::EXP
+                || mods.gds
+                || (op.class().is_vmem() && op.effects().contains(Effects::STORES) && !is_private)
         }
         // Helpers need a result as much as the others do.
         Kind::Call => inst.defs.is_empty(),
@@ -211,7 +234,8 @@ impl Rewriter<'_> {
             _ => Some(0),
         };
         // Killed lanes wait at the exit, and must not come back there.
-        self.has_helpers |= self.live.is_some() && index > 0 && insts.iter().any(|inst| inst.kind == Kind::Return);
+        self.has_helpers |=
+            self.live.is_some() && index > 0 && insts.iter().any(|inst| inst.kind == Kind::Return);
         for (at, (inst, mode)) in insts.into_iter().zip(modes).enumerate() {
             if self.has_helpers && is_top_level && done_from == Some(at) {
                 self.switch(Mode::Active);
@@ -267,7 +291,9 @@ impl Rewriter<'_> {
             Mode::Live if self.out.last().is_some_and(|last| last.defs[..] == [active.into()]) => {
                 self.mask_op([op::S_AND_B32, op::S_AND_B64], self.exec(), &[self.exec(), self.live()]);
             }
-            Mode::Live => self.mask_op([op::S_AND_B32, op::S_AND_B64], self.exec(), &[active.into(), self.live()]),
+            Mode::Live => {
+                self.mask_op([op::S_AND_B32, op::S_AND_B64], self.exec(), &[active.into(), self.live()])
+            }
             Mode::Quads => self.mask_op([op::S_WQM_B32, op::S_WQM_B64], self.exec(), &[active.into()]),
             Mode::Wave => self.mask_op(MOVE, self.exec(), &[Operand::Const(u64::MAX)]),
         }
@@ -288,8 +314,12 @@ impl Rewriter<'_> {
                 return;
             }
             Kind::Lanes(Lanes::NeedQuads) => return,
-            Kind::Lanes(Lanes::Needed) if self.has_helpers => return self.mask_op(WHOLE_QUADS, inst.defs[0], &[self.live()]),
-            Kind::Lanes(Lanes::Needed | Lanes::Live) => inst = Inst::new(Kind::Copy, &inst.defs, &[self.live()]),
+            Kind::Lanes(Lanes::Needed) if self.has_helpers => {
+                return self.mask_op(WHOLE_QUADS, inst.defs[0], &[self.live()]);
+            }
+            Kind::Lanes(Lanes::Needed | Lanes::Live) => {
+                inst = Inst::new(Kind::Copy, &inst.defs, &[self.live()])
+            }
             Kind::Lanes(Lanes::FromQuads | Lanes::FromWave) => inst.kind = Kind::Copy,
             Kind::Lanes(Lanes::SetInactive) => inst.kind = Kind::machine(op::V_MOV_B32),
             Kind::Lanes(Lanes::Retire { null_export }) => {

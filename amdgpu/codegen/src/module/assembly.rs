@@ -78,8 +78,14 @@ impl Writer<'_> {
         if !records.config.is_empty() {
             writeln!(self.out, "\n\t.section\t.AMDGPU.config,\"\",@progbits")?;
         }
-        records.config.iter().try_for_each(|[register, value]| writeln!(self.out, "\t.long\t{register:#x}, {value:#x}"))?;
-        let documents = [("metadata", records.metadata.as_ref().map(|hsa| hsa.to_node())), ("pal_metadata", records.pal_metadata.clone())];
+        records
+            .config
+            .iter()
+            .try_for_each(|[register, value]| writeln!(self.out, "\t.long\t{register:#x}, {value:#x}"))?;
+        let documents = [
+            ("metadata", records.metadata.as_ref().map(|hsa| hsa.to_node())),
+            ("pal_metadata", records.pal_metadata.clone()),
+        ];
         for (name, document) in documents.into_iter().filter_map(|(name, document)| Some((name, document?))) {
             writeln!(self.out, "\n\t.amdgpu_{name}\n{}\t.end_amdgpu_{name}", document.to_yaml())?;
         }

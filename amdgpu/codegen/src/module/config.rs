@@ -82,15 +82,24 @@ impl Described<'_> {
         let mut fields = self.descriptor.clone();
         if !self.is_compute() {
             let Hardware { ordered, spanning, .. } = hardware(stage);
-            let modes = if subtarget.is_rdna() { ordered | if subtarget.cu_mode { 0 } else { spanning } } else { 0 };
+            let modes =
+                if subtarget.is_rdna() { ordered | if subtarget.cu_mode { 0 } else { spanning } } else { 0 };
             let extra_lds = if stage == Some(Stage::Pixel) { self.lds_blocks() << 8 } else { 0 };
-            return [fields.get(Field::COMPUTE_PGM_RSRC1) & COMMON | modes, fields.get(Field::ENABLE_PRIVATE_SEGMENT) | extra_lds];
+            return [
+                fields.get(Field::COMPUTE_PGM_RSRC1) & COMMON | modes,
+                fields.get(Field::ENABLE_PRIVATE_SEGMENT) | extra_lds,
+            ];
         }
         fields.set(Field::GRANULATED_LDS_SIZE, self.lds_blocks().min(Field::GRANULATED_LDS_SIZE.max()));
         if stage == Some(Stage::Compute) {
             fields.set(Field::USER_SGPR_COUNT, Stage::Compute.first_inputs(subtarget).0.into());
-            let ids = [Field::ENABLE_SGPR_WORKGROUP_ID_X, Field::ENABLE_SGPR_WORKGROUP_ID_Y, Field::ENABLE_SGPR_WORKGROUP_ID_Z];
-            ids.into_iter().for_each(|id| fields.set(id, subtarget.has_feature(Features::ARCHITECTED_SGPRS).into()));
+            let ids = [
+                Field::ENABLE_SGPR_WORKGROUP_ID_X,
+                Field::ENABLE_SGPR_WORKGROUP_ID_Y,
+                Field::ENABLE_SGPR_WORKGROUP_ID_Z,
+            ];
+            ids.into_iter()
+                .for_each(|id| fields.set(id, subtarget.has_feature(Features::ARCHITECTED_SGPRS).into()));
         }
         [Field::COMPUTE_PGM_RSRC1, Field::COMPUTE_PGM_RSRC2].map(|field| fields.get(field))
     }
@@ -114,7 +123,10 @@ impl Described<'_> {
         };
         pairs.extend(self.compiled.inputs.pixel.map(|_| [address + 4, rsrc2 & !1]));
         pairs.extend(self.pixel_inputs());
-        pairs.extend([[SPILLED_SGPRS, self.compiled.spilled_sgprs], [SPILLED_VGPRS, self.compiled.spilled_vgprs]]);
+        pairs.extend([
+            [SPILLED_SGPRS, self.compiled.spilled_sgprs],
+            [SPILLED_VGPRS, self.compiled.spilled_vgprs],
+        ]);
         pairs
     }
 
@@ -198,7 +210,8 @@ impl Pipeline {
 
     pub fn into_document(self) -> Node {
         let lists = [(".hardware_stages", self.stages), (".shader_functions", self.functions)];
-        let lists = lists.into_iter().filter(|list| !list.1.is_empty()).map(|(key, list)| (key, Node::Map(list)));
+        let lists =
+            lists.into_iter().filter(|list| !list.1.is_empty()).map(|(key, list)| (key, Node::Map(list)));
         let pipeline = map(lists.chain([(".registers", Node::Registers(self.registers))]));
         map([("amdpal.pipelines", Node::Array(vec![pipeline]))])
     }

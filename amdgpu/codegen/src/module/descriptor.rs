@@ -69,7 +69,8 @@ pub(super) fn resources(program: &Program<'_>, functions: &[Compiled]) -> Second
             vgprs: code.vgprs.max(compiled.inputs.vgprs.into()),
             agprs: code.agprs,
             uses_vcc: code.uses_vcc,
-            uses_flat_scratch: code.uses_flat_scratch || start.is_some_and(|start| start.flat_scratch_init.is_some()),
+            uses_flat_scratch: code.uses_flat_scratch
+                || start.is_some_and(|start| start.flat_scratch_init.is_some()),
             has_calls: !program.calls.nodes[routine.id].callees.is_empty(),
             stack_bytes: compiled.frame_bytes,
             has_dynamic_stack: compiled.has_dynamic_stack,
@@ -126,7 +127,11 @@ impl Descriptor {
         const PREFETCH_UNIT: usize = 128;
         let (subtarget, mode) = (&routine.subtarget, routine.mode);
         let mut this = Descriptor::default();
-        this.set("group_segment_fixed_size", Field::GROUP_SEGMENT_FIXED_SIZE, program.lds.static_size(routine.id));
+        this.set(
+            "group_segment_fixed_size",
+            Field::GROUP_SEGMENT_FIXED_SIZE,
+            program.lds.static_size(routine.id),
+        );
         this.set("private_segment_fixed_size", Field::PRIVATE_SEGMENT_FIXED_SIZE, needs.stack_bytes);
         if let Some(kernel) = routine.kernel() {
             this.set("kernarg_size", Field::KERNARG_SIZE, kernel.layout.size);
@@ -156,7 +161,11 @@ impl Descriptor {
         }
         if subtarget.generation() >= Generation::Gfx11 {
             let most = if subtarget.is_gfx12() { 255 } else { 63 };
-            this.set("inst_pref_size", Field::INST_PREF_SIZE, code_size.div_ceil(PREFETCH_UNIT).min(most) as u32);
+            this.set(
+                "inst_pref_size",
+                Field::INST_PREF_SIZE,
+                code_size.div_ceil(PREFETCH_UNIT).min(most) as u32,
+            );
         }
         this
     }
@@ -167,11 +176,20 @@ impl Descriptor {
         self.set("user_sgpr_count", Field::USER_SGPR_COUNT, entry.user_sgprs);
         self.set("user_sgpr_dispatch_ptr", Field::ENABLE_SGPR_DISPATCH_PTR, has(Input::DispatchPtr));
         self.set("user_sgpr_queue_ptr", Field::ENABLE_SGPR_QUEUE_PTR, has(Input::QueuePtr));
-        self.set("user_sgpr_kernarg_segment_ptr", Field::ENABLE_SGPR_KERNARG_SEGMENT_PTR, entry.kernarg_ptr.is_some());
+        self.set(
+            "user_sgpr_kernarg_segment_ptr",
+            Field::ENABLE_SGPR_KERNARG_SEGMENT_PTR,
+            entry.kernarg_ptr.is_some(),
+        );
         self.set("user_sgpr_dispatch_id", Field::ENABLE_SGPR_DISPATCH_ID, has(Input::DispatchId));
         if !subtarget.has_flat_scratch() {
-            let (has_buffer, has_flat) = (entry.start.scratch == ScratchSource::Given, entry.start.flat_scratch_init.is_some());
-            self.set("user_sgpr_private_segment_buffer", Field::ENABLE_SGPR_PRIVATE_SEGMENT_BUFFER, has_buffer);
+            let (has_buffer, has_flat) =
+                (entry.start.scratch == ScratchSource::Given, entry.start.flat_scratch_init.is_some());
+            self.set(
+                "user_sgpr_private_segment_buffer",
+                Field::ENABLE_SGPR_PRIVATE_SEGMENT_BUFFER,
+                has_buffer,
+            );
             self.set("user_sgpr_flat_scratch_init", Field::ENABLE_SGPR_FLAT_SCRATCH_INIT, has_flat);
         }
         if let count @ 1.. = entry.preloaded.count() {
@@ -191,7 +209,10 @@ impl Descriptor {
             ("next_free_sgpr", needs.sgprs),
             ("reserve_vcc", needs.uses_vcc.into()),
         ]);
-        self.binary.set(Field::GRANULATED_WORKITEM_VGPR_COUNT, vgprs.div_ceil(subtarget.vgpr_encoding_granule()) - 1);
+        self.binary.set(
+            Field::GRANULATED_WORKITEM_VGPR_COUNT,
+            vgprs.div_ceil(subtarget.vgpr_encoding_granule()) - 1,
+        );
         if subtarget.has_feature(Features::CDNA2) {
             self.directives.push(("accum_offset", needs.accum_offset()));
             self.binary.set(Field::ACCUM_OFFSET, needs.accum_offset() / 4 - 1);

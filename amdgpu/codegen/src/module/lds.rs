@@ -69,7 +69,8 @@ impl LdsLayout {
         let mut layout = LdsLayout::default();
         layout.shared.add(program, others.iter().flat_map(|&id| calls.nodes[id].lds.iter().copied()))?;
         let module = program.module;
-        let in_gds = |&id: &GlobalId| module.globals[id].address_space(&module.ctx) == crate::abi::space::REGION;
+        let in_gds =
+            |&id: &GlobalId| module.globals[id].address_space(&module.ctx) == crate::abi::space::REGION;
         layout.gds.add(program, module.globals.variables().filter(in_gds))?;
         for &kernel in &kernels {
             let mut arena =

@@ -136,7 +136,10 @@ impl Program<'_> {
             sgpr_count: needs.total_sgprs(subtarget),
             vgpr_count: needs.total_vgprs(subtarget),
             other: present([
-                (".agpr_count", subtarget.has_feature(bcforge_isa::Features::AGPRS).then_some(needs.agprs.into())),
+                (
+                    ".agpr_count",
+                    subtarget.has_feature(bcforge_isa::Features::AGPRS).then_some(needs.agprs.into()),
+                ),
                 (".sgpr_spill_count", Some(compiled.spilled_sgprs.into())),
                 (".vgpr_spill_count", Some(compiled.spilled_vgprs.into())),
                 (".uses_dynamic_stack", is_recent.then_some(needs.has_dynamic_stack.into())),
@@ -173,7 +176,9 @@ impl Program<'_> {
                         .any(|&ty| self.module.ctx.types.address_space(ty) == Some(space::LOCAL))
             }
             // A trap finds the queue there if no register leads to it.
-            WithQueuePtr => kernel.entry.sgprs(Input::QueuePtr).is_some() || !routine.subtarget.has_aperture_registers(),
+            WithQueuePtr => {
+                kernel.entry.sgprs(Input::QueuePtr).is_some() || !routine.subtarget.has_aperture_registers()
+            }
             WithoutApertureRegisters => !routine.subtarget.has_aperture_registers(),
         };
         let rows = if self.code_object_version >= 5 { &HIDDEN[..] } else { &HIDDEN_V4 };

@@ -2,8 +2,8 @@
 
 use bcforge_ir::{self as ir, GlobalId, GlobalKind, Linkage};
 use bcforge_isa::code_object::{
-    Binding, Definition, Header, KernelCode, KernelDescriptor, Object, Relocation, RelocationKind, SectionKind,
-    Symbol, SymbolKind, Visibility,
+    Binding, Definition, Header, KernelCode, KernelDescriptor, Object, Relocation, RelocationKind,
+    SectionKind, Symbol, SymbolKind, Visibility,
 };
 use bcforge_isa::{Features, Generation};
 
@@ -66,11 +66,18 @@ pub(crate) fn write(program: &Program<'_>, functions: Vec<Compiled>) -> std::res
         }
         let describe = || Descriptor::new(program, routine, needs, compiled.code.bytes.len());
         let launch = if os == Os::Hsa {
-            kernels.extend(routine.kernel().map(|kernel| program.kernel_metadata(routine, kernel, needs, &compiled)));
+            kernels.extend(
+                routine.kernel().map(|kernel| program.kernel_metadata(routine, kernel, needs, &compiled)),
+            );
             routine.kernel().map(|_| Launch::Descriptor(describe()))
         } else {
-            let described = Described { program, routine, compiled: &compiled, needs, descriptor: &describe().binary };
-            if os == Os::Pal { pipeline.add(&described) } else { object.config.extend(described.config()) }
+            let described =
+                Described { program, routine, compiled: &compiled, needs, descriptor: &describe().binary };
+            if os == Os::Pal {
+                pipeline.add(&described)
+            } else {
+                object.config.extend(described.config())
+            }
             described.kernel_code().map(|header| Launch::Header(Box::new(header)))
         };
         let align = program.stated_align(id).map_err(|fault| fault.in_global(module, id))?;
@@ -102,7 +109,9 @@ impl Program<'_> {
             Os::None => (0, 0),
         };
         // Outside HSA a setting has one bit, which says that it may be on.
-        let bit = |setting, bit: u32| if matches!(setting, bcforge_isa::Setting::Any | bcforge_isa::Setting::On) { bit } else { 0 };
+        let bit = |setting, bit: u32| {
+            if matches!(setting, bcforge_isa::Setting::Any | bcforge_isa::Setting::On) { bit } else { 0 }
+        };
         let target = &self.subtarget;
         let flags = match target.os {
             Os::Hsa => target.elf_flags(),
@@ -189,7 +198,9 @@ impl Program<'_> {
         };
         let (types, layout) = (&self.module.ctx.types, &self.layout);
         let kind = match types.as_function(global.ty) {
-            Some(_) if self.subtarget.os == Os::Mesa && super::routine::is_kernel(self.module, id) => SymbolKind::MesaKernel,
+            Some(_) if self.subtarget.os == Os::Mesa && super::routine::is_kernel(self.module, id) => {
+                SymbolKind::MesaKernel
+            }
             Some(_) => SymbolKind::Function,
             None if self.is_placed_by_driver(id) => SymbolKind::Lds {
                 size: layout.alloc_size(types, global.ty),
@@ -265,7 +276,12 @@ impl ObjectBuilder<'_> {
         let place = self.append(SectionKind::Text, align, &[header, &code.bytes].concat());
         for Reference { offset, kind, symbol, addend } in code.references {
             let (offset, symbol) = (place.offset + (header.len() + offset) as u64, self.index_of(symbol));
-            self.object.section_mut(SectionKind::Text).relocations.push(Relocation { offset, kind, symbol, addend });
+            self.object.section_mut(SectionKind::Text).relocations.push(Relocation {
+                offset,
+                kind,
+                symbol,
+                addend,
+            });
         }
         if let Some(Launch::Descriptor(descriptor)) = launch {
             self.add_descriptor(id, &descriptor.binary);

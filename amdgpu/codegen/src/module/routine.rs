@@ -86,7 +86,8 @@ pub(super) fn is_kernel(module: &Module, id: GlobalId) -> bool {
 
 /// Whether a function is a kernel or a shader.
 pub(super) fn is_entry(module: &Module, id: GlobalId) -> bool {
-    is_kernel(module, id) || module.globals[id].as_function().and_then(|function| Stage::of(function.convention)).is_some()
+    is_kernel(module, id)
+        || module.globals[id].as_function().and_then(|function| Stage::of(function.convention)).is_some()
 }
 
 /// The operands of a function's metadata attachment.
@@ -108,10 +109,17 @@ fn number_in(ctx: &Context, attributes: AttrListId, key: &str, index: usize) -> 
 }
 
 impl Kernel {
-    fn new(program: &Program<'_>, id: GlobalId, attributes: AttrListId, subtarget: &Subtarget, inputs: InputSet) -> Result<Kernel> {
+    fn new(
+        program: &Program<'_>,
+        id: GlobalId,
+        attributes: AttrListId,
+        subtarget: &Subtarget,
+        inputs: InputSet,
+    ) -> Result<Kernel> {
         const MESA_HIDDEN_BYTES: u32 = 16;
         let ctx = &program.module.ctx;
-        let stated = number_in(ctx, attributes, "amdgpu-implicitarg-num-bytes", 0).filter(|&size| size <= u16::MAX.into());
+        let stated = number_in(ctx, attributes, "amdgpu-implicitarg-num-bytes", 0)
+            .filter(|&size| size <= u16::MAX.into());
         let hidden_size = match subtarget.os {
             _ if !inputs.has(Input::ImplicitArgPtr) => 0,
             Os::Mesa => MESA_HIDDEN_BYTES,
@@ -121,9 +129,12 @@ impl Kernel {
         let layout = KernargLayout::new(ctx, &program.layout, params, attributes, hidden_size, subtarget.os)?;
         let can_preload = subtarget.has_feature(Features::CDNA2) && subtarget.os == Os::Hsa;
         let preloadable = layout.arguments.iter().enumerate().take_while(|(index, argument)| {
-            can_preload && !argument.is_by_reference && ctx.attributes.of_param(attributes, *index).has(AttrKind::InReg)
+            can_preload
+                && !argument.is_by_reference
+                && ctx.attributes.of_param(attributes, *index).has(AttrKind::InReg)
         });
-        let ends: Vec<u32> = preloadable.map(|(_, argument)| (argument.offset + argument.size).div_ceil(4)).collect();
+        let ends: Vec<u32> =
+            preloadable.map(|(_, argument)| (argument.offset + argument.size).div_ceil(4)).collect();
         let has_kernarg = hidden_size > 0 || layout.arguments.iter().any(|argument| argument.size > 0);
         let table_high = number_in(ctx, attributes, "amdgpu-git-ptr-high", 0);
         Ok(Kernel { entry: KernelEntry::new(subtarget, inputs, has_kernarg, &ends, table_high), layout })
@@ -143,7 +154,9 @@ impl Routine {
         let mut subtarget = program.subtarget;
         // Most features only repeat what the chip has.
         let features = attribute("target-features").unwrap_or_default().split(',');
-        for feature in features.filter(|feature| feature.starts_with("+wavefrontsize") || feature.ends_with("mode")) {
+        for feature in
+            features.filter(|feature| feature.starts_with("+wavefrontsize") || feature.ends_with("mode"))
+        {
             super::target::apply_feature(&mut subtarget, feature);
         }
         let mut inputs = program.calls.needs[id].inputs;
@@ -154,20 +167,28 @@ impl Routine {
                 Role::Kernel(Box::new(Kernel::new(program, id, attributes, &subtarget, inputs)?))
             }
             (Some(stage), _) if subtarget.os != Os::Hsa || stage == Stage::Chain => Role::Shader(stage),
-            (Some(_), _) => return Err(Fault::unsupported(format!("the calling convention {} under HSA", name()))),
+            (Some(_), _) => {
+                return Err(Fault::unsupported(format!("the calling convention {} under HSA", name())));
+            }
             (_, Some(convention)) => Role::Function(convention),
             _ => return Err(Fault::unsupported(format!("the calling convention {}", name()))),
         };
         let is_shader = matches!(role, Role::Shader(_));
         let is_one_wave = is_shader && !matches!(role, Role::Shader(Stage::Compute | Stage::Chain));
-        let stated_size = number_in("amdgpu-flat-work-group-size", 1).filter(|size| (1..=MAX_GROUP_SIZE).contains(size));
-        let group_size = stated_size.unwrap_or(if is_one_wave { subtarget.wave_size() } else { MAX_GROUP_SIZE });
+        let stated_size =
+            number_in("amdgpu-flat-work-group-size", 1).filter(|size| (1..=MAX_GROUP_SIZE).contains(size));
+        let group_size =
+            stated_size.unwrap_or(if is_one_wave { subtarget.wave_size() } else { MAX_GROUP_SIZE });
         let required = dimensions(module, id, "reqd_work_group_size").filter(|_| is_kernel(module, id));
         Ok(Routine {
             id,
             number,
             attributes,
-            result: ctx.types.as_function(module.globals[id].ty).expect("a function has a function type").result,
+            result: ctx
+                .types
+                .as_function(module.globals[id].ty)
+                .expect("a function has a function type")
+                .result,
             subtarget,
             inputs,
             role,

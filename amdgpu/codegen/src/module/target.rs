@@ -37,7 +37,8 @@ impl Os {
 }
 
 fn operating_system(module: &Module, options: &Options) -> Result<Os> {
-    let triple = options.triple.clone().unwrap_or_else(|| String::from_utf8_lossy(&module.triple).into_owned());
+    let triple =
+        options.triple.clone().unwrap_or_else(|| String::from_utf8_lossy(&module.triple).into_owned());
     let parts: Vec<&str> = triple.split('-').collect();
     let known = [("amdhsa", Os::Hsa), ("mesa3d", Os::Mesa), ("amdpal", Os::Pal)];
     match parts[0] {
@@ -59,7 +60,8 @@ pub(super) fn choose(module: &Module, options: &Options) -> Result<Subtarget> {
     // Code for a chip that nobody chose would only fail to load under HSA.
     let cpu = cpu.or((os != Os::Hsa).then_some("generic"));
     let cpu = cpu.ok_or_else(|| Fault::target("no chip is named: choose from gfx600 to gfx1201"))?;
-    let mut subtarget = Subtarget::new(Target::parse(cpu).map_err(|error| Fault::target(error.to_string()))?, os);
+    let mut subtarget =
+        Subtarget::new(Target::parse(cpu).map_err(|error| Fault::target(error.to_string()))?, os);
     for feature in options.features.split(',').filter(|feature| !feature.is_empty()) {
         if !apply_feature(&mut subtarget, feature) {
             let chip = subtarget.processor.name;
@@ -73,7 +75,9 @@ pub(super) fn choose(module: &Module, options: &Options) -> Result<Subtarget> {
         let before = settings(&subtarget);
         apply_feature(&mut subtarget, feature);
         if before.into_iter().zip(settings(&subtarget)).any(|(old, new)| old != new && old != Setting::Any) {
-            return Err(Fault::target(format!("a function has the feature {feature:?}, and the target ID the opposite")));
+            return Err(Fault::target(format!(
+                "a function has the feature {feature:?}, and the target ID the opposite"
+            )));
         }
     }
     Ok(subtarget)
@@ -85,7 +89,9 @@ pub(super) fn apply_feature(subtarget: &mut Subtarget, feature: &str) -> bool {
     let (is_on, name) = (!feature.starts_with('-'), feature.trim_start_matches(['+', '-']));
     let (target, setting) = (&mut subtarget.target, if is_on { Setting::On } else { Setting::Off });
     match name {
-        "wavefrontsize32" | "wavefrontsize64" if is_rdna => target.wave64 = is_on == (name == "wavefrontsize64"),
+        "wavefrontsize32" | "wavefrontsize64" if is_rdna => {
+            target.wave64 = is_on == (name == "wavefrontsize64")
+        }
         "wavefrontsize32" | "wavefrontsize64" => return is_on == (name == "wavefrontsize64"),
         "cumode" if is_rdna => target.cu_mode = is_on,
         "xnack" if target.xnack != Setting::Unsupported => target.xnack = setting,

@@ -131,7 +131,11 @@ impl Selector<'_> {
             }
             value = extended;
         }
-        if is_scalar { self.salu(scalar, &def, &[value, amount]) } else { self.valu(vector, &def, &[amount, value]) }
+        if is_scalar {
+            self.salu(scalar, &def, &[value, amount])
+        } else {
+            self.valu(vector, &def, &[amount, value])
+        }
     }
 
     /// The value, offset and width if the operation extracts a field.
@@ -268,6 +272,10 @@ impl Selector<'_> {
                 };
                 let srcs = self.compared(args);
                 self.salu(op, &[], &srcs)?;
+            }
+            _ if !self.subtarget.has(op::S_CMP_LG_U64) => {
+                let unused = self.fresh_mask();
+                self.emit(op::S_OR_B64, &[unused.into()], &[self.operand(condition), constant(0)]);
             }
             _ => {
                 let op = self.subtarget.by_wave(op::S_CMP_LG_U32, op::S_CMP_LG_U64);

@@ -92,7 +92,8 @@ pub(super) fn plan(source: Source<'_>) -> (Plan, Vec<mir::Block>) {
     let mut blocks: Vec<mir::Block> = plan.owners.iter().map(new_block).collect();
     let is_exit = |block: BlockId| function.blocks[block].terminator.edges().is_empty();
     for (id, own) in plan.blocks.iter().enumerate() {
-        blocks[own.body as usize].is_top_level = loops.depth(id) == 0 && plan.next_waiting[id].is_none_or(is_exit);
+        blocks[own.body as usize].is_top_level =
+            loops.depth(id) == 0 && plan.next_waiting[id].is_none_or(is_exit);
         connect(source, &plan, id, &mut blocks);
     }
     (plan, blocks)

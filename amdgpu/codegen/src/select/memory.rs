@@ -78,7 +78,8 @@ impl Address {
         let mut inst = Inst::new(Kind::machine(op), &[], &self.srcs);
         inst.srcs.extend(self.limit.map(Operand::Run));
         let mods = inst.mods();
-        (mods.offset, mods.offen, mods.addr64, mods.gds) = (self.offset as i32, self.offen, self.addr64, self.gds);
+        (mods.offset, mods.offen, mods.addr64, mods.gds) =
+            (self.offset as i32, self.offen, self.addr64, self.gds);
         cache.apply(mods);
         inst
     }
@@ -111,7 +112,10 @@ impl Selector<'_> {
         };
         let mut rest = &results[..];
         while !rest.is_empty() {
-            if rest.len() < results.len() && !is_scalar && self.subtarget.global_access() == GlobalAccess::Flat {
+            if rest.len() < results.len()
+                && !is_scalar
+                && self.subtarget.global_access() == GlobalAccess::Flat
+            {
                 address = self.advance_flat(address);
             }
             let count = if is_scalar { 1 << rest.len().ilog2() } else { rest.len().min(4) };
@@ -131,7 +135,8 @@ impl Selector<'_> {
     /// Adds an address's offset to its VGPRs, for an instruction that has no field for it.
     fn advance_flat(&mut self, address: Address) -> Address {
         let old = address.srcs[slot::ADDRESS].run().expect("a flat address is in VGPRs");
-        let (new, carry, unused) = (self.fresh(File::Vector, 2), self.fresh_mask().into(), self.fresh_mask().into());
+        let (new, carry, unused) =
+            (self.fresh(File::Vector, 2), self.fresh_mask().into(), self.fresh_mask().into());
         let (step, zero) = (Operand::Const(address.offset as u64), Operand::Const(0));
         self.emit(op::V_ADD_CO_U32, &[new.part(0).into(), carry], &[step, old.part(0).into()]);
         self.emit(op::V_ADD_CO_CI_U32, &[new.part(1).into(), unused], &[zero, old.part(1).into(), carry]);
@@ -149,7 +154,8 @@ impl Selector<'_> {
         let (space, count) = (access.space, inst.results().len());
         let (address, data) = inst.args.split_at(space.address_words());
         let mut address = self.address(space, address, 0);
-        let always_returns = returning == plain && (space.is_data_share() || returning == op::GLOBAL_ATOMIC_CSUB_U32);
+        let always_returns =
+            returning == plain && (space.is_data_share() || returning == op::GLOBAL_ATOMIC_CSUB_U32);
         let returns = always_returns || inst.results().any(|result| self.use_counts[result.index()] > 0);
         // A buffer instruction returns the old value in the registers of its data.
         let is_tied = returns && returning.class() == bcforge_isa::Class::Buffer;
@@ -197,8 +203,9 @@ impl Selector<'_> {
         }
         let mut index = Operand::None;
         let takes_index = offset + span == 0 || !self.subtarget.is_before(Generation::Gfx9);
-        if let Some((inner, value)) =
-            self.split_index(&base).filter(|&(_, value)| takes_index && self.lir[value].possible.is_multiple_of(4))
+        if let Some((inner, value)) = self
+            .split_index(&base)
+            .filter(|&(_, value)| takes_index && self.lir[value].possible.is_multiple_of(4))
         {
             (base, index) = (inner, self.gather(&[value], File::Scalar).into());
         }
@@ -212,7 +219,9 @@ impl Selector<'_> {
     fn address(&mut self, space: Space, address: &[Value], span: i64) -> Address {
         match (space, self.subtarget.global_access()) {
             // Which memory a flat address means is decided before the offset is added.
-            (Space::Flat, _) | (Space::Global, GlobalAccess::Flat) => Address::new(0, &[self.in_vgprs(address)]),
+            (Space::Flat, _) | (Space::Global, GlobalAccess::Flat) => {
+                Address::new(0, &[self.in_vgprs(address)])
+            }
             (Space::Global, GlobalAccess::Global) => self.global_address(address, span),
             (Space::Global, GlobalAccess::Buffer) => self.buffer_address(address, span),
             (Space::Local | Space::Region, _) => self.data_share_address(address[0], space == Space::Region),
@@ -241,7 +250,9 @@ impl Selector<'_> {
         let (base, vector) = match self.terms(&address) {
             _ if self.are_scalar(&address) => (address, Words::new()),
             // Only the first term is surely a pointer, which leaves the resource's other fields zero.
-            Some((base, index)) if self.are_scalar(&base) && self.lir.as_const(index[1]) == Some(0) => (base, index),
+            Some((base, index)) if self.are_scalar(&base) && self.lir.as_const(index[1]) == Some(0) => {
+                (base, index)
+            }
             _ => (Words::new(), address),
         };
         let addr64 = !vector.is_empty();
@@ -253,7 +264,9 @@ impl Selector<'_> {
 
     /// A resource of `size` bytes at `base`, which is zero if it is empty.
     fn global_resource(&mut self, base: Words, size: u32) -> Run {
-        if let Some((.., run)) = self.recent_resource.as_ref().filter(|recent| (&recent.0, recent.1) == (&base, size)) {
+        if let Some((.., run)) =
+            self.recent_resource.as_ref().filter(|recent| (&recent.0, recent.1) == (&base, size))
+        {
             return *run;
         }
         let run = self.fresh(File::Scalar, 4);
@@ -278,7 +291,10 @@ impl Selector<'_> {
         };
         let limit = (gds || self.subtarget.is_before(Generation::Gfx9)).then(|| {
             let m0 = self.pinned(Reg::M0);
-            self.push(Inst::copy(m0, Operand::Const(if gds { self.stack.gds_bytes } else { u32::MAX }.into())));
+            self.push(Inst::copy(
+                m0,
+                Operand::Const(if gds { self.stack.gds_bytes } else { u32::MAX }.into()),
+            ));
             m0
         });
         Address { gds, limit, ..Address::new(offset, &[base]) }

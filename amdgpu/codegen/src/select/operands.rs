@@ -164,7 +164,9 @@ impl Selector<'_> {
     }
 
     fn is_vcc(&self, operand: Operand) -> bool {
-        operand.run().is_some_and(|run| self.out.group(run.first).constraint == Constraint::Fixed(self.subtarget.vcc()))
+        operand.run().is_some_and(|run| {
+            self.out.group(run.first).constraint == Constraint::Fixed(self.subtarget.vcc())
+        })
     }
 
     pub(super) fn valu(&mut self, op: Op, defs: &[Operand], srcs: &[Operand]) -> Result<()> {

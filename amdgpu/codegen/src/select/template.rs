@@ -4,7 +4,7 @@ use bcforge_isa::{Reg, RegFile, Type, op};
 
 use super::Selector;
 use crate::lir::{self, Slot, Template, Value, Words};
-use crate::mir::{Constraint, File, Inst, Kind, Operand, Run};
+use crate::mir::{Constraint, File, Inst, Operand, Run};
 
 /// Each slot with its values.
 fn split<'a>(slots: &'a [Slot], mut values: &'a [Value]) -> impl Iterator<Item = (Slot, &'a [Value])> {
@@ -67,7 +67,9 @@ impl Selector<'_> {
         let free = self.define(values.iter().copied());
         for index in 0..values.len() {
             match reg.file() {
-                RegFile::Accumulator => self.emit(op::V_ACCVGPR_READ_B32, &[free.part(index).into()], &[run.part(index).into()]),
+                RegFile::Accumulator => {
+                    self.emit(op::V_ACCVGPR_READ_B32, &[free.part(index).into()], &[run.part(index).into()])
+                }
                 _ => self.push(Inst::copy(free.part(index), run.part(index))),
             }
         }

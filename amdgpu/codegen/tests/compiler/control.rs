@@ -219,7 +219,7 @@ entry:\n  %id = call i32 @llvm.amdgcn.workitem.id.x()\n  br label %b0\n"
 fn random_graphs_give_each_lane_its_own_result() {
     for seed in 0..72 * rounds() {
         let blocks = generate(&mut Dice(seed));
-        let options = chips()[seed as usize % 4].clone();
+        let options = chips()[seed as usize % chips().len()].clone();
         let options = if seed % 3 == 0 { starved(options) } else { options };
         let (text, expected) =
             (print(&blocks), (0..LANES).map(|lane| interpret(&blocks, lane)).collect::<Vec<_>>());

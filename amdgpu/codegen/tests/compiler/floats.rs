@@ -23,7 +23,9 @@ fn check<T: Copy + std::fmt::Debug>(
     let expression =
         |case: &Case<T>| Expression { text: format!("%r = {}", case.0), result_type: case.1.to_owned() };
     let expressions: Vec<Expression> = cases.iter().map(expression).collect();
-    for (options, seed) in chips().iter().cycle().zip(0..3 * rounds()) {
+    for (options, seed) in
+        chips().iter().step_by(if rounds() > 1 { 1 } else { 3 }).cycle().zip(0..4 * rounds())
+    {
         let mut dice = Dice(seed);
         let drawn: Vec<[(T, u128); 2]> = (0..128).map(|_| [draw(&mut dice), draw(&mut dice)]).collect();
         let inputs: Vec<[u128; 3]> = drawn.iter().map(|[a, b]| [a.1, b.1, 0]).collect();
@@ -169,9 +171,10 @@ fn rounding_modes_map_to_the_mode_register_and_back() {
         call void @llvm.set.rounding(i32 9)
         %mixed = call i32 @llvm.get.fpmode.i32()
         %rounds = call i32 @llvm.get.rounding()
-        %a = shl i32 %zero, 20
-        %b = shl i32 %mixed, 8
+        %a = shl i32 %zero, 24
+        %low = and i32 %mixed, 255
+        %b = shl i32 %low, 8
         %ab = or i32 %a, %b
         %result = or i32 %ab, %rounds";
-    check_lanes(&kernel(body), 2, |_| 0x3ff3_f809);
+    check_lanes(&kernel(body), 2, |_| 0xff00_f809);
 }

@@ -3,7 +3,10 @@ use bcforge_emulator::{Arg, CodeObject, Grid};
 
 /// One chip of each generation, and both wave sizes.
 pub fn chips() -> Vec<Options> {
-    let cpus = ["gfx600", "gfx700", "gfx803", "gfx900", "gfx90a", "gfx942", "gfx1010", "gfx1030", "gfx1100", "gfx1200"];
+    let cpus = [
+        "gfx600", "gfx700", "gfx803", "gfx900", "gfx90a", "gfx942", "gfx1010", "gfx1030", "gfx1100",
+        "gfx1200",
+    ];
     let wide = [("gfx1100", "+wavefrontsize64")];
     cpus.into_iter().map(|cpu| (cpu, "")).chain(wide).map(|(cpu, features)| checked(cpu, features)).collect()
 }

@@ -114,12 +114,12 @@ fn check_width(bits: u32) {
             None => expression(case.0, bits),
         };
         let expressions: Vec<Expression> = cases.iter().map(fill).collect();
-        let [gcn, _, rdna, _] = chips();
-        for (options, is_uniform, count) in [
-            (&gcn, false, 64),
-            (&rdna, false, 32),
-            (if bits.is_multiple_of(3) { &gcn } else { &rdna }, true, 3),
-        ] {
+        // Each width and round has another pair of chips.
+        let (chips, turn) = (chips(), bits as usize + round as usize);
+        let (gcn, rdna) = (&chips[turn % 6], &chips[6 + turn % 5]);
+        for (options, is_uniform, count) in
+            [(gcn, false, 64), (rdna, false, 32), (if bits.is_multiple_of(3) { gcn } else { rdna }, true, 3)]
+        {
             let inputs: Vec<[u128; 3]> =
                 (0..count).map(|_| std::array::from_fn(|_| dice.integer(bits))).collect();
             for (&[a, b, c], results) in

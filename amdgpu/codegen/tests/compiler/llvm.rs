@@ -10,7 +10,8 @@ use crate::calls::{CALLEES, CALLER, caller_result};
 use crate::harness::{assembly, compile, kernel, launch, words};
 
 const CPUS: [&str; 12] = [
-    "gfx600", "gfx700", "gfx802", "gfx803", "gfx900", "gfx908", "gfx90a", "gfx942", "gfx1010", "gfx1030", "gfx1100", "gfx1200",
+    "gfx600", "gfx700", "gfx802", "gfx803", "gfx900", "gfx908", "gfx90a", "gfx942", "gfx1010", "gfx1030",
+    "gfx1100", "gfx1200",
 ];
 
 fn tool(program: &str, args: &[&str], input: &[u8]) -> Vec<u8> {
@@ -47,7 +48,7 @@ fn link(objects: &[Vec<u8>]) -> Vec<u8> {
 #[ignore = "needs LLVM 22"]
 fn our_callers_and_callees_work_with_llcs() {
     // A kernel cannot know what another module's functions use, so it claims plenty.
-    let caller = kernel(&format!("call void asm sideeffect \"\", \"~{{v63}},~{{s90}}\"()\n{CALLER}"))
+    let caller = kernel(&format!("call void asm sideeffect \"\", \"~{{v63}},~{{s80}}\"()\n{CALLER}"))
         + "declare i32 @mixed(i8 signext, <3 x i16>, i64, i1, {i32, <2 x i8>})
            declare [40 x i32] @large([36 x i32], ptr addrspace(5) byval(i64) align 8, i32)
            declare i32 @fibonacci(i32)";
@@ -132,7 +133,11 @@ fn memory_sequences(code: &str) -> Vec<String> {
     let word = |line: &str| {
         let mut words = line.split_whitespace();
         let name = words.next()?;
-        let bits = words.filter(|word| ["glc", "slc", "dlc", "sc0", "sc1", "nt"].contains(word) || word.starts_with("th:") || word.starts_with("scope:"));
+        let bits = words.filter(|word| {
+            ["glc", "slc", "dlc", "sc0", "sc1", "nt"].contains(word)
+                || word.starts_with("th:")
+                || word.starts_with("scope:")
+        });
         let is_access = ["global_", "flat_", "buffer_"].iter().any(|prefix| name.starts_with(prefix));
         (is_access || (name.starts_with("case") && name.ends_with(':')))
             .then(|| [name].into_iter().chain(bits).collect::<Vec<_>>().join(" "))
@@ -158,8 +163,10 @@ fn atomics_have_llcs_cache_bits_and_invalidations() {
         for pointer in pointers {
             for scope in ["", "agent", "workgroup", "wavefront", "one-as", "workgroup-one-as"] {
                 for operation in operations {
-                    let body = operation.replace('P', pointer).replace('S', &format!("syncscope(\"{scope}\")"));
-                    text += &format!("define i32 @case{}({pointer} %p) {{\n{body}\nret i32 %r\n}}\n", text.len());
+                    let body =
+                        operation.replace('P', pointer).replace('S', &format!("syncscope(\"{scope}\")"));
+                    text +=
+                        &format!("define i32 @case{}({pointer} %p) {{\n{body}\nret i32 %r\n}}\n", text.len());
                 }
             }
         }

@@ -32,9 +32,12 @@ fn atomics_work_in_every_space_and_size() {
     for (pointer, cell) in CELLS {
         // gfx600 has no flat accesses.
         let chips = chips().split_off(usize::from(pointer == "ptr"));
-        check_lanes_on(chips, &(kernel(&format!("{cell}\n{}", body.replace('P', pointer))) + VARIABLES), 9, |id| {
-            0x500 + id
-        });
+        check_lanes_on(
+            chips,
+            &(kernel(&format!("{cell}\n{}", body.replace('P', pointer))) + VARIABLES),
+            9,
+            |id| 0x500 + id,
+        );
     }
 }
 

@@ -20,7 +20,11 @@ fn the_message_names_function_construct_and_instruction() {
 fn each_gap_has_its_kind_and_cause() {
     use ErrorKind::*;
     let cases = [
-        ("define amdgpu_ps void @f() { ret void }", Unsupported, "in @f: the calling convention amdgpu_ps under HSA"),
+        (
+            "define amdgpu_ps void @f() { ret void }",
+            Unsupported,
+            "in @f: the calling convention amdgpu_ps under HSA",
+        ),
         (
             "define double @f(double %x) { %r = call double @llvm.sin(double %x) ret double %r }",
             Unsupported,
@@ -89,7 +93,10 @@ fn a_matrix_product_of_another_generation_is_told_its_shape() {
     };
     assert_eq!(faults("gfx1200"), [""; 0]);
     let older = faults("gfx1100");
-    assert!(older[0].contains("multiplies <16 x half> by <16 x half>, and adds and gives <8 x float>"), "{older:?}");
+    assert!(
+        older[0].contains("multiplies <16 x half> by <16 x half>, and adds and gives <8 x float>"),
+        "{older:?}"
+    );
     assert!(older[1].contains("ds_bpermute_fi_b32 is not available on gfx1100"), "{older:?}");
     assert_eq!(refusal(text, &Options::for_cpu("gfx1100")), (ErrorKind::Chip, older[0].clone()));
 }

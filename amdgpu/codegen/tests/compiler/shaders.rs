@@ -15,15 +15,23 @@ struct Wave {
 }
 
 fn waves() -> impl Iterator<Item = Wave> {
-    [("gfx600", true), ("gfx803", true), ("gfx900", true), ("gfx1010", false), ("gfx1100", true), ("gfx1150", false), ("gfx1200", false)]
-        .into_iter()
-        .map(|(cpu, wave64)| {
-            let mut options = checked(cpu, if wave64 { "+wavefrontsize64" } else { "" });
-            (options.triple, options.file_type) = (Some("amdgcn--".to_owned()), FileType::Assembly);
-            let mut target = Target::parse(cpu).unwrap();
-            target.wave64 = wave64;
-            Wave { options, target, all: u64::MAX >> (64 - target.wave_size()) }
-        })
+    [
+        ("gfx600", true),
+        ("gfx803", true),
+        ("gfx900", true),
+        ("gfx1010", false),
+        ("gfx1100", true),
+        ("gfx1150", false),
+        ("gfx1200", false),
+    ]
+    .into_iter()
+    .map(|(cpu, wave64)| {
+        let mut options = checked(cpu, if wave64 { "+wavefrontsize64" } else { "" });
+        (options.triple, options.file_type) = (Some("amdgcn--".to_owned()), FileType::Assembly);
+        let mut target = Target::parse(cpu).unwrap();
+        target.wave64 = wave64;
+        Wave { options, target, all: u64::MAX >> (64 - target.wave_size()) }
+    })
 }
 
 impl Wave {
@@ -61,7 +69,11 @@ fn the_initial_mask_comes_first_wherever_it_is_asked_for() {
     };
     for wave in waves() {
         for mask in [0xf0f1, 0x8000_0001_8000_0000, u64::MAX] {
-            assert_result(&wave.run(&shader(&format!("(i64 {})", mask as i64)), 2, &[0, 7]), mask & wave.all, |lane| lane + 7);
+            assert_result(
+                &wave.run(&shader(&format!("(i64 {})", mask as i64)), 2, &[0, 7]),
+                mask & wave.all,
+                |lane| lane + 7,
+            );
         }
         for count in [1, 17, 31, wave.target.wave_size()] {
             let input = count << 8 | 0x80ff;
@@ -102,7 +114,9 @@ fn a_killed_lane_stays_dead_after_its_branch_and_its_loop() {
         assert_eq!(end.exports.iter().map(|export| export.exec).collect::<Vec<_>>(), [0b0101_0111_1111]);
         // With no lane left the shader must still say that it is done.
         let exports = wave.run(text, wave.all, &[0]).exports;
-        assert!(matches!(&exports[..], [only] if only.done && only.exec == 0 && only.components == [None; 4]));
+        assert!(
+            matches!(&exports[..], [only] if only.done && only.exec == 0 && only.components == [None; 4])
+        );
     }
 }
 
@@ -123,7 +137,8 @@ fn assert_neighbours(wave: &Wave, body: &str, exec: u64, live: u64) {
     let address = Shader::buffer_address(0);
     let end = wave.run(&text, exec, &[address as u32, (address >> 32) as u32]);
     assert_result(&end, live, |lane| lane);
-    let expected: Vec<u32> = (0..64).map(|lane| if live >> lane & 1 == 1 { 2 * (lane ^ 1) } else { 0 }).collect();
+    let expected: Vec<u32> =
+        (0..64).map(|lane| if live >> lane & 1 == 1 { 2 * (lane ^ 1) } else { 0 }).collect();
     assert_eq!(words(&end.buffers[0]), expected, "{:?}", wave.target);
 }
 
@@ -166,6 +181,7 @@ fn whole_wave_values_fill_inactive_lanes_and_harm_none() {
         done:
         %result = phi i32 [%kept, %entry], [%both, %even]"
     );
-    let text = kernel(&body) + &format!("define i32 @callee(i32 %id) noinline {{\n{neighbour}\nret i32 %whole }}");
+    let text =
+        kernel(&body) + &format!("define i32 @callee(i32 %id) noinline {{\n{neighbour}\nret i32 %whole }}");
     check_lanes_on(chips(), &text, 11, |id| if id % 2 == 1 { 3 * id } else { 2 * (1001 + id) });
 }

@@ -40,7 +40,11 @@ impl Assembler<'_> {
     }
 
     /// Reads one field of an `.amd_kernel_code_t` block, or its end.
-    pub(super) fn kernel_code_line(&mut self, mut code: Box<KernelCode>, tokens: &mut Tokens) -> Result<(), Error> {
+    pub(super) fn kernel_code_line(
+        &mut self,
+        mut code: Box<KernelCode>,
+        tokens: &mut Tokens,
+    ) -> Result<(), Error> {
         let name = tokens.word("the name of a field")?;
         if name == END_KERNEL_CODE {
             self.out.bytes.extend(code.bytes.iter().filter(|_| self.is_in_text));

@@ -60,7 +60,9 @@ pub fn assemble(text: &str, target: &Target) -> Result<Assembly, Error> {
         assembler.line = index + 1;
         assembler.statement(line).map_err(|error| error.at_line(index + 1))?;
     }
-    if let Some(end) = assembler.skipping_until.or(assembler.kernel_code.as_ref().map(|_| directive::END_KERNEL_CODE)) {
+    if let Some(end) =
+        assembler.skipping_until.or(assembler.kernel_code.as_ref().map(|_| directive::END_KERNEL_CODE))
+    {
         return Err(Error::new(format!("the text ends before {end}")).at_line(assembler.line));
     }
     for fixup in std::mem::take(&mut assembler.fixups) {

@@ -66,7 +66,10 @@ impl Node {
             }
             Node::Registers(entries) => {
                 let _ = encode::write_map_len(out, entries.len() as u32);
-                entries.iter().flat_map(|(&key, &value)| [key, value]).for_each(|number| Node::from(number).pack(out));
+                entries
+                    .iter()
+                    .flat_map(|(&key, &value)| [key, value])
+                    .for_each(|number| Node::from(number).pack(out));
             }
         }
     }
@@ -97,7 +100,8 @@ impl Node {
             Node::Array(items) if items.is_empty() => out.push_str("[]\n"),
             Node::Map(entries) if entries.is_empty() => out.push_str("{}\n"),
             Node::Registers(entries) => {
-                let pairs: Vec<String> = entries.iter().map(|(key, value)| format!("{key:#x}: {value:#x}")).collect();
+                let pairs: Vec<String> =
+                    entries.iter().map(|(key, value)| format!("{key:#x}: {value:#x}")).collect();
                 let _ = writeln!(out, "{{ {} }}", pairs.join(", "));
             }
             Node::Array(items) => {

@@ -129,7 +129,8 @@ impl KernelCode {
         };
         for bit in 0..width {
             let at = usize::from(first) + usize::from(bit);
-            self.bytes[at / 8] = self.bytes[at / 8] & !(1 << (at % 8)) | ((value >> bit & 1) as u8) << (at % 8);
+            self.bytes[at / 8] =
+                self.bytes[at / 8] & !(1 << (at % 8)) | ((value >> bit & 1) as u8) << (at % 8);
         }
         true
     }

@@ -79,7 +79,10 @@ pub enum SymbolKind {
     /// A kernel that starts with its [`KernelCode`](super::KernelCode).
     MesaKernel,
     /// An LDS variable that the driver gives an address.
-    Lds { size: u64, align: u64 },
+    Lds {
+        size: u64,
+        align: u64,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -194,10 +197,13 @@ impl Object {
     pub(super) fn note(&self) -> Vec<u8> {
         let documents = self.metadata.iter().map(Metadata::to_node).chain(self.pal_metadata.clone());
         let documents = documents.map(|document| (NOTE_NAME, NT_AMDGPU_METADATA, document.to_msgpack()));
-        let name = self.isa_name.iter().map(|name| (&b"AMD"[..], NT_AMD_HSA_ISA_NAME, name.clone().into_bytes()));
+        let name =
+            self.isa_name.iter().map(|name| (&b"AMD"[..], NT_AMD_HSA_ISA_NAME, name.clone().into_bytes()));
         let mut note = Vec::new();
         for (owner, kind, contents) in name.chain(documents) {
-            note.extend([owner.len() as u32 + 1, contents.len() as u32, kind].into_iter().flat_map(u32::to_le_bytes));
+            note.extend(
+                [owner.len() as u32 + 1, contents.len() as u32, kind].into_iter().flat_map(u32::to_le_bytes),
+            );
             for part in [[owner, b"\0"].concat(), contents] {
                 note.extend(part);
                 note.resize(note.len().next_multiple_of(4), 0);

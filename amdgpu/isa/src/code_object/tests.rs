@@ -40,6 +40,7 @@ fn sample() -> Object {
             symbol("zeros", SectionKind::Zeroed, 16),
         ],
         metadata: Some(Metadata { kernels: vec![kernel], target: "t".into(), ..Metadata::default() }),
+        ..Object::default()
     }
 }
 

@@ -46,7 +46,8 @@ fn clause_traces(inst: &Inst) -> Option<(Trace, Trace)> {
 /// At least the passes that a matrix operation takes through its core.
 fn passes(op: Op, subtarget: &Subtarget) -> u8 {
     let name = op.name();
-    let passes = [("_4x4x", 2), ("_16x16x", 8)].into_iter().find(|row| name.contains(row.0)).map_or(16, |row| row.1);
+    let passes =
+        [("_4x4x", 2), ("_16x16x", 8)].into_iter().find(|row| name.contains(row.0)).map_or(16, |row| row.1);
     let is_gfx942 = subtarget.has_feature(Features::CDNA3) && !subtarget.has_feature(Features::CDNA4);
     match name {
         _ if name.ends_with("f64") => (2 * passes).max(6),
@@ -77,7 +78,11 @@ impl State {
         }
         if class == Class::Smem && subtarget.is_before(Generation::Gfx7) {
             need(self.since(Trace::ValuWrite, 4, scalars()));
-            need(self.since(Trace::SaluWrite, 4, inst.srcs[slot::BASE].reg().filter(|base| base.count() == 4)));
+            need(self.since(
+                Trace::SaluWrite,
+                4,
+                inst.srcs[slot::BASE].reg().filter(|base| base.count() == 4),
+            ));
         }
         if class.is_valu() {
             need(self.0.left(Trace::WideStoreData, writes(inst)));
@@ -86,8 +91,13 @@ impl State {
         if matches!(inst.op, op::V_READLANE_B32 | op::V_WRITELANE_B32) {
             need(valu(4, inst.srcs[1].reg()));
         }
-        if inst.encoding == Encoding::Dpp || matches!(inst.op, op::V_PERMLANE16_SWAP_B32 | op::V_PERMLANE32_SWAP_B32) {
-            need(self.since(Trace::ValuWrite, 2, reads(inst).chain(writes(inst))).max(valu(5, Some(Reg::EXEC))));
+        if inst.encoding == Encoding::Dpp
+            || matches!(inst.op, op::V_PERMLANE16_SWAP_B32 | op::V_PERMLANE32_SWAP_B32)
+        {
+            need(
+                self.since(Trace::ValuWrite, 2, reads(inst).chain(writes(inst)))
+                    .max(valu(5, Some(Reg::EXEC))),
+            );
         }
         if effects.contains(Effects::READS_M0) || inst.mods.gds || inst.mods.lds {
             need(self.since(Trace::SaluWrite, 1, [Reg::M0]));
@@ -112,7 +122,9 @@ impl State {
         let moves_agpr = matches!(inst.op, op::V_ACCVGPR_READ_B32 | op::V_ACCVGPR_WRITE_B32);
         let is_gfx908 = !subtarget.has_feature(Features::CDNA2);
         if class == Class::Matrix || (is_gfx908 && moves_agpr) {
-            need(valu(2 + u8::from(is_gfx908), &|reg| !reg.is_scalar()).max(valu(4, &|&reg| reg == Reg::EXEC)));
+            need(
+                valu(2 + u8::from(is_gfx908), &|reg| !reg.is_scalar()).max(valu(4, &|&reg| reg == Reg::EXEC)),
+            );
         }
         if subtarget.has_feature(Features::CDNA3) && class.is_valu() {
             need(valu(2, &|&reg| reg.is_scalar() && reg != Reg::EXEC));
@@ -201,14 +213,22 @@ impl Rules for State {
         match inst.op.class() {
             _ if subtarget.is_rdna() => {}
             class if class.is_valu() => {
-                self.0.leave(Trace::ValuWrite, writes(inst).filter(|_| class != Class::Matrix), WRITE_LIFETIME);
+                self.0.leave(
+                    Trace::ValuWrite,
+                    writes(inst).filter(|_| class != Class::Matrix),
+                    WRITE_LIFETIME,
+                );
                 if subtarget.has_feature(Features::AGPRS) {
                     self.record_cdna(inst, subtarget);
                 }
             }
             class if class.is_vmem() => {
                 let data = inst.srcs[slot::DATA].reg().filter(|data| data.count() > 2);
-                self.0.leave(Trace::WideStoreData, data, 1 + u8::from(subtarget.has_feature(Features::CDNA3)));
+                self.0.leave(
+                    Trace::WideStoreData,
+                    data,
+                    1 + u8::from(subtarget.has_feature(Features::CDNA3)),
+                );
             }
             _ if matches!(inst.op, op::S_SETREG_B32 | op::S_SETREG_IMM32_B32) => {
                 self.0.leave(Trace::Setreg, [Reg::NULL], 2);

@@ -56,7 +56,9 @@ impl Rules for State {
         }
         // A sparse product's third source is its index.
         let factors = &inst.srcs[..2 + usize::from(inst.op.effects().contains(Effects::READS_DEF))];
-        if class == Class::Matrix && traces.left(Trace::MatrixWrite, factors.iter().filter_map(|src| src.reg())) > 0 {
+        if class == Class::Matrix
+            && traces.left(Trace::MatrixWrite, factors.iter().filter_map(|src| src.reg())) > 0
+        {
             before.push(Inst::new(op::V_NOP, &[], &[]));
             traces.forget(&[Trace::MatrixWrite]);
         }
@@ -78,12 +80,20 @@ impl Rules for State {
         } else if class.is_valu() {
             traces.grow_older(1, |trace| trace != Trace::MaskRead);
             let results = || writes(inst).filter(|reg| !reg.is_scalar());
-            traces.leave(Trace::TransWrite, results().filter(|_| class == Class::Trans && is_gfx11), TRANS_LIFETIME);
+            traces.leave(
+                Trace::TransWrite,
+                results().filter(|_| class == Class::Trans && is_gfx11),
+                TRANS_LIFETIME,
+            );
             traces.leave(Trace::MatrixWrite, results().filter(|_| class == Class::Matrix), 1);
             traces.leave(Trace::ExecWrite, writes(inst).filter(|&reg| reg == Reg::EXEC), 1);
             if subtarget.wave64 && is_gfx11 {
                 traces.leave(Trace::Forwarded, results(), FORWARDING_LIFETIME);
-                traces.leave(Trace::MaskRead, reads(inst).filter(|reg| reg.is_scalar() && reg.count() == 2), 1);
+                traces.leave(
+                    Trace::MaskRead,
+                    reads(inst).filter(|reg| reg.is_scalar() && reg.count() == 2),
+                    1,
+                );
             }
         } else if class == Class::Salu {
             if traces.left(Trace::MaskRead, writes(inst)) > 0 {

@@ -36,7 +36,9 @@ impl Rules for State {
 
     fn guard(&mut self, inst: &Inst, _: &Subtarget, before: &mut Vec<Inst>) {
         let (class, leaves) = (inst.op.class(), leaves_function(inst));
-        if self.written_by_scalar | self.written_by_vector == 0 || !(class.is_valu() || class == Class::Salu || leaves) {
+        if self.written_by_scalar | self.written_by_vector == 0
+            || !(class.is_valu() || class == Class::Salu || leaves)
+        {
             return;
         }
         let read = if leaves { AFFECTED } else { scalar_set(reads(inst)) };
