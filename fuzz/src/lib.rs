@@ -4,6 +4,7 @@ pub mod damage;
 mod dice;
 pub mod generate;
 pub mod kernel;
+pub mod passes;
 pub mod properties;
 mod stream;
 

@@ -131,3 +131,8 @@ pub fn read_container(data: &[u8]) {
 pub fn compile_kernel(data: &[u8]) {
     kernel::check(data);
 }
+
+/// See [`passes::check`](crate::passes::check).
+pub fn run_passes(data: &[u8]) {
+    crate::passes::check(data);
+}

@@ -32,6 +32,7 @@ mod select;
 mod subtarget;
 
 use bcforge_ir::Module;
+pub use bcforge_passes::Level;
 use rayon::prelude::*;
 
 pub use self::error::{Error, ErrorKind};
@@ -40,8 +41,16 @@ pub use self::options::{FileType, Options};
 /// Below this many instructions, starting threads costs more than they save.
 const LEAST_FOR_THREADS: usize = 2000;
 
-/// Compiles a module, which must pass the verifier, to the bytes of a file.
+/// Optimises and compiles a module, which must pass the verifier, to the bytes of a file.
 pub fn compile(module: &Module, options: &Options) -> Result<Vec<u8>, Error> {
+    compile_in_place(&mut module.clone(), options)
+}
+
+/// As [`compile`], without making a copy. The module is left as it was compiled, with any repairs listed in
+/// [`Module::notes`].
+pub fn compile_in_place(module: &mut Module, options: &Options) -> Result<Vec<u8>, Error> {
+    let options = &module::prepare(module, options)?;
+    let module = &*module;
     let program = module::Program::new(module, options)?;
     let size: usize = module.definitions().map(|(_, body)| body.inst_count()).sum();
     let compile = |routine: &module::Routine| {

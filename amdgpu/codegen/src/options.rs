@@ -1,5 +1,7 @@
 //! What to compile for, and what to produce.
 
+use bcforge_passes::Level;
+
 /// The form of the output.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -24,6 +26,8 @@ pub struct Options {
     /// Such as `+wavefrontsize64,-xnack`. A function's `target-features` come on top.
     pub features: String,
     pub file_type: FileType,
+    /// Which passes run on the IR first. The default is `O2`.
+    pub level: Level,
     /// Checks the compiler's invariants between passes, and proves each register allocation.
     pub validate: bool,
     /// Gives the allocator at most this many SGPRs, which forces spills. Registers that the calling

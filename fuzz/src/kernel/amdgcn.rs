@@ -1,6 +1,6 @@
 //! Compiles a generated kernel for an amdgcn chip, and runs it on the emulator.
 
-use bcforge_codegen::{FileType, Options, compile};
+use bcforge_codegen::{FileType, Level, Options, compile};
 use bcforge_emulator::{Arg, CodeObject};
 use bcforge_passes::interpret::StopKind;
 
@@ -53,6 +53,7 @@ fn options(data: &[u8]) -> Options {
     (options.features, options.file_type, options.validate) = (features.to_owned(), FileType::Loadable, true);
     options.max_sgprs = dice.pick(&[None, None, Some(14), Some(24)]);
     options.max_vgprs = dice.pick(&[None, None, Some(10), Some(24)]);
+    options.level = dice.pick(&[Level::O0, Level::O2]);
     options
 }
 

@@ -92,6 +92,9 @@ pub(super) fn cast_of_inverted_sign(f: &mut Folder<'_, '_>, site: &Site) -> Opti
     Some(f.cast(ZExt, test, site.ty))
 }
 
+/// A load extends either way for nothing, so it is left alone.
 pub(super) fn sext_of_non_negative(f: &mut Folder<'_, '_>, site: &Site) -> Option<Value> {
-    (site.op == Op::Cast(SExt) && f.is_non_negative(site.a)).then(|| f.cast(ZExt, site.a, site.ty))
+    let is_loaded = matches!(f.editor.definition(site.a), Some((Op::Load(_), _)));
+    (site.op == Op::Cast(SExt) && !is_loaded && f.is_non_negative(site.a))
+        .then(|| f.cast(ZExt, site.a, site.ty))
 }

@@ -1,9 +1,13 @@
 //! Compiles LLVM IR for AMD GPUs.
 
+use std::collections::HashSet;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use bcforge::cli::{self, Failure, Input, Output, Source};
-use bcforge::codegen::{self, FileType, Options};
+use bcforge::codegen::{self, FileType, Level, Options};
+use bcforge::ir::Module;
+use bcforge::passes::{amdgpu, link};
 use clap::{Arg, ArgAction, ArgMatches, value_parser};
 
 /// Each value of `-filetype`, with the extension of its default output.
@@ -12,6 +16,8 @@ const FILE_TYPES: [(&str, FileType, &str); 3] = [
     ("obj", FileType::Object, "o"),
     ("hsaco", FileType::Loadable, "hsaco"),
 ];
+
+const LEVELS: [(&str, Level); 4] = [("0", Level::O0), ("1", Level::O1), ("2", Level::O2), ("3", Level::O3)];
 
 fn option(name: &'static str, value: &'static str, help: &'static str) -> Arg {
     Arg::new(name).long(name).value_name(value).help(help)
@@ -37,8 +43,13 @@ fn main() -> ExitCode {
             Arg::new("O")
                 .short('O')
                 .value_name("LEVEL")
-                .value_parser(["0", "1", "2", "3"])
-                .help("Accepted for llc's sake; every level gives the same code"),
+                .value_parser(LEVELS.map(|row| row.0))
+                .default_value("2")
+                .help("How hard to optimise the IR first"),
+            option("link", "FILE", "Takes what the module needs from a library, such as ocml.bc")
+                .value_parser(value_parser!(PathBuf))
+                .action(ArgAction::Append),
+            cli::flag("v", "Say what was repaired in the input").long(None).short('v'),
             cli::flag("verify-machineinstrs", "Check the compiler's own work between passes"),
             option("max-sgprs", "N", "Allocate at most N SGPRs, and spill the rest")
                 .value_parser(value_parser!(u32)),
@@ -60,15 +71,22 @@ fn run(matches: &ArgMatches) -> cli::Result {
     options.features =
         matches.get_many::<String>("mattr").unwrap_or_default().cloned().collect::<Vec<_>>().join(",");
     options.file_type = file_type;
+    options.level = LEVELS.into_iter().find(|row| text("O").as_deref() == Some(row.0)).unwrap_or_default().1;
     options.validate = matches.get_flag("verify-machineinstrs");
     options.max_sgprs = matches.get_one("max-sgprs").copied();
     options.max_vgprs = matches.get_one("max-vgprs").copied();
 
     let input = Input::from_args(matches)?;
     let Some(member) = input.member(matches)? else { return Ok(()) };
-    let module = Source::new(&input, &member).valid()?;
-    let bytes =
-        codegen::compile(&module, &options).map_err(|error| Failure::about(input.name_of(&member), error))?;
+    let source = Source::new(&input, &member);
+    let mut module = source.valid_after(amdgpu::repair)?;
+    link_libraries(&mut module, &source, matches)?;
+    let compiled = codegen::compile_in_place(&mut module, &options);
+    let mut said = HashSet::new();
+    for note in module.notes.iter().filter(|&note| matches.get_flag("v") && said.insert(note)) {
+        cli::say(&format!("note: {}: {note}", source.name()));
+    }
+    let bytes = compiled.map_err(|error| Failure::about(source.name(), error))?;
     cli::abandon(module);
     let output =
         Output::from_args(matches).unwrap_or_else(|| Output::beside(&input, &["bc", "ll"], extension));
@@ -76,4 +94,13 @@ fn run(matches: &ArgMatches) -> cli::Result {
         FileType::Assembly => output.write(&bytes),
         _ => output.write_binary(&bytes, matches.get_flag("f")),
     }
+}
+
+fn link_libraries(module: &mut Module, source: &Source<'_>, matches: &ArgMatches) -> cli::Result {
+    let Some(paths) = matches.get_many::<PathBuf>("link") else { return Ok(()) };
+    module.warnings.clear();
+    let added = cli::link_libraries(module, paths)?;
+    link::internalize(module, &added);
+    module.warnings.iter().for_each(|warning| cli::warn(source.name(), warning));
+    cli::check_result(module, "the linked module")
 }

@@ -9,6 +9,7 @@ mod descriptor;
 mod lds;
 mod metadata;
 mod output;
+mod prepare;
 mod routine;
 mod target;
 
@@ -19,6 +20,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use self::call_graph::CallGraph;
 use self::lds::LdsLayout;
 pub(crate) use self::output::write;
+pub(crate) use self::prepare::prepare;
 pub(crate) use self::routine::{Kernel, Role, Routine};
 use crate::abi::inputs::InputSet;
 use crate::error::{Error, Fault};

@@ -27,7 +27,10 @@ pub fn compile(text: &str, options: &Options) -> Result<Vec<u8>, Error> {
     let module = bcforge_ir::read(text.as_bytes(), &bcforge_ir::ReadOptions::new("test"))
         .unwrap_or_else(|e| panic!("{e}\n{text}"));
     assert!(bcforge_verifier::verify(&module).is_valid(), "{text}");
-    bcforge_codegen::compile(&module, options)
+    // These tests are of the back end, so nothing may be folded away before it.
+    let mut options = options.clone();
+    options.level = bcforge_codegen::Level::O0;
+    bcforge_codegen::compile(&module, &options)
 }
 
 pub fn assembly(text: &str, cpu: &str) -> String {
