@@ -3,7 +3,7 @@
 use bcforge::bitstream::IR_MAGIC;
 use bcforge::bitstream::reference::{Event, events, fast_events};
 use bcforge::bitstream::tree::Stream;
-use bcforge::ir::{self, Module, ReadOptions, bitcode, text};
+use bcforge::ir::{self, LlvmVersion, Module, ReadOptions, bitcode, downgrade, text};
 use bcforge::verifier::verify;
 use bcforge::{container, dump};
 
@@ -125,6 +125,11 @@ pub fn read_container(data: &[u8]) {
         dump::dump(&member.bytes, dump::Options::default(), &mut std::io::sink())
             .expect("a sink takes anything");
     }
+    if let Ok(copy) =
+        container::rewrite_archive(data, |member| Ok([&member.bytes[..], &[0; 4]].concat()), drop)
+    {
+        assert!(container::members(&copy).is_ok(), "a rewritten archive opens");
+    }
 }
 
 /// See [`kernel::check`].
@@ -135,4 +140,31 @@ pub fn compile_kernel(data: &[u8]) {
 /// See [`passes::check`](crate::passes::check).
 pub fn run_passes(data: &[u8]) {
     crate::passes::check(data);
+}
+
+/// The bitcode for `version`, unless the module has something that came later.
+pub fn downgraded(module: &Module, version: LlvmVersion) -> Option<Vec<u8>> {
+    match downgrade::write(module.clone(), version) {
+        Ok(written) => Some(written.bitcode),
+        Err(error) if error.message().contains("the first version that has it is") => None,
+        Err(error) => panic!("for {version}: {error}"),
+    }
+}
+
+/// For each older version, a generated module is either refused for a named reason, or becomes bitcode that
+/// has nothing newer, and that upgrades to a valid module with the same definitions.
+pub fn downgrade(data: &[u8]) {
+    let module = parsed(&generate::module(data));
+    for version in LlvmVersion::all() {
+        let Some(bitcode) = downgraded(&module, version) else { continue };
+        assert_eq!(
+            downgrade::obstacles(&bitcode, version).expect("our bitcode can be read"),
+            [],
+            "for {version}"
+        );
+        let again = read(&bitcode)
+            .unwrap_or_else(|error| panic!("our bitcode for {version} cannot be read: {error}"));
+        assert_valid(&again);
+        assert_eq!(again.definitions().count(), module.definitions().count(), "for {version}");
+    }
 }

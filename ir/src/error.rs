@@ -66,6 +66,22 @@ impl Error {
         &self.0.location
     }
 
+    /// Points the error at a place in text, unless it has a place.
+    #[cold]
+    pub(crate) fn or_at(mut self, offset: Option<usize>) -> Error {
+        if let (Location::None, Some(offset)) = (&self.0.location, offset) {
+            self.0.location = Location::Text { offset };
+        }
+        self
+    }
+
+    /// Starts the message with the part of the module that it concerns.
+    #[cold]
+    pub(crate) fn within(mut self, part: impl fmt::Display) -> Error {
+        self.0.message = format!("{part}, {}", self.0.message);
+        self
+    }
+
     /// Fills in the place in bitcode, as the error passes out through those who know parts of it.
     #[cold]
     pub(crate) fn in_bitcode(mut self, bit: u64, fill: impl FnOnce(&mut BitcodeLocation)) -> Error {

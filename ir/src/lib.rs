@@ -6,6 +6,7 @@
 pub mod analysis;
 pub mod bitcode;
 mod data_layout;
+pub mod downgrade;
 mod error;
 pub mod intrinsics;
 pub mod limits;
@@ -14,9 +15,11 @@ mod parallel;
 mod read;
 pub mod text;
 pub mod upgrade;
+mod version;
 
 pub use error::{BitcodeLocation, Error, Location};
 pub use read::{ReadOptions, read};
+pub use version::LlvmVersion;
 
 pub use data_layout::DataLayout;
 pub use model::attributes::kinds::{AttrKind, AttrShape};

@@ -112,6 +112,8 @@ fn bitcode_that_text_could_not_say_is_refused() {
         refusal_after_edit("@g = external global half", half, void),
         "a global variable cannot have this type"
     );
+    let text = "@g = global i8 0 @a = alias half, ptr @g";
+    assert_eq!(refusal_after_edit(text, half, void), "an alias or ifunc cannot be of type void");
     let text = "@g = global ptr getelementptr (half, ptr @g, i64 1)";
     assert_eq!(refusal_after_edit(text, half, void), "the type to index must have a size");
 

@@ -18,7 +18,7 @@ const USAGE: &str = "usage: cargo xtask TASK
   dwarf       regenerate the names of DWARF numbers from LLVM 22's headers
   codes       regenerate the bitstream codes from LLVM 22's headers
   isa         regenerate the AMDGPU instruction table by probing llvm-mc-22
-  intrinsics  regenerate the intrinsic table with llvm-tblgen-22";
+  intrinsics  regenerate the intrinsic table with llvm-tblgen-14 to llvm-tblgen-22";
 
 fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");

@@ -18,8 +18,9 @@ const LINKAGES: &[&str] = &[
     "linkonce",
 ];
 
-/// The intrinsics that no module declares: calls to them become debug records.
-const UPGRADED_PREFIX: &str = "llvm.dbg.";
+/// The intrinsics that cannot be declared with any overloads: calls of the first become debug records, and
+/// the second must take what it returns.
+const LEFT_OUT: [&str; 2] = ["llvm.dbg.", "llvm.experimental.gc.get.pointer.base"];
 
 const TARGETS: &str =
     "aarch64 amdgcn arm bpf dx hexagon loongarch mips nvvm ppc r600 riscv s390 spv ve wasm x86 xcore";
@@ -28,7 +29,8 @@ const TARGETS: &str =
 /// the table but have most of the rules, so each family is picked as often as the others.
 static FAMILIES: LazyLock<[Vec<Intrinsic>; 3]> = LazyLock::new(|| {
     let mut families: [Vec<Intrinsic>; 3] = Default::default();
-    for intrinsic in Intrinsic::all().filter(|it| !it.name().starts_with(UPGRADED_PREFIX)) {
+    for intrinsic in Intrinsic::all().filter(|it| !LEFT_OUT.iter().any(|start| it.name().starts_with(start)))
+    {
         let family = match intrinsic.name().split('.').nth(1) {
             Some("amdgcn") => 1,
             prefix if TARGETS.split(' ').any(|target| Some(target) == prefix) => 2,

@@ -1,6 +1,6 @@
 //! How records encode small things. Each encoding stands beside its decoding.
 
-use crate::{BinaryOp, CastOp, Flags, Op};
+use crate::{BinaryOp, CastOp, Flags, LlvmVersion, Op};
 
 /// The index under which an attribute group applies to the function as a whole.
 pub(super) const FUNCTION_INDEX: u64 = 0xFFFF_FFFF;
@@ -40,6 +40,15 @@ pub(super) mod alloca_bits {
 
 /// The version of summaries that LLVM 22 writes.
 pub(super) const SUMMARY_VERSION: u64 = 12;
+
+/// The version of summaries that a version of LLVM writes, and the newest that it reads.
+pub(super) fn summary_version(version: LlvmVersion) -> u64 {
+    match version.number() {
+        ..19 => 9,
+        19 => 10,
+        _ => SUMMARY_VERSION,
+    }
+}
 
 /// The bit that marks a tail call in a summary, above the call's hotness or its relative frequency.
 pub(super) mod edge_bits {

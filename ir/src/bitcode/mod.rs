@@ -2,8 +2,10 @@
 
 mod encoding;
 mod node_layout;
+pub(crate) mod obstacles;
 mod read;
 mod write;
 
 pub use read::LazyModule;
 pub use write::write;
+pub(crate) use write::write_in_format;

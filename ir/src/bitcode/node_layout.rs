@@ -3,8 +3,9 @@
 //! A record starts with a word of flags, whose lowest bit says that the node is distinct. A reference
 //! is one more than the ID of its metadata, or 0 for null.
 
-use crate::NodeKind;
-use crate::debug_info::{self as di, ABSENT, Field};
+use crate::debug_info::{self as di, ABSENT, Field, FieldType};
+use crate::version::since;
+use crate::{LlvmVersion, NodeKind};
 
 /// One entry of a record after the flags.
 #[derive(Clone, Copy)]
@@ -25,6 +26,20 @@ pub(super) enum Entry {
     PointerAuthentication,
     /// Something that is no longer used.
     Zero,
+}
+
+impl Entry {
+    /// The first version of LLVM that has the entry. Newer entries come after older ones.
+    pub(super) fn since(self) -> u8 {
+        use Entry::*;
+        match self {
+            Plain(field) | Required(field) | TypeRef(field) | Shifted(field) | Optional(field, _) => {
+                field.since
+            }
+            PointerAuthentication => POINTER_AUTHENTICATION[0].0.since,
+            Language | Zero => 0,
+        }
+    }
 }
 
 pub(super) const LANGUAGE_NAME_BIT: u64 = 1 << 63;
@@ -129,4 +144,12 @@ layouts! {
 /// The bit of the first word that says that sizes and offsets are references rather than numbers.
 pub(super) fn size_is_metadata_bit(kind: NodeKind) -> u64 {
     if kind == NodeKind::CompositeType { 4 } else { 2 }
+}
+
+/// [`Layout::version_bits`] as `version` writes them.
+#[inline]
+pub(super) fn version_bits(kind: NodeKind, version: LlvmVersion) -> u64 {
+    let has_plain_sizes = !version.has(since::SIZES_AS_METADATA)
+        && kind.fields().iter().any(|field| field.ty == FieldType::Size);
+    layout(kind).version_bits & !(if has_plain_sizes { size_is_metadata_bit(kind) } else { 0 })
 }

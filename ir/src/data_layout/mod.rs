@@ -190,7 +190,7 @@ impl DataLayout {
                 by_rule((*bits).into(), self.ints.iter().find(|rule| rule.bits >= *bits).unwrap_or(widest))
             }
             Type::Float(kind) => natural(kind.bits().into(), &self.floats),
-            Type::Ptr(space) => pointer(*space),
+            Type::Ptr(space) | Type::TypedPtr { space, .. } => pointer(*space),
             Type::Label => pointer(0),
             Type::X86Amx => Measure { bits: 8192, abi: Align::at_least(64), preferred: Align::at_least(64) },
             Type::Vector { element, len, .. } => natural(

@@ -11,11 +11,13 @@ pub struct MangledName {
     /// Whether an overload holds an identified structure without a name. Such instances would share a
     /// name, so LLVM adds `.0`, `.1` and so on, one number for each function type in the module.
     pub needs_number: bool,
+    /// Whether `ptr` is `i8*`, as it is for LLVM 14.
+    has_pointees: bool,
 }
 
 impl MangledName {
-    pub(super) fn new(ctx: &Context, base: &str, overloads: &[TypeId]) -> Self {
-        let mut name = Self { bytes: base.into(), needs_number: false };
+    pub(super) fn new(ctx: &Context, base: &str, overloads: &[TypeId], has_pointees: bool) -> Self {
+        let mut name = Self { bytes: base.into(), needs_number: false, has_pointees };
         for &ty in overloads {
             name.push(".");
             name.push_type(ctx, ty);
@@ -40,7 +42,9 @@ impl MangledName {
             Type::Float(FloatKind::BFloat) => self.push("bf16"),
             Type::Float(FloatKind::PpcFp128) => self.push("ppcf128"),
             Type::Float(kind) => self.push(format!("f{}", kind.bits())),
+            Type::Ptr(space) if self.has_pointees => self.push(format!("p{space}i8")),
             Type::Ptr(space) => self.push(format!("p{space}")),
+            Type::TypedPtr { space, .. } => self.push_parts(ctx, &format!("p{space}"), ty, ""),
             Type::Array { len, .. } => self.push_parts(ctx, &format!("a{len}"), ty, ""),
             Type::Vector { len, scalable: false, .. } => self.push_parts(ctx, &format!("v{len}"), ty, ""),
             Type::Vector { len, scalable: true, .. } => self.push_parts(ctx, &format!("nxv{len}"), ty, ""),

@@ -15,6 +15,7 @@
 //! ```
 
 mod comments;
+mod history;
 mod mangle;
 mod pattern;
 mod signature;
@@ -47,6 +48,7 @@ pub struct Intrinsic {
     name: &'static str,
     operands: &'static str,
     attributes: &'static str,
+    history: &'static str,
 }
 
 impl fmt::Debug for Intrinsic {
@@ -58,8 +60,8 @@ impl fmt::Debug for Intrinsic {
 /// Finding one.
 impl Intrinsic {
     fn from_line(line: &'static str) -> Self {
-        let [name, operands, attributes] = table::columns(line);
-        Self { name, operands, attributes }
+        let [name, operands, attributes, history] = table::columns(line);
+        Self { name, operands, attributes, history }
     }
 
     /// Every intrinsic, in order of name.
@@ -114,7 +116,7 @@ impl Intrinsic {
 
     /// The name of its instance for these overloads.
     pub fn mangled_name(self, ctx: &Context, overloads: &[TypeId]) -> MangledName {
-        MangledName::new(ctx, self.name, overloads)
+        MangledName::new(ctx, self.name, overloads, false)
     }
 
     fn param(self, index: usize) -> Option<Operand> {
@@ -149,7 +151,7 @@ impl Intrinsic {
         let ty = self.signature().function_type(&mut module.ctx.types, overloads)?;
         let is_wanted =
             |id: GlobalId| module.globals[id].ty == ty && module.globals[id].as_function().is_some();
-        let MangledName { bytes: mut name, needs_number } = self.mangled_name(&module.ctx, overloads);
+        let MangledName { bytes: mut name, needs_number, .. } = self.mangled_name(&module.ctx, overloads);
         if needs_number {
             let mut numbered = (0u32..).map(|number| [&name[..], format!(".{number}").as_bytes()].concat());
             name = numbered.find(|name| module.global_named(name).is_none_or(is_wanted))?;

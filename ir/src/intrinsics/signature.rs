@@ -59,8 +59,7 @@ impl Signature {
             return Err(Mismatch::Variadic(self.variadic));
         }
         let pairs = || self.results.iter().chain(&self.params).zip(results.iter().chain(&function.params));
-        let open = pairs().filter(|(pattern, _)| matches!(pattern, Pattern::Open(..)));
-        let overloads: TypeList = open.map(|(_, &found)| found).collect();
+        let overloads = self.open_types(types, ty);
         let wrong = pairs().position(|(pattern, &found)| match pattern {
             Pattern::Open(_, overload) => !overload.admits(types, found, &overloads),
             _ => !pattern.resolve(types, &overloads).is_some_and(|expected| expected.is(types, found)),
@@ -69,6 +68,14 @@ impl Signature {
             Some(index) => Err(index.checked_sub(results.len()).map_or(Mismatch::Result, Mismatch::Param)),
             None => Ok(overloads),
         }
+    }
+
+    /// The types that stand where the overloads do in the function type `ty`, whether or not they may.
+    pub(crate) fn open_types(&self, types: &Types, ty: TypeId) -> TypeList {
+        let Some(function) = types.as_function(ty) else { return TypeList::new() };
+        let found = self.result_fields(types, function).unwrap_or_default().iter().chain(&function.params);
+        let pairs = self.results.iter().chain(&self.params).zip(found);
+        pairs.filter(|(pattern, _)| matches!(pattern, Pattern::Open(..))).map(|(_, &found)| found).collect()
     }
 
     /// The types that `self.results` must match, one for one.

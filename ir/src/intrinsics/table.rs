@@ -1,10 +1,14 @@
 //! The table of intrinsics: sorted text that is searched where it lies, so it costs nothing at start-up.
 //!
-//! A line has three columns between tabs: the name, the operands, and the function's attributes.
+//! A line has up to four columns between tabs: the name, the operands, the function's attributes and the history.
 //! Operands stand between spaces, the result first. Each is a [pattern](super::pattern), and then its
 //! attributes after commas. A result of several fields has `+` between their patterns, and a last
 //! operand `...` allows more arguments. An attribute is `keyword` or `keyword=payload`, where a number
 //! is encoded as in bitcode; `default` stands for those that most intrinsics have.
+//!
+//! The history is the version of LLVM since which the intrinsic has had today's operands. Before that
+//! stands `VERSION=OPERANDS;` for each earlier form, with no operands where it was absent. In a form for
+//! typed pointers, `to=PATTERN` gives a pointee other than `i8`. Without a history, nothing has changed since 14.
 
 const TABLE: &str = include_str!("table.txt");
 
@@ -36,7 +40,7 @@ pub(super) fn lines() -> impl Iterator<Item = &'static str> {
 }
 
 /// The columns of a line.
-pub(super) fn columns(line: &'static str) -> [&'static str; 3] {
+pub(super) fn columns(line: &'static str) -> [&'static str; 4] {
     let mut columns = line.split('\t');
     std::array::from_fn(|_| columns.next().unwrap_or_default())
 }

@@ -5,13 +5,22 @@
 pub struct CallingConv(pub u16);
 
 macro_rules! conventions {
-    ($($name:ident = $number:literal $keyword:literal,)*) => {
+    ($($name:ident = $number:literal $keyword:literal $(since $since:literal)?,)*) => {
         impl CallingConv {
             $(#[doc = concat!("`", $keyword, "`")] pub const $name: CallingConv = CallingConv($number);)*
 
             /// The spelling in text, if the convention has one besides `cc N`.
             pub fn keyword(self) -> Option<&'static str> {
                 match self.0 { $($number => Some($keyword),)* _ => None }
+            }
+
+            /// The first version of LLVM that has it, or 0 if all that can be written for do.
+            pub(crate) fn since(self) -> u8 {
+                match self.0 {
+                    $($($number => $since,)?)*
+                    number if RISCV_VLS.contains(&number) => RISCV_VLS_SINCE,
+                    _ => 0,
+                }
             }
 
             /// The convention that is spelt `word`.
@@ -36,7 +45,7 @@ conventions! {
     TAIL = 18 "tailcc",
     CFGUARD_CHECK = 19 "cfguard_checkcc",
     SWIFT_TAIL = 20 "swifttailcc",
-    PRESERVE_NONE = 21 "preserve_nonecc",
+    PRESERVE_NONE = 21 "preserve_nonecc" since 19,
     X86_STDCALL = 64 "x86_stdcallcc",
     X86_FASTCALL = 65 "x86_fastcallcc",
     ARM_APCS = 66 "arm_apcscc",
@@ -69,22 +78,23 @@ conventions! {
     AARCH64_VECTOR_PCS = 97 "aarch64_vector_pcs",
     AARCH64_SVE_VECTOR_PCS = 98 "aarch64_sve_vector_pcs",
     AMDGPU_GFX = 100 "amdgpu_gfx",
-    AARCH64_SME_PRESERVEMOST_FROM_X0 = 102 "aarch64_sme_preservemost_from_x0",
-    AARCH64_SME_PRESERVEMOST_FROM_X2 = 103 "aarch64_sme_preservemost_from_x2",
-    AMDGPU_CS_CHAIN = 104 "amdgpu_cs_chain",
-    AMDGPU_CS_CHAIN_PRESERVE = 105 "amdgpu_cs_chain_preserve",
-    M68K_RTD = 106 "m68k_rtdcc",
-    GRAAL = 107 "graalcc",
-    RISCV_VECTOR = 110 "riscv_vector_cc",
-    AARCH64_SME_PRESERVEMOST_FROM_X1 = 111 "aarch64_sme_preservemost_from_x1",
-    AMDGPU_GFX_WHOLE_WAVE = 124 "amdgpu_gfx_whole_wave",
-    CHERIOT_COMPARTMENTCALL = 125 "cheriot_compartmentcallcc",
-    CHERIOT_COMPARTMENTCALLEE = 126 "cheriot_compartmentcalleecc",
-    CHERIOT_LIBRARYCALL = 127 "cheriot_librarycallcc",
+    AARCH64_SME_PRESERVEMOST_FROM_X0 = 102 "aarch64_sme_preservemost_from_x0" since 16,
+    AARCH64_SME_PRESERVEMOST_FROM_X2 = 103 "aarch64_sme_preservemost_from_x2" since 16,
+    AMDGPU_CS_CHAIN = 104 "amdgpu_cs_chain" since 17,
+    AMDGPU_CS_CHAIN_PRESERVE = 105 "amdgpu_cs_chain_preserve" since 17,
+    M68K_RTD = 106 "m68k_rtdcc" since 18,
+    GRAAL = 107 "graalcc" since 18,
+    RISCV_VECTOR = 110 "riscv_vector_cc" since 19,
+    AARCH64_SME_PRESERVEMOST_FROM_X1 = 111 "aarch64_sme_preservemost_from_x1" since 19,
+    AMDGPU_GFX_WHOLE_WAVE = 124 "amdgpu_gfx_whole_wave" since 22,
+    CHERIOT_COMPARTMENTCALL = 125 "cheriot_compartmentcallcc" since 22,
+    CHERIOT_COMPARTMENTCALLEE = 126 "cheriot_compartmentcalleecc" since 22,
+    CHERIOT_LIBRARYCALL = 127 "cheriot_librarycallcc" since 22,
 }
 
 /// `riscv_vls_cc(N)` takes one number for each power of two from 32 to 65536.
 const RISCV_VLS: std::ops::RangeInclusive<u16> = 112..=123;
+const RISCV_VLS_SINCE: u8 = 21;
 
 impl CallingConv {
     /// The highest number of a convention.
@@ -101,5 +111,15 @@ impl CallingConv {
 
     pub(crate) fn from_riscv_vector_length(bits: u64) -> Option<CallingConv> {
         RISCV_VLS.map(CallingConv).find(|convention| convention.riscv_vector_length() == Some(bits))
+    }
+}
+
+impl std::fmt::Display for CallingConv {
+    /// The keyword, or else `cc` and the number.
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.keyword() {
+            Some(keyword) => f.write_str(keyword),
+            None => write!(f, "cc {}", self.0),
+        }
     }
 }

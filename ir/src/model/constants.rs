@@ -111,6 +111,21 @@ impl Constant {
             _ => &[],
         }
     }
+
+    pub(crate) fn operands_mut(&mut self) -> &mut [ConstId] {
+        match self {
+            Constant::Aggregate(all) => all,
+            Constant::Gep(gep) => &mut gep.operands,
+            Constant::Binary(_, _, all) | Constant::ExtractElement(all) => all,
+            Constant::InsertElement(all) | Constant::ShuffleVector(all) => all,
+            Constant::PtrAuth(all) => all,
+            Constant::Splat(one)
+            | Constant::Cast(_, one)
+            | Constant::DsoLocalEquivalent(one)
+            | Constant::NoCfi(one) => std::slice::from_mut(one),
+            _ => &mut [],
+        }
+    }
 }
 
 /// The constants of a module. Index it with a [`ConstId`].

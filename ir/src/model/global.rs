@@ -132,6 +132,11 @@ impl Global {
         self.address
     }
 
+    /// For typed pointers, where the type of the address follows from that of the global.
+    pub(crate) fn set_address(&mut self, address: ConstId) {
+        self.address = address;
+    }
+
     /// The address space.
     pub fn address_space(&self, ctx: &Context) -> u32 {
         ctx.types.address_space(ctx.constants.ty(self.address)).unwrap_or(0)

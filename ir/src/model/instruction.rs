@@ -373,6 +373,17 @@ impl Op {
             _ => Flags::NONE,
         }
     }
+
+    /// The first version of LLVM in which the instruction can carry all its flags, or 0 if all that can be
+    /// written for allow them.
+    pub(crate) fn flags_since(self) -> u8 {
+        match self {
+            Op::Binary(BinaryOp::Or) | Op::Cast(CastOp::ZExt) => 18,
+            Op::Cast(CastOp::Trunc | CastOp::UiToFp) | Op::Gep(_) => 19,
+            Op::Cast(_) | Op::ICmp(_) => 20,
+            _ => 0,
+        }
+    }
 }
 
 /// An instruction. Its operands, name, location and attachments are in its [`Body`](crate::Body).

@@ -1,7 +1,10 @@
-//! The small enumerations of the IR, each with its keyword and its bitcode number.
+//! The small enumerations of the IR, each with its bitcode number, its keyword and, if it is recent, the
+//! version of LLVM that introduced it.
 
 macro_rules! keyword_enum {
-    ($(#[$meta:meta])* $name:ident { $($(#[$vmeta:meta])* $variant:ident = $code:literal $keyword:literal,)* }) => {
+    ($(#[$meta:meta])* $name:ident {
+        $($(#[$vmeta:meta])* $variant:ident = $code:literal $keyword:literal $(since $since:literal)?,)*
+    }) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub enum $name {
@@ -27,6 +30,12 @@ macro_rules! keyword_enum {
             /// The number in bitcode.
             pub fn code(self) -> u64 {
                 match self { $($name::$variant => $code,)* }
+            }
+
+            /// The first version of LLVM that has it, or 0 if all that can be written for do.
+            #[allow(dead_code)]
+            pub(crate) fn since(self) -> u8 {
+                match self { $($name::$variant => [$($since,)? 0][0],)* }
             }
 
             /// The first variant whose number in bitcode is `code`.
@@ -65,7 +74,7 @@ keyword_enum! {
         Trunc = 0 "trunc", ZExt = 1 "zext", SExt = 2 "sext", FpToUi = 3 "fptoui", FpToSi = 4 "fptosi",
         UiToFp = 5 "uitofp", SiToFp = 6 "sitofp", FpTrunc = 7 "fptrunc", FpExt = 8 "fpext",
         PtrToInt = 9 "ptrtoint", IntToPtr = 10 "inttoptr", Bitcast = 11 "bitcast",
-        AddrSpaceCast = 12 "addrspacecast", PtrToAddr = 13 "ptrtoaddr",
+        AddrSpaceCast = 12 "addrspacecast", PtrToAddr = 13 "ptrtoaddr" since 22,
     }
 }
 
@@ -92,9 +101,9 @@ keyword_enum! {
     RmwOp {
         Xchg = 0 "xchg", Add = 1 "add", Sub = 2 "sub", And = 3 "and", Nand = 4 "nand", Or = 5 "or",
         Xor = 6 "xor", Max = 7 "max", Min = 8 "min", UMax = 9 "umax", UMin = 10 "umin",
-        FAdd = 11 "fadd", FSub = 12 "fsub", FMax = 13 "fmax", FMin = 14 "fmin",
-        UIncWrap = 15 "uinc_wrap", UDecWrap = 16 "udec_wrap", USubCond = 17 "usub_cond",
-        USubSat = 18 "usub_sat", FMaximum = 19 "fmaximum", FMinimum = 20 "fminimum",
+        FAdd = 11 "fadd", FSub = 12 "fsub", FMax = 13 "fmax" since 15, FMin = 14 "fmin" since 15,
+        UIncWrap = 15 "uinc_wrap" since 16, UDecWrap = 16 "udec_wrap" since 16, USubCond = 17 "usub_cond" since 20,
+        USubSat = 18 "usub_sat" since 20, FMaximum = 19 "fmaximum" since 21, FMinimum = 20 "fminimum" since 21,
     }
 }
 
@@ -192,7 +201,7 @@ keyword_enum! {
     /// The kind of a debug record.
     #[non_exhaustive]
     RecordKind {
-        Value = 61 "dbg_value", Declare = 62 "dbg_declare", Assign = 63 "dbg_assign",
-        Label = 65 "dbg_label", DeclareValue = 66 "dbg_declare_value",
+        Value = 61 "dbg_value" since 19, Declare = 62 "dbg_declare" since 19, Assign = 63 "dbg_assign" since 19,
+        Label = 65 "dbg_label" since 19, DeclareValue = 66 "dbg_declare_value" since 22,
     }
 }

@@ -85,9 +85,14 @@ impl fmt::Debug for Md {
 pub struct MdKind(pub(crate) u32);
 
 macro_rules! fixed_kinds {
-    ($($name:ident = $number:literal $text:literal,)*) => {
+    ($($name:ident = $number:literal $text:literal $(since $since:literal)?,)*) => {
         impl MdKind {
             $(#[doc = concat!("`!", $text, "`")] pub const $name: MdKind = MdKind($number);)*
+
+            /// The first version of LLVM that gives the kind a meaning; 0 for old kinds and custom ones.
+            pub(crate) fn since(self) -> u8 {
+                match self.0 { $($($number => $since,)?)* _ => 0 }
+            }
         }
 
         pub(crate) const FIXED_KINDS: &[&str] = &[$($text),*];
@@ -126,22 +131,22 @@ fixed_kinds! {
     VCALL_VISIBILITY = 28 "vcall_visibility",
     NOUNDEF = 29 "noundef",
     ANNOTATION = 30 "annotation",
-    NOSANITIZE = 31 "nosanitize",
-    FUNC_SANITIZE = 32 "func_sanitize",
-    EXCLUDE = 33 "exclude",
-    MEMPROF = 34 "memprof",
-    CALLSITE = 35 "callsite",
-    KCFI_TYPE = 36 "kcfi_type",
-    PCSECTIONS = 37 "pcsections",
-    DI_ASSIGN_ID = 38 "DIAssignID",
-    CORO_OUTSIDE_FRAME = 39 "coro.outside.frame",
-    MMRA = 40 "mmra",
-    NOALIAS_ADDRSPACE = 41 "noalias.addrspace",
-    CALLEE_TYPE = 42 "callee_type",
-    NOFREE = 43 "nofree",
-    CAPTURES = 44 "captures",
-    ALLOC_TOKEN = 45 "alloc_token",
-    IMPLICIT_REF = 46 "implicit.ref",
+    NOSANITIZE = 31 "nosanitize" since 15,
+    FUNC_SANITIZE = 32 "func_sanitize" since 15,
+    EXCLUDE = 33 "exclude" since 15,
+    MEMPROF = 34 "memprof" since 15,
+    CALLSITE = 35 "callsite" since 15,
+    KCFI_TYPE = 36 "kcfi_type" since 16,
+    PCSECTIONS = 37 "pcsections" since 16,
+    DI_ASSIGN_ID = 38 "DIAssignID" since 16,
+    CORO_OUTSIDE_FRAME = 39 "coro.outside.frame" since 18,
+    MMRA = 40 "mmra" since 19,
+    NOALIAS_ADDRSPACE = 41 "noalias.addrspace" since 20,
+    CALLEE_TYPE = 42 "callee_type" since 22,
+    NOFREE = 43 "nofree" since 22,
+    CAPTURES = 44 "captures" since 22,
+    ALLOC_TOKEN = 45 "alloc_token" since 22,
+    IMPLICIT_REF = 46 "implicit.ref" since 22,
 }
 
 /// A node attached to an instruction or a global.
@@ -337,6 +342,11 @@ impl Metadata {
     pub fn update(&mut self, id: NodeId, node: Node<'_>) {
         assert!(self.nodes[id].distinct, "only a distinct node can be changed");
         self.nodes[id] = self.store(Node { distinct: true, ..node }, self.nodes[id].state);
+    }
+
+    /// Replaces the content of any node, which may then equal another. A reader merges the two again.
+    pub(crate) fn overwrite(&mut self, id: NodeId, node: Node<'_>) {
+        self.nodes[id] = self.store(node, State::Settled);
     }
 
     /// The byte offset of a node in the text that it was parsed from.

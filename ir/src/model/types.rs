@@ -58,6 +58,9 @@ pub enum Type {
     Function(FunctionType),
     /// `target("name", types..., ints...)`
     Target(Box<TargetType>),
+    /// `pointee addrspace(space)*`. It exists only inside the writer for LLVM 14, where [`Type::Ptr`] is `i8*`.
+    #[doc(hidden)]
+    TypedPtr { pointee: TypeId, space: u32 },
 }
 
 /// A structure type.
@@ -132,6 +135,7 @@ impl Type {
     pub fn children(&self) -> impl DoubleEndedIterator<Item = TypeId> + '_ {
         let (first, rest): (Option<TypeId>, &[TypeId]) = match self {
             Type::Array { element, .. } | Type::Vector { element, .. } => (Some(*element), &[]),
+            Type::TypedPtr { pointee, .. } => (Some(*pointee), &[]),
             Type::Struct(structure) => (None, &structure.fields),
             Type::Function(function) => (Some(function.result), &function.params),
             Type::Target(target) => (None, &target.types),
@@ -349,7 +353,7 @@ impl Types {
     #[inline]
     pub fn address_space(&self, ty: TypeId) -> Option<u32> {
         match self[ty] {
-            Type::Ptr(space) => Some(space),
+            Type::Ptr(space) | Type::TypedPtr { space, .. } => Some(space),
             _ => None,
         }
     }

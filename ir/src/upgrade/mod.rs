@@ -16,6 +16,7 @@ pub(crate) use self::attributes::string_attributes;
 pub(crate) use self::debug_info::drop_outdated_debug_info;
 pub use self::debug_info::strip_debug_info;
 pub(crate) use self::inline_asm::{indirect_operands, inline_asm_text, label_constraints};
+pub(crate) use self::module_flags::edit_flags;
 pub use self::retired::is_carried_intrinsic;
 pub(crate) use self::retired::{element_typed_operand, is_retired_intrinsic};
 pub(crate) use self::targets::{data_layout, has_comdats};

@@ -17,7 +17,7 @@ pub(super) fn new_flag(ctx: &mut Context, behaviour: u64, key: &str, ty: TypeId,
 }
 
 /// Replaces the operands of each well-formed flag with what `edit` makes of them and of its key.
-pub(super) fn edit_flags(module: &mut Module, mut edit: impl FnMut(&mut Context, &[u8], &mut [Md; 3])) {
+pub(crate) fn edit_flags(module: &mut Module, mut edit: impl FnMut(&mut Context, &[u8], &mut [Md; 3])) {
     for (index, node) in module.named_nodes(FLAGS).to_vec().into_iter().enumerate() {
         let ctx = &mut module.ctx;
         let Ok(old) = <[Md; 3]>::try_from(ctx.metadata.node(node).refs) else { continue };

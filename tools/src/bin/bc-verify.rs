@@ -4,6 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use bcforge::cli::{self, Failure, Input, Output, Severity, Source, TextReport};
+use bcforge::ir::LlvmVersion;
+use bcforge::ir::downgrade::{self, Obstacle};
 use bcforge::verifier::verify;
 use clap::ArgMatches;
 use serde_json::{Value, json};
@@ -12,6 +14,7 @@ fn main() -> ExitCode {
     let command = cli::command("bc-verify", "Checks that LLVM IR is well formed, and reports every fault")
         .args([cli::input_arg().num_args(1..).action(clap::ArgAction::Append), cli::format_arg()])
         .arg(cli::flag("all", "Show each fault, instead of counting repeats"))
+        .arg(cli::llvm_arg().help("Also report what keeps this version of LLVM from reading the file"))
         .args(cli::member_args());
     cli::run(command, run)
 }
@@ -57,9 +60,13 @@ fn check_module(matches: &ArgMatches, source: &Source<'_>, is_last: bool) -> cli
         }
         Err(error) => return Ok(source.refuse(&error).report() == 0),
     };
-    let report = verify(&module);
+    let (report, obstacles) = (verify(&module), obstacles(matches, source)?);
     if cli::wants_json(matches) {
-        print_json(matches, &source.name(), &cli::faults_as_json(source, &module, &report))?;
+        let mut faults = cli::faults_as_json(source, &module, &report);
+        faults.extend(
+            obstacles.iter().map(|it| json!({"code": "too-new", "message": it.what, "since": it.since})),
+        );
+        print_json(matches, &source.name(), &faults)?;
     } else if !report.is_valid() {
         let text = TextReport::new(source, &module, Severity::Error);
         cli::say(&if matches.get_flag("all") { text.all(&report) } else { text.grouped(&report, |_| true) });
@@ -67,7 +74,27 @@ fn check_module(matches: &ArgMatches, source: &Source<'_>, is_last: bool) -> cli
     if is_last {
         cli::abandon(module);
     }
-    Ok(report.is_valid())
+    Ok(report.is_valid() && obstacles.is_empty())
+}
+
+/// With `--llvm`, finds what that version cannot read, and reports it unless JSON is wanted.
+fn obstacles(matches: &ArgMatches, source: &Source<'_>) -> cli::Result<Vec<Obstacle>> {
+    let Some(&version) = matches.get_one::<LlvmVersion>("llvm") else { return Ok(Vec::new()) };
+    let advice = format!("`bc-as --llvm={}` writes bitcode for {version}", version.number());
+    if source.excerpts().is_some() {
+        let cause =
+            format_args!("only bitcode can be judged, since text changes with each version; {advice}");
+        return Err(Failure::about(source.name(), cause));
+    }
+    let found = downgrade::obstacles(source.bytes(), version).map_err(|error| source.refuse(&error))?;
+    if !found.is_empty() && !cli::wants_json(matches) {
+        let list: String = found.iter().map(|obstacle| format!("  {obstacle}\n")).collect();
+        cli::say(&format!(
+            "error: {}: {version} cannot read this file, which has\n{list}note: {advice}",
+            source.name()
+        ));
+    }
+    Ok(found)
 }
 
 /// With `--format=json`, prints the line for one module.

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 
+use bcforge_ir::LlvmVersion;
 use clap::{Arg, ArgAction, ArgMatches, Command};
 
 /// A command with `--help` and `--version`, where the last of a repeated flag wins.
@@ -20,6 +21,11 @@ pub fn flag(name: &'static str, help: &'static str) -> Arg {
 pub fn format_arg() -> Arg {
     let arg = Arg::new("format").long("format").value_name("FORMAT").value_parser(["text", "json"]);
     arg.default_value("text").help("The form of the report")
+}
+
+/// `--llvm=N`.
+pub fn llvm_arg() -> Arg {
+    Arg::new("llvm").long("llvm").value_name("N").value_parser(str::parse::<LlvmVersion>)
 }
 
 /// Whether [`format_arg`] asks for JSON.

@@ -14,7 +14,7 @@ use std::process::ExitCode;
 
 use clap::{ArgMatches, Command};
 
-pub use args::{command, flag, format_arg, wants_json};
+pub use args::{command, flag, format_arg, llvm_arg, wants_json};
 pub use faults::{Severity, TextReport, error_as_json, faults_as_json};
 pub use input::{Input, input_arg, member_args};
 pub use linking::{check_result, link_libraries, module_output_args, write_module};

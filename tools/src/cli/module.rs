@@ -24,6 +24,11 @@ impl<'a> Source<'a> {
         self.input.name_of(self.member)
     }
 
+    /// The text or bitcode.
+    pub fn bytes(&self) -> &'a [u8] {
+        &self.member.bytes
+    }
+
     /// The lines of the module, unless it is bitcode.
     pub fn excerpts(&self) -> Option<Excerpts<'a>> {
         let bytes = &self.member.bytes[..];

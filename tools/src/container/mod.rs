@@ -6,6 +6,7 @@
 mod limits;
 mod objects;
 mod offload;
+mod rewrite;
 mod streams;
 
 use std::borrow::Cow;
@@ -14,6 +15,7 @@ use std::fmt;
 use object::FileKind;
 
 pub use limits::{MAX_EXPANSION, MAX_NESTING};
+pub use rewrite::{is_archive, rewrite_archive};
 
 /// One module, in a form that opens by itself.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -8,7 +8,8 @@ use super::offload::BUNDLE_MAGIC;
 use super::{Cause, Member, Search};
 
 /// The sections that hold bitcode, or containers of it. The Mach-O one is in the segment `__LLVM`.
-const SECTIONS: [&[u8]; 5] = [b".llvmbc", b".llvm.lto", b"__bitcode", b".llvm.offloading", b".hip_fatbin"];
+pub(super) const SECTIONS: [&[u8]; 5] =
+    [b".llvmbc", b".llvm.lto", b"__bitcode", b".llvm.offloading", b".hip_fatbin"];
 
 pub(super) fn archive_members<'a>(search: &mut Search, bytes: &'a [u8]) -> Result<Vec<Member<'a>>, Cause> {
     let archive = ArchiveFile::parse(bytes)?;

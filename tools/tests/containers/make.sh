@@ -29,6 +29,8 @@ llvm-cat -b one.bc two.bc -o "$out/two-modules.bc"
 
 llvm-ar rcs archive.a one.bc two.o
 cp archive.a "$out/archive.bc"
+llvm-ar --format=darwin rcs darwin.a one.bc two.bc
+cp darwin.a "$out"
 llvm-ar rcsT thin.a one.bc
 cp thin.a "$out"
 echo '#![no_std] #[no_mangle] pub fn one() -> i32 { 1 }' > one.rs

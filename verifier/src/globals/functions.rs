@@ -27,6 +27,19 @@ pub fn check(facts: &Facts<'_>, id: GlobalId, function: &Function, faults: &mut 
     faults.add(header.check_convention());
     faults.add(header.check_definition());
     faults.add(header.check_attachments());
+    faults.add(check_base_query(facts, id, signature));
+}
+
+/// The one rule of an intrinsic that holds for its declaration, whether or not anything calls it.
+fn check_base_query(facts: &Facts<'_>, id: GlobalId, signature: &FunctionType) -> Check {
+    ensure!(
+        facts.intrinsic(id).is_none_or(|it| it.name != "llvm.experimental.gc.get.pointer.base")
+            || signature.params[..] == [signature.result],
+        IntrinsicType,
+        "this intrinsic must take one argument of its result's type, but has type {}",
+        facts.ty(facts.module.globals[id].ty)
+    );
+    Ok(())
 }
 
 fn not_a_function_type(facts: &Facts<'_>, ty: TypeId) -> Check {

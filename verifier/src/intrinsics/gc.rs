@@ -31,12 +31,6 @@ pub fn rule(name: &str) -> Option<Rule> {
         "experimental.gc.statepoint" => check_statepoint,
         "experimental.gc.result" => check_result,
         "experimental.gc.relocate" => check_relocate,
-        "experimental.gc.get.pointer.base" => |call| {
-            call.require_types(
-                call.site.ty == call.arg_type(0),
-                "the argument and the result must have one type",
-            )
-        },
         _ => return None,
     })
 }

@@ -161,6 +161,8 @@
 
 !0 = !{!DIExpression(DW_OP_stack_value, DW_OP_deref)} ; error[debug-expression]: the expression has an operation that is unknown, lacks arguments or is out of place
 
+!0 = !{!DIExpression(DW_OP_lit1)} ; error[debug-expression]: the expression has an operation that is unknown, lacks arguments or is out of place
+
 !0 = !DIGlobalVariableExpression(var: !1, expr: !DIExpression(DW_OP_LLVM_fragment, 16, 32)) ; error[debug-expression]: the fragment ends at bit 48, but the variable has only 32
 !1 = distinct !DIGlobalVariable(name: "g", type: !DIDerivedType(tag: DW_TAG_typedef, baseType: !93))
 

@@ -16,10 +16,7 @@ define void @f() gc "statepoint-example" {
   ret void
 }
 
-define void @f() gc "statepoint-example" {
-  %x = call ptr addrspace(1) @llvm.experimental.gc.get.pointer.base(ptr null) ; error[intrinsic-type]: llvm.experimental.gc.get.pointer.base: the argument and the result must have one type, but the call has type `ptr addrspace(1) (ptr)`
-  ret void
-}
+declare ptr addrspace(1) @llvm.experimental.gc.get.pointer.base.p1.p0(ptr) ; error[intrinsic-type]: this intrinsic must take one argument of its result's type, but has type `ptr addrspace(1) (ptr)`
 
 ; shared
 declare token @llvm.experimental.gc.statepoint.p0(i64, i32, ptr, i32, i32, ...)

@@ -310,6 +310,7 @@ impl<'a> LazyModule<'a> {
             (written, fields.next()?)
         };
         let (target, linkage_code) = (fields.next()?, fields.next()?);
+        require(ty.id != crate::TypeId::VOID, "an alias or ifunc cannot be of type void")?;
         let stand_in = self.module.ctx.zero(crate::TypeId::PTR);
         let kind =
             if code == MODULE_CODE_IFUNC { GlobalKind::IFunc(stand_in) } else { GlobalKind::Alias(stand_in) };

@@ -8,7 +8,8 @@ use super::abbreviations::{Abbreviations, WIDE};
 use super::numbers::Numbers;
 use crate::bitcode::encoding::{encode_flags, encode_signed};
 use crate::model::constants::little_endian;
-use crate::{ConstGep, ConstId, Constant, Context, FloatKind, InlineAsm, Module, Op, Type, TypeId};
+use crate::version::since;
+use crate::{ConstGep, ConstId, Constant, Context, Flags, FloatKind, InlineAsm, Module, Op, Type, TypeId};
 
 /// The words of an integer of any width. There is at least one.
 pub(super) fn wide_words(ctx: &Context, id: ConstId) -> impl ExactSizeIterator<Item = u64> + '_ {
@@ -141,6 +142,11 @@ impl Encoder<'_> {
                 self.push_typed(CST_CODE_DSO_LOCAL_EQUIVALENT, &[*global])
             }
             Constant::NoCfi(global) => self.push_typed(CST_CODE_NO_CFI_VALUE, &[*global]),
+            Constant::PtrAuth([operands @ .., _])
+                if !self.numbers.version.has(since::DEACTIVATION_SYMBOLS) =>
+            {
+                self.push_values(CST_CODE_PTRAUTH, operands)
+            }
             Constant::PtrAuth(operands) => self.push_values(CST_CODE_PTRAUTH2, operands),
             Constant::InlineAsm(asm) => self.inline_asm(asm),
         }
@@ -158,6 +164,12 @@ impl Encoder<'_> {
     }
 
     fn gep(&mut self, gep: &ConstGep) -> u32 {
+        if !self.numbers.version.has(since::GEP_FLAGS) {
+            let is_in_bounds = gep.flags.contains(Flags::INBOUNDS);
+            self.fields.push(self.numbers.ty(gep.source));
+            let code = if is_in_bounds { CST_CODE_CE_INBOUNDS_GEP } else { CST_CODE_CE_GEP_OLD };
+            return self.push_typed(code, &gep.operands);
+        }
         self.fields.extend([self.numbers.ty(gep.source), encode_flags(Op::Gep(gep.source), gep.flags)]);
         let Some(bounds) = gep.in_range else { return self.push_typed(CST_CODE_CE_GEP, &gep.operands) };
         push_range(&mut self.fields, &self.module.ctx, bounds);

@@ -9,8 +9,9 @@ use super::abbreviations::ByCode;
 use super::constants::wide_words;
 use super::{ModuleWriter, NARROW};
 use crate::bitcode::encoding::LENGTH_CHUNK_BITS;
-use crate::bitcode::node_layout::{Entry, LANGUAGE_NAME_BIT, POINTER_AUTHENTICATION, layout};
-use crate::debug_info::{ABSENT, Field, compile_unit, enumerator, fixed_point_type};
+use crate::bitcode::node_layout::{Entry, LANGUAGE_NAME_BIT, POINTER_AUTHENTICATION, layout, version_bits};
+use crate::debug_info::{ABSENT, Field, FieldType, compile_unit, enumerator, fixed_point_type};
+use crate::version::since;
 use crate::{Md, Node, NodeKind};
 
 const ABBREVIATION_BITS: u32 = 4;
@@ -30,6 +31,7 @@ impl ModuleWriter<'_> {
                     METADATA_LOCATION,
                     &[Fixed(1), Vbr(6), Vbr(6), Vbr(8), Vbr(8), Literal(0), Literal(0), Literal(0)],
                 ),
+                (METADATA_LOCATION, &[Fixed(1), Vbr(6), Vbr(6), Vbr(8), Vbr(8), Literal(0)]),
                 (METADATA_NODE, &[Array, Vbr(8)]),
                 (METADATA_NAME, &[Array, Fixed(8)]),
             ],
@@ -108,12 +110,13 @@ impl ModuleWriter<'_> {
             return if node.distinct { METADATA_DISTINCT_NODE } else { METADATA_NODE };
         }
         let layout = layout(node.kind);
+        let version = self.numbers.version;
         self.fields.push(
             u64::from(node.distinct)
-                | layout.version_bits
+                | version_bits(node.kind, version)
                 | layout.flag.map_or(0, |flag| node.int(flag) << 1),
         );
-        for entry in layout.entries {
+        for entry in layout.entries.iter().take_while(|entry| version.has(entry.since())) {
             self.fields.push(self.entry(node, entry));
         }
         match node.kind {
@@ -137,6 +140,11 @@ impl ModuleWriter<'_> {
     fn entry(&self, node: &Node<'_>, entry: &Entry) -> u64 {
         match *entry {
             Entry::Plain(field) if !field.ty.is_ref() => node.int(field),
+            Entry::Plain(field)
+                if field.ty == FieldType::Size && !self.numbers.version.has(since::SIZES_AS_METADATA) =>
+            {
+                self.module.ctx.md_u64(node.get(field)).unwrap_or(0)
+            }
             Entry::Plain(field) | Entry::TypeRef(field) => self.numbers.md_or_null(node.get(field)),
             Entry::Required(field) => self.numbers.md_or_null(node.get(field)).wrapping_sub(1),
             Entry::Shifted(field) => node.int(field).wrapping_add(1),

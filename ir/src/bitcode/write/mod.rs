@@ -23,7 +23,7 @@ use self::abbreviations::Abbreviations;
 use self::numbers::Numbers;
 use crate::error::{Error, Result};
 use crate::text::spell_name;
-use crate::{Module, Name, parallel};
+use crate::{LlvmVersion, Module, Name, parallel};
 
 /// What the identification block says. LLVM quotes it in its messages.
 const PRODUCER: &str = concat!("bcforge", env!("CARGO_PKG_VERSION"));
@@ -47,7 +47,12 @@ struct ModuleWriter<'a> {
 /// The module need not be valid, but it is an error if it has what bitcode cannot express, such as a
 /// block used as a plain value or a body that was not read.
 pub fn write(module: &Module) -> Result<Vec<u8>> {
-    let numbers = Numbers::new(module)?;
+    write_in_format(module, LlvmVersion::LATEST)
+}
+
+/// Writes records as `version` lays them out. The module must already hold only what that version has.
+pub(crate) fn write_in_format(module: &Module, version: LlvmVersion) -> Result<Vec<u8>> {
+    let numbers = Numbers::new(module, version)?;
     let mut out = Writer::new(IR_MAGIC);
     out.enter(IDENTIFICATION_BLOCK_ID, NARROW);
     out.record(identification::IDENTIFICATION_CODE_STRING, PRODUCER.as_bytes());

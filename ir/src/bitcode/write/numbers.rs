@@ -5,9 +5,10 @@ use hashbrown::HashMap;
 use crate::debug_info::FieldType;
 use crate::error::{Error, Result};
 use crate::text::spell_name;
+use crate::version::since;
 use crate::{
-    AttrList, AttrListId, Body, ConstId, Constant, Context, GlobalId, Md, MdOperand, Module, Name, NodeId,
-    NodeKind, Op, TypeId, ValueKind,
+    AttrList, AttrListId, Body, ConstId, Constant, Context, GlobalId, LlvmVersion, Md, MdOperand, Module,
+    Name, NodeId, NodeKind, Op, TypeId, ValueKind,
 };
 
 /// The number of something that the module does not use.
@@ -18,6 +19,8 @@ const SEEN: u32 = u32::MAX - 1;
 /// Each list is in the order of the numbers, and has an inverse that is indexed by handle.
 #[derive(Default)]
 pub(super) struct Numbers {
+    /// Whose layouts the records have.
+    pub(super) version: LlvmVersion,
     pub(super) types: Vec<TypeId>,
     type_numbers: Vec<u32>,
     pub(super) globals: Vec<GlobalId>,
@@ -48,10 +51,11 @@ pub(super) struct Numbers {
 }
 
 impl Numbers {
-    pub(super) fn new(module: &Module) -> Result<Numbers> {
+    pub(super) fn new(module: &Module, version: LlvmVersion) -> Result<Numbers> {
         let (ctx, globals) = (&module.ctx, &module.globals);
         let constant_count = ctx.constants.ids().len();
         let mut numbers = Numbers {
+            version,
             type_numbers: vec![UNUSED; ctx.types.ids().len()],
             globals: globals
                 .variables()
@@ -67,6 +71,9 @@ impl Numbers {
             node_numbers: vec![UNUSED; ctx.metadata.count()],
             ..Numbers::default()
         };
+        if !version.has(since::OPAQUE_POINTERS) {
+            numbers.add_type(ctx, TypeId::I8);
+        }
         for (number, &id) in (0..).zip(&numbers.globals) {
             numbers.value_numbers[globals[id].address().0 as usize] = number;
         }
@@ -79,7 +86,9 @@ impl Numbers {
             .flat_map(|named| &named.nodes)
             .for_each(|&node| numbers.add_md(ctx, node.into()));
         numbers.finish_metadata(ctx);
-        numbers.find_address_users(module);
+        if version.has(since::BLOCK_ADDRESS_USERS) {
+            numbers.find_address_users(module);
+        }
         let is_removed =
             |id: &ConstId| numbers.typed_constants[id.0 as usize] && numbers.value(*id) == UNUSED.into();
         if ctx.constants.ids().filter(is_removed).any(|id| ctx.constants.as_global(id).is_some()) {

@@ -10,7 +10,7 @@ use bcforge_bitstream::codes::summary::*;
 use hashbrown::HashMap;
 
 use super::{ModuleWriter, NARROW};
-use crate::bitcode::encoding::{SUMMARY_VERSION, edge_bits, encode_signed};
+use crate::bitcode::encoding::{SUMMARY_VERSION, edge_bits, encode_signed, summary_version};
 use crate::model::summary::*;
 
 struct SummaryWriter<'w, 'a> {
@@ -64,7 +64,7 @@ impl ModuleWriter<'_> {
 impl<'a> SummaryWriter<'_, 'a> {
     fn contents(&mut self) {
         let summary = self.summary;
-        self.file.out.record(FS_VERSION, &[SUMMARY_VERSION]);
+        self.file.out.record(FS_VERSION, &[summary_version(self.file.numbers.version)]);
         self.file.out.record(FS_FLAGS, &[summary.flags]);
         let definitions = self.number_values();
         self.call_stacks(&definitions);
@@ -97,7 +97,10 @@ impl<'a> SummaryWriter<'_, 'a> {
             let is_own = self.numbers.contains_key(&guid);
             if !is_own {
                 self.numbers.insert(guid, number);
-                self.file.out.record(FS_VALUE_GUID, &[number, guid >> 32, guid & 0xFFFF_FFFF]);
+                let is_split = summary_version(numbers.version) == SUMMARY_VERSION;
+                let fields: &[u64] =
+                    if is_split { &[number, guid >> 32, guid & 0xFFFF_FFFF] } else { &[number, guid] };
+                self.file.out.record(FS_VALUE_GUID, fields);
             }
             let count = if self.is_combined { usize::MAX } else { is_own.into() };
             definitions.extend(entry.definitions.iter().take(count).map(|definition| (guid, definition)));

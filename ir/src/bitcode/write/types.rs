@@ -6,6 +6,7 @@ use bcforge_bitstream::codes::types::*;
 
 use super::ModuleWriter;
 use super::abbreviations::{ByCode, WIDE, type_field};
+use crate::version::since;
 use crate::{Type, TypeId};
 
 impl ModuleWriter<'_> {
@@ -42,6 +43,7 @@ impl ModuleWriter<'_> {
 
     fn type_record(&mut self, id: TypeId) -> u32 {
         let ty = &self.module.ctx.types[id];
+        let has_pointees = !self.numbers.version.has(since::OPAQUE_POINTERS);
         let (code, first) = match ty {
             Type::Void => (TYPE_CODE_VOID, None),
             Type::Label => (TYPE_CODE_LABEL, None),
@@ -50,6 +52,8 @@ impl ModuleWriter<'_> {
             Type::X86Amx => (TYPE_CODE_X86_AMX, None),
             Type::Float(kind) => (kind.code() as u32, None),
             Type::Int(bits) => (TYPE_CODE_INTEGER, Some((*bits).into())),
+            Type::Ptr(_) if has_pointees => (TYPE_CODE_POINTER, Some(self.numbers.ty(TypeId::I8))),
+            Type::TypedPtr { .. } => (TYPE_CODE_POINTER, None),
             Type::Ptr(space) => (TYPE_CODE_OPAQUE_POINTER, Some((*space).into())),
             Type::Array { len, .. } => (TYPE_CODE_ARRAY, Some(*len)),
             Type::Vector { len, .. } => (TYPE_CODE_VECTOR, Some((*len).into())),
@@ -63,6 +67,9 @@ impl ModuleWriter<'_> {
         };
         self.fields.extend(first.into_iter().chain(ty.children().map(|child| self.numbers.ty(child))));
         match ty {
+            Type::Ptr(space) | Type::TypedPtr { space, .. } if has_pointees => {
+                self.fields.push((*space).into())
+            }
             Type::Vector { scalable: true, .. } => self.fields.push(1),
             Type::Target(target) => self.fields.extend(target.ints.iter().map(|&int| u64::from(int))),
             _ => {}

@@ -11,8 +11,9 @@ keyword_enum! {
     /// A class of memory in `memory(...)`. The code is its place among the payload's bit pairs.
     #[non_exhaustive]
     MemoryLocation {
-        Argument = 0 "argmem", Inaccessible = 1 "inaccessiblemem", Errno = 2 "errnomem", Other = 3 "",
-        Target0 = 4 "target_mem0", Target1 = 5 "target_mem1",
+        Argument = 0 "argmem", Inaccessible = 1 "inaccessiblemem",
+        Errno = 2 "errnomem" since 21, Other = 3 "",
+        Target0 = 4 "target_mem0" since 22, Target1 = 5 "target_mem1" since 22,
     }
 }
 

@@ -26,6 +26,16 @@ fn argument_count(operation: u64) -> usize {
     }
 }
 
+/// The first version of LLVM whose verifier allows the operation, or 0 if all that can be written for do.
+pub(crate) fn since(operation: u64) -> u8 {
+    match operation {
+        EQ..=NE => 17,
+        LLVM_EXTRACT_BITS_SEXT | LLVM_EXTRACT_BITS_ZEXT => 19,
+        ROT | ABS | NEG => 22,
+        _ => 0,
+    }
+}
+
 /// Each operation with its arguments. The last may lack some, if the expression is not valid.
 pub fn split(mut elements: &[u64]) -> impl Iterator<Item = (u64, &[u64])> {
     std::iter::from_fn(move || {
@@ -50,7 +60,7 @@ pub fn is_valid(elements: &[u64]) -> bool {
             STACK_VALUE => matches!(after, [] | [LLVM_FRAGMENT, ..]),
             SWAP => elements.len() > 1,
             LLVM_ENTRY_VALUE => return matches!(before, [] | [LLVM_ARG, 0]) && arguments == [1],
-            DEREF | CONSTU | CONSTS | DUP | OVER | ROT..=XOR | EQ..=NE | LIT0..=LIT31 => true,
+            DEREF | CONSTU | CONSTS | DUP | OVER | ROT..=XOR | EQ..=NE | LIT0 => true,
             REGX | BREGX | DEREF_SIZE | PUSH_OBJECT_ADDRESS | LLVM_CONVERT..=LLVM_EXTRACT_BITS_ZEXT => true,
             _ => false,
         };

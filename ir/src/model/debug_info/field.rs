@@ -53,12 +53,14 @@ pub struct Field {
     pub ty: FieldType,
     /// The number that it has when text leaves it out.
     pub default: u64,
-    /// Whether text must give it.
+    /// Whether LLVM's parser insists on it.
     pub required: bool,
     /// Whether text may not give it as `null` or as the empty string.
     pub non_null: bool,
     /// Whether it is printed even when it has its default.
     pub always_printed: bool,
+    /// The first version of LLVM that has it, or 0 if all that can be written for do.
+    pub(crate) since: u8,
     slot: u8,
 }
 
@@ -66,7 +68,16 @@ impl Field {
     /// A field with its index among the operands or among the numbers. Operands have LLVM's
     /// indices, since their order decides how nodes are numbered in text.
     pub(super) const fn new(name: &'static str, slot: u8, ty: FieldType) -> Field {
-        Field { name, ty, default: 0, required: false, non_null: false, always_printed: false, slot }
+        Field {
+            name,
+            ty,
+            default: 0,
+            required: false,
+            non_null: false,
+            always_printed: false,
+            since: 0,
+            slot,
+        }
     }
 
     #[inline]
@@ -84,6 +95,10 @@ impl Field {
 
     pub(super) const fn printed(self) -> Field {
         Field { always_printed: true, ..self }
+    }
+
+    pub(super) const fn since(self, since: u8) -> Field {
+        Field { since, ..self }
     }
 
     pub(super) const fn or(self, default: u64) -> Field {

@@ -40,13 +40,13 @@ pub mod subprogram_flags {
 }
 
 macro_rules! node_kinds {
-    ($($variant:ident = $code:literal $keyword:literal $module:ident {
+    ($($variant:ident = $code:literal $keyword:literal $module:ident $(since $since:literal)? {
         $($field:ident $name:literal $slot:literal $ty:expr, $($modifier:ident($($argument:expr)?))*;)*
     })*) => {
         crate::model::keywords::keyword_enum! {
             /// The kind of a metadata node. The code is that of its record.
             #[non_exhaustive]
-            NodeKind { $($variant = $code $keyword,)* }
+            NodeKind { $($variant = $code $keyword $(since $since)?,)* }
         }
 
         $(
@@ -85,15 +85,15 @@ macro_rules! node_kinds {
 node_kinds! {
     Tuple = 3 "" tuple {}
     Expression = 29 "DIExpression" expression {}
-    AssignId = 47 "DIAssignID" assign_id {}
+    AssignId = 47 "DIAssignID" assign_id since 16 {}
     Location = 7 "DILocation" location {
         LINE "line" 0 U32, printed();
         COLUMN "column" 1 U16,;
         SCOPE "scope" 0 Node, required() non_null() printed();
         INLINED_AT "inlinedAt" 1 Node,;
         IS_IMPLICIT_CODE "isImplicitCode" 2 Bool,;
-        ATOM_GROUP "atomGroup" 3 U64,;
-        ATOM_RANK "atomRank" 4 U8,;
+        ATOM_GROUP "atomGroup" 3 U64, since(21);
+        ATOM_RANK "atomRank" 4 U8, since(21);
     }
     Generic = 12 "GenericDINode" generic {
         TAG "tag" 0 DW_TAG, required() printed();
@@ -121,12 +121,12 @@ node_kinds! {
         NAME "name" 2 String,;
         SIZE "size" 3 Size,;
         ALIGN "align" 1 U32,;
-        DATA_SIZE "dataSize" 2 U32,;
+        DATA_SIZE "dataSize" 2 U32, since(22);
         ENCODING "encoding" 3 DW_ATE,;
-        NUM_EXTRA_INHABITANTS "num_extra_inhabitants" 4 U32,;
+        NUM_EXTRA_INHABITANTS "num_extra_inhabitants" 4 U32, since(20);
         FLAGS "flags" 5 DI_FLAGS,;
     }
-    FixedPointType = 49 "DIFixedPointType" fixed_point_type {
+    FixedPointType = 49 "DIFixedPointType" fixed_point_type since 21 {
         TAG "tag" 0 DW_TAG, or(DW_TAG_BASE_TYPE);
         NAME "name" 2 String,;
         SIZE "size" 3 Size,;
@@ -162,13 +162,13 @@ node_kinds! {
         EXTRA_DATA "extraData" 6 Node,;
         DWARF_ADDRESS_SPACE "dwarfAddressSpace" 4 U32, or(ABSENT);
         ANNOTATIONS "annotations" 7 Node,;
-        PTR_AUTH_KEY "ptrAuthKey" 5 Unsigned(7),;
-        PTR_AUTH_IS_ADDRESS_DISCRIMINATED "ptrAuthIsAddressDiscriminated" 6 Bool,;
-        PTR_AUTH_EXTRA_DISCRIMINATOR "ptrAuthExtraDiscriminator" 7 U16,;
-        PTR_AUTH_ISA_POINTER "ptrAuthIsaPointer" 8 Bool,;
-        PTR_AUTH_AUTHENTICATES_NULL_VALUES "ptrAuthAuthenticatesNullValues" 9 Bool,;
+        PTR_AUTH_KEY "ptrAuthKey" 5 Unsigned(7), since(19);
+        PTR_AUTH_IS_ADDRESS_DISCRIMINATED "ptrAuthIsAddressDiscriminated" 6 Bool, since(19);
+        PTR_AUTH_EXTRA_DISCRIMINATOR "ptrAuthExtraDiscriminator" 7 U16, since(19);
+        PTR_AUTH_ISA_POINTER "ptrAuthIsaPointer" 8 Bool, since(19);
+        PTR_AUTH_AUTHENTICATES_NULL_VALUES "ptrAuthAuthenticatesNullValues" 9 Bool, since(19);
     }
-    SubrangeType = 48 "DISubrangeType" subrange_type {
+    SubrangeType = 48 "DISubrangeType" subrange_type since 21 {
         NAME "name" 2 String,;
         SCOPE "scope" 1 Node,;
         FILE "file" 0 Node,;
@@ -192,7 +192,7 @@ node_kinds! {
         SIZE "size" 3 Size,;
         ALIGN "align" 2 U32,;
         OFFSET "offset" 4 Size,;
-        NUM_EXTRA_INHABITANTS "num_extra_inhabitants" 3 U32,;
+        NUM_EXTRA_INHABITANTS "num_extra_inhabitants" 3 U32, since(20);
         FLAGS "flags" 4 DI_FLAGS,;
         ELEMENTS "elements" 6 Node,;
         RUNTIME_LANG "runtimeLang" 5 Enum(Language),;
@@ -205,9 +205,9 @@ node_kinds! {
         ALLOCATED "allocated" 13 Node,;
         RANK "rank" 14 Bound,;
         ANNOTATIONS "annotations" 15 Node,;
-        SPECIFICATION "specification" 16 Node,;
-        ENUM_KIND "enumKind" 6 Enum(EnumKind), or(ABSENT);
-        BIT_STRIDE "bitStride" 17 Node,;
+        SPECIFICATION "specification" 16 Node, since(20);
+        ENUM_KIND "enumKind" 6 Enum(EnumKind), or(ABSENT) since(21);
+        BIT_STRIDE "bitStride" 17 Node, since(21);
     }
     SubroutineType = 19 "DISubroutineType" subroutine_type {
         FLAGS "flags" 0 DI_FLAGS,;
@@ -223,8 +223,8 @@ node_kinds! {
     }
     CompileUnit = 20 "DICompileUnit" compile_unit {
         LANGUAGE "language" 0 Enum(Language), or(ABSENT);
-        SOURCE_LANGUAGE_NAME "sourceLanguageName" 1 Enum(LanguageName), or(ABSENT);
-        SOURCE_LANGUAGE_VERSION "sourceLanguageVersion" 2 U32,;
+        SOURCE_LANGUAGE_NAME "sourceLanguageName" 1 Enum(LanguageName), or(ABSENT) since(22);
+        SOURCE_LANGUAGE_VERSION "sourceLanguageVersion" 2 U32, since(22);
         FILE "file" 0 Node, required() non_null() printed();
         PRODUCER "producer" 1 String,;
         IS_OPTIMIZED "isOptimized" 3 Bool, printed();
@@ -264,8 +264,8 @@ node_kinds! {
         RETAINED_NODES "retainedNodes" 7 Node,;
         THROWN_TYPES "thrownTypes" 10 Node,;
         ANNOTATIONS "annotations" 11 Node,;
-        TARGET_FUNC_NAME "targetFuncName" 12 String,;
-        KEY_INSTRUCTIONS "keyInstructions" 6 Bool,;
+        TARGET_FUNC_NAME "targetFuncName" 12 String, since(15);
+        KEY_INSTRUCTIONS "keyInstructions" 6 Bool, since(21);
     }
     LexicalBlock = 22 "DILexicalBlock" lexical_block {
         SCOPE "scope" 1 Node, required() non_null() printed();
@@ -354,9 +354,9 @@ node_kinds! {
         NAME "name" 1 String, required();
         FILE "file" 2 Node, required();
         LINE "line" 0 U32, required();
-        COLUMN "column" 1 U16,;
-        IS_ARTIFICIAL "isArtificial" 2 Bool,;
-        CORO_SUSPEND_IDX "coroSuspendIdx" 3 U32, or(ABSENT);
+        COLUMN "column" 1 U16, since(21);
+        IS_ARTIFICIAL "isArtificial" 2 Bool, since(21);
+        CORO_SUSPEND_IDX "coroSuspendIdx" 3 U32, or(ABSENT) since(21);
     }
     GlobalVariableExpression = 37 "DIGlobalVariableExpression" global_variable_expression {
         VAR "var" 0 Node, required();

@@ -52,8 +52,10 @@ impl Parser<'_> {
             next = index + 1;
             parser.field(node, &fields[index])
         })?;
+        // LLVM requires a few fields that it does not print when they are empty, and so refuses its own text.
+        let is_needed = |field: &Field| field.required && field.always_printed;
         if let Some((_, field)) =
-            (0..).zip(fields).find(|(index, field)| field.required && given.0 >> index & 1 == 0)
+            (0..).zip(fields).find(|(index, field)| is_needed(field) && given.0 >> index & 1 == 0)
         {
             return Err(Error::at(
                 start,

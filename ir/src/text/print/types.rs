@@ -74,6 +74,10 @@ impl<'a> TypeNames<'a> {
             Type::Float(kind) => out.str(kind.keyword()),
             Type::Ptr(0) => out.str("ptr"),
             Type::Ptr(space) => out.str("ptr addrspace(").number(*space).char(b')'),
+            Type::TypedPtr { pointee, space } => {
+                self.print(out, *pointee);
+                out.str(" addrspace(").number(*space).str(")*")
+            }
             Type::Array { element, len } => {
                 self.print(out.char(b'[').number(*len).str(" x "), *element);
                 out.char(b']')
