@@ -34,6 +34,7 @@ pub mod link;
 mod pass;
 mod pipeline;
 mod simplify_cfg;
+mod split_offsets;
 mod sroa;
 mod unroll;
 

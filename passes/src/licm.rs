@@ -17,6 +17,8 @@ struct Hoister<'a> {
     dominators: &'a Dominators,
     loops: &'a Loops,
     writes: Vec<Writes>,
+    /// No block can be put before a loop whose header is a landing pad.
+    is_entered_by_unwinding: Vec<bool>,
     /// The block that each instruction started in.
     homes: SecondaryMap<InstId, Option<BlockId>>,
     /// The loop that an instruction was hoisted out of.
@@ -94,7 +96,19 @@ impl<'a> Hoister<'a> {
             }
         }
         let hoisted = vec![(Vec::new(), 0); loops.all.len()];
-        Hoister { dominators, loops, writes, homes, left: SecondaryMap::new(), uses, hoisted }
+        let has_pad =
+            |header| editor.body.insts(header).iter().any(|&it| editor.body[it].op.is_exception_pad());
+        let is_entered_by_unwinding = loops.all.iter().map(|found| has_pad(found.header)).collect();
+        Hoister {
+            dominators,
+            loops,
+            writes,
+            is_entered_by_unwinding,
+            homes,
+            left: SecondaryMap::new(),
+            uses,
+            hoisted,
+        }
     }
 
     /// Whether a value that is used in a loop is computed before it.
@@ -110,9 +124,8 @@ impl<'a> Hoister<'a> {
     /// whenever the innermost loop is entered.
     fn hoist(&mut self, editor: &mut Editor<'_>, inst: InstId, innermost: usize, always_runs: bool) -> bool {
         let can_leave = |index: usize| {
-            let first = editor.body.insts(self.loops.all[index].header).iter().map(|&it| editor.body[it].op);
-            editor.body.operands(inst).iter().all(|&operand| self.is_outside(operand, index))
-                && !first.skip_while(|&op| op == Op::Phi).take(1).any(Op::is_exception_pad)
+            !self.is_entered_by_unwinding[index]
+                && editor.body.operands(inst).iter().all(|&operand| self.is_outside(operand, index))
         };
         let around = std::iter::successors(Some(innermost), |&index| self.loops.all[index].parent);
         let Some(outermost) = around.take(MAX_HOIST_DEPTH).take_while(|&index| can_leave(index)).last()

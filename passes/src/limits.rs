@@ -56,6 +56,8 @@ pub const MAX_SPECULATED: usize = 3;
 
 /// The scalars that one alloca is split into.
 pub const MAX_CELLS: usize = 1024;
+/// The bytes of one access or copy that is split. All of them may be in registers at once.
+pub const MAX_SPLIT_BYTES: u64 = 512;
 /// The elements of an array with variable indices that becomes a vector.
 pub const MAX_VECTOR_ELEMENTS: u64 = 16;
 /// The phi operands and dominance-frontier entries that promotion may make, for each instruction.

@@ -11,7 +11,10 @@ use crate::fold::Mode;
 use crate::inline::{Inliner, Policy};
 use crate::limits::{INLINE_SIZE, MAX_ROUNDS, UNROLL_SIZE};
 use crate::pipeline::{self, Level, Pipeline};
-use crate::{address_spaces, dce, fold, function_attrs, global_dce, gvn, licm, simplify_cfg, sroa, unroll};
+use crate::{
+    address_spaces, dce, fold, function_attrs, global_dce, gvn, licm, simplify_cfg, split_offsets, sroa,
+    unroll,
+};
 
 /// One transformation of a module.
 #[derive(Clone, Copy, Debug)]
@@ -62,6 +65,11 @@ impl Pass {
                 Once(sroa::run_on_arrays),
             ),
             pass("infer-address-spaces", "Replaces flat accesses", Once(address_spaces::run)),
+            pass(
+                "separate-const-offset-from-gep",
+                "Takes constants out of indices",
+                Once(split_offsets::run),
+            ),
             pass("gvn", "Reuses equal computations and known contents of memory", Once(gvn::run)),
             pass("licm", "Hoists out of loops", Once(licm::run)),
             pass("loop-unroll", "Unrolls small constant loops", Once(|f| unroll::run(f, UNROLL_SIZE))),

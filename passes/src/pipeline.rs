@@ -10,7 +10,10 @@ use crate::edit::{Editor, Session};
 use crate::fold::Mode;
 use crate::inline::{Inliner, Policy};
 use crate::limits::{EAGER_INLINE_SIZE, EAGER_UNROLL_SIZE, INLINE_SIZE, MAX_ROUNDS, UNROLL_SIZE};
-use crate::{address_spaces, dce, fold, function_attrs, global_dce, gvn, licm, simplify_cfg, sroa, unroll};
+use crate::{
+    address_spaces, dce, fold, function_attrs, global_dce, gvn, licm, simplify_cfg, split_offsets, sroa,
+    unroll,
+};
 
 /// How hard to optimise.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -118,6 +121,7 @@ fn optimize_function(editor: &mut Editor<'_>, inliner: &mut Inliner, level: Leve
     if sroa::run(editor) | sroa::run_on_arrays(editor) {
         simplify(editor);
     }
+    split_offsets::run(editor);
     if gvn::run(editor) {
         simplify(editor);
     }

@@ -183,7 +183,11 @@ fn speculated<'a>(editor: &'a Editor<'_>, diamond: &'a Diamond) -> impl Iterator
 }
 
 fn is_cheap(editor: &Editor<'_>, diamond: &Diamond) -> bool {
-    let is_small = |inst: InstId| editor.store_size(editor.body[inst].ty) <= 8;
+    // A select of narrow lanes costs more than the branch, since they must be unpacked for it.
+    let is_small = |inst: InstId| {
+        let ty = editor.body[inst].ty;
+        editor.types().element_count(ty).is_none() && editor.store_size(ty) <= u64::from(u64::BITS / 8)
+    };
     let is_quick = |inst: InstId| match editor.body[inst].op {
         Op::Binary(op) => {
             use BinaryOp::*;

@@ -36,14 +36,14 @@ pub(crate) fn run(editor: &mut Editor<'_>, size: usize) -> bool {
     let dominators = Dominators::new(&cfg);
     let loops = Loops::new(&cfg, &dominators);
     let mut budget = UNROLL_GROWTH + editor.size();
-    let (mut added, mut copies, mut changed) = (SecondaryMap::new(), Copies::default(), false);
+    let (mut added, mut changed) = (SecondaryMap::new(), false);
     for index in (0..loops.all.len()).filter(|&index| loops.all[index].is_innermost) {
         let Some(shape) = shape(editor, &cfg, &dominators, &loops, index) else { continue };
         let body_size = size_of_blocks(&editor.body, shape.blocks);
         let most = allowed_size(editor, &shape, size).min(budget) / body_size;
         let Some(count) = back_edges_taken(editor, &shape, most.min(MAX_TRIPS)) else { continue };
         budget -= count * body_size;
-        added[shape.blocks[0]] = unroll(editor, &shape, count, &mut copies);
+        added[shape.blocks[0]] = unroll(editor, &shape, count);
         changed = true;
     }
     if changed {
@@ -168,7 +168,7 @@ fn evaluate(editor: &Editor<'_>, value: Value, known: &Inductions, depth: u32) -
 }
 
 /// Gives the blocks of the `count` copies.
-fn unroll(editor: &mut Editor<'_>, shape: &Shape<'_>, count: usize, copies: &mut Copies) -> Vec<BlockId> {
+fn unroll(editor: &mut Editor<'_>, shape: &Shape<'_>, count: usize) -> Vec<BlockId> {
     let (header, phis) = (shape.blocks[0], editor.phis(shape.blocks[0]));
     let incoming = |editor: &Editor<'_>, from: BlockId| -> Vec<Value> {
         phis.iter().filter_map(|&phi| editor.incoming_from(phi, from)).collect()
@@ -176,11 +176,11 @@ fn unroll(editor: &mut Editor<'_>, shape: &Shape<'_>, count: usize, copies: &mut
     let (mut values, carried) = (incoming(editor, shape.entry), incoming(editor, shape.latch));
     editor.body.set_attachment(editor.terminator(shape.latch), MdKind::LOOP, None);
     editor.make_jump(shape.test, shape.stay);
-    let mut blocks = Vec::new();
+    let (mut blocks, copies) = (Vec::new(), &mut Copies::default());
     // The block that leads into the next iteration, and what it calls the header until then.
     let mut previous = (shape.entry, header);
     for _ in 0..count {
-        phis.iter().zip(&values).for_each(|(&phi, &value)| copies.insts[phi] = Some(value));
+        copies.insts.extend(phis.iter().copied().zip(values));
         copy_iteration(editor, shape.blocks, copies);
         blocks.extend(shape.blocks.iter().map(|&block| copies.block(block)));
         editor.replace_block(editor.terminator(previous.0), previous.1, copies.block(header));
@@ -192,10 +192,6 @@ fn unroll(editor: &mut Editor<'_>, shape: &Shape<'_>, count: usize, copies: &mut
         editor.body.set_operands(phi, &[value, previous.0.into()]);
     }
     editor.make_jump(shape.test, shape.exit);
-    for &block in shape.blocks {
-        copies.blocks[block] = None;
-        editor.body.insts(block).iter().for_each(|&inst| copies.insts[inst] = None);
-    }
     blocks
 }
 
@@ -204,14 +200,14 @@ fn copy_iteration(editor: &mut Editor<'_>, blocks: &[BlockId], copies: &mut Copi
     let mut pairs = Vec::new();
     for &block in blocks {
         let new_block = editor.body.new_block();
-        copies.blocks[block] = Some(new_block);
+        copies.blocks.insert(block, new_block);
         for inst in editor.body.insts(block).to_vec() {
             let old = editor.body[inst];
             if old.op != Op::Phi || block != blocks[0] {
                 editor.location = editor.body.location(inst);
                 let copy = editor.create(old.op, old.ty, old.flags, &editor.operands(inst));
                 editor.body.insts_mut(new_block).push(copy);
-                copies.insts[inst] = Some(copy.into());
+                copies.insts.insert(inst, copy.into());
                 pairs.push((inst, copy));
             }
         }

@@ -119,8 +119,17 @@ impl Generator<'_> {
         if size <= 4 && self.dice.one_in(if self.only_words { 3 } else { 12 }) {
             let (number, step) = (self.number(), self.dice.below(5));
             let masked = self.define(format!("and i32 {number}, 3"));
-            let index = self.define(format!("add nsw i32 {masked}, {step}"));
-            return self.define(format!("getelementptr inbounds i32, ptr {object}, i32 {index}"));
+            // The sum is 0 to 7, and one of its parts may be negative or wrap.
+            let (bias, flag) =
+                self.dice.pick(&[(0, "nsw"), (0, "nuw"), (-9, "nsw"), (-9, ""), (i32::MAX - 1, "")]);
+            let biased = self.define(format!("add i32 {masked}, {bias}"));
+            let barrier = self.define(format!("freeze i32 {biased}"));
+            let sum = self.define(format!("add {flag} i32 {barrier}, {}", step as i32 - bias));
+            let index = match self.dice.pick(&["", "sext", "zext"]) {
+                "" => format!("i32 {sum}"),
+                extension => format!("i64 {}", self.define(format!("{extension} i32 {sum} to i64"))),
+            };
+            return self.define(format!("getelementptr inbounds i32, ptr {object}, {index}"));
         }
         let step = if self.dice.one_in(6) && !self.only_words { 1 } else { size.min(4) };
         let offset = self.dice.below((BYTES - size) / step + 1) * step;

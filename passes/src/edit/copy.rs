@@ -1,24 +1,24 @@
 //! The correspondence between instructions and their copies.
 
 use bcforge_ir::{BlockId, DebugRecord, InstId, Md, MdOperand, Value, ValueKind};
-use cranelift_entity::SecondaryMap;
+use hashbrown::HashMap;
 
 /// What each instruction, block and argument has become. Whatever is not listed stays itself.
 #[derive(Default)]
 pub(crate) struct Copies {
-    pub insts: SecondaryMap<InstId, Option<Value>>,
-    pub blocks: SecondaryMap<BlockId, Option<BlockId>>,
+    pub insts: HashMap<InstId, Value>,
+    pub blocks: HashMap<BlockId, BlockId>,
     pub args: Vec<Value>,
 }
 
 impl Copies {
     pub fn block(&self, block: BlockId) -> BlockId {
-        self.blocks[block].unwrap_or(block)
+        self.blocks.get(&block).copied().unwrap_or(block)
     }
 
     pub fn value(&self, value: Value) -> Value {
         match value.kind() {
-            ValueKind::Inst(inst) => self.insts[inst].unwrap_or(value),
+            ValueKind::Inst(inst) => self.insts.get(&inst).copied().unwrap_or(value),
             ValueKind::Block(block) => self.block(block).into(),
             ValueKind::Arg(number) => self.args.get(number as usize).copied().unwrap_or(value),
             _ => value,

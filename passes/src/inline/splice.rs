@@ -23,9 +23,9 @@ pub(super) fn splice(
     editor.location = editor.body.location(call);
     let args = (0..source.params().len()).map(|index| argument(editor, call, index, allocas)).collect();
     let mut copies = Copies { args, ..Copies::default() };
-    copies.blocks[source.layout[0]] = Some(*current);
+    copies.blocks.insert(source.layout[0], *current);
     for &block in &source.layout[1..] {
-        copies.blocks[block] = Some(editor.body.append_block());
+        copies.blocks.insert(block, editor.body.append_block());
     }
     copy_instructions(editor, &source, &mut copies);
     let after = (source.layout.len() > 1
@@ -108,7 +108,7 @@ fn copy_instructions(editor: &mut Editor<'_>, source: &Body, copies: &mut Copies
             call.tail = TailKind::None;
         }
         let copy = editor.create(op, source[inst].ty, source[inst].flags, source.operands(inst));
-        copies.insts[inst] = Some(copy.into());
+        copies.insts.insert(inst, copy.into());
         pairs.push((inst, copy));
     }
     let (body, metadata) = (&mut editor.body, &mut editor.module.ctx.metadata);

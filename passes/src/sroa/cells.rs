@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::accesses::{Alloca, Kind};
 use crate::edit::Editor;
-use crate::limits::{MAX_CELLS, MAX_ROUNDS};
+use crate::limits::{MAX_CELLS, MAX_ROUNDS, MAX_SPLIT_BYTES};
 
 /// The bytes of the widest integer that a copy of untyped memory is cut into.
 const WORD_BYTES: u64 = 4;
@@ -83,6 +83,8 @@ pub(super) fn partition(editor: &mut Editor<'_>, alloca: &Alloca) -> Option<Vec<
     for &(offset, kind) in &alloca.accesses {
         let start = u64::try_from(offset).ok()?;
         match kind {
+            Kind::Typed(ty) if editor.store_size(ty) > MAX_SPLIT_BYTES => return None,
+            Kind::Bytes(size) if size > MAX_SPLIT_BYTES => return None,
             Kind::Typed(ty) if seen.insert((start, ty)) => {
                 typed.extend(leaves(editor, ty, start)?.into_iter().map(|leaf| leaf.cell))
             }

@@ -106,3 +106,20 @@ define float @flushes(float %x) "denormal-fp-math-f32"="preserve-sign,preserve-s
   %c = fadd float %a, %b
   ret float %c
 }
+
+; 1 times getelementptr float, ptr addrspace(1) %p, i32 %i
+; has i64 -4
+; has i64 64
+; has i32 %may.wrap
+define void @neighbours(ptr addrspace(1) %p, i32 %i) {
+  %before = add nsw i32 %i, -1
+  %after = add nsw i32 %i, 16
+  %may.wrap = add i32 %i, 2
+  %a = getelementptr inbounds float, ptr addrspace(1) %p, i32 %before
+  %b = getelementptr inbounds float, ptr addrspace(1) %p, i32 %after
+  %c = getelementptr inbounds float, ptr addrspace(1) %p, i32 %may.wrap
+  store float 1.0, ptr addrspace(1) %a
+  store float 2.0, ptr addrspace(1) %b
+  store float 3.0, ptr addrspace(1) %c
+  ret void
+}
