@@ -30,9 +30,9 @@ pub const INLINE_BONUS: usize = 4;
 pub const INLINE_GROWTH: usize = 2_000;
 /// The bytes of allocas that inlining by size may move into one caller.
 pub const INLINE_STACK_BYTES: u64 = 1024;
-/// The instructions that all inlining may add to a module, besides [`COPY_FACTOR`] times its size.
+/// The instructions that inlining may add to a module where it is asked for, besides [`COPY_FACTOR`].
 pub const MAX_COPIED: usize = 2_000_000;
-/// See [`MAX_COPIED`].
+/// How many times its own size inlining may add to a module.
 pub const COPY_FACTOR: usize = 8;
 
 /// The most iterations of a loop that is unrolled.

@@ -106,7 +106,7 @@ fn lower_function(editor: &mut Editor<'_>, pipeline: &Pipeline) {
 fn optimize_function(editor: &mut Editor<'_>, inliner: &mut Inliner, level: Level) {
     inliner.run(editor);
     sroa::run(editor);
-    simplify(editor);
+    let mut may_free_allocas = simplify(editor);
     if level >= Level::O2 {
         let size = if level == Level::O2 { UNROLL_SIZE } else { EAGER_UNROLL_SIZE };
         // Each round takes one level of a nest of loops.
@@ -115,10 +115,11 @@ fn optimize_function(editor: &mut Editor<'_>, inliner: &mut Inliner, level: Leve
                 break;
             }
             simplify(editor);
+            may_free_allocas = true;
         }
     }
     address_spaces::run(editor);
-    if sroa::run(editor) | sroa::run_on_arrays(editor) {
+    if (may_free_allocas && sroa::run(editor)) | sroa::run_on_arrays(editor) {
         simplify(editor);
     }
     split_offsets::run(editor);
@@ -131,12 +132,15 @@ fn optimize_function(editor: &mut Editor<'_>, inliner: &mut Inliner, level: Leve
     dce::run(editor);
 }
 
-/// Folds instructions and branches in turn, since each finds work for the other.
-fn simplify(editor: &mut Editor<'_>) {
+/// Folds instructions and branches in turn, since each finds work for the other. Says whether any were.
+fn simplify(editor: &mut Editor<'_>) -> bool {
+    let mut changed = false;
     for _ in 0..MAX_ROUNDS {
-        fold::run(editor, Mode::Combine);
+        changed |= fold::run(editor, Mode::Combine);
         if !simplify_cfg::run(editor) {
             break;
         }
+        changed = true;
     }
+    changed
 }

@@ -117,8 +117,7 @@ fn allowed_size(editor: &Editor<'_>, shape: &Shape<'_>, usual: usize) -> usize {
             && editor.is_alloca(editor.object_of(inst.into()))
             && editor.constant_step(inst.into()).is_none()
     };
-    let attributes = editor.attributes();
-    if attributes.has(AttrKind::OptimizeForSize) || attributes.has(AttrKind::MinSize) {
+    if editor.prefers_small_code() {
         0
     } else if shape.blocks.iter().flat_map(|&block| editor.body.insts(block)).any(indexes_alloca) {
         WANTED_UNROLL_SIZE

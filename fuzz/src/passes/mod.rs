@@ -19,20 +19,24 @@ const MAX_PASSES: usize = 6;
 /// What can be seen of each of some runs of a module.
 type Observer<'a> = &'a dyn Fn(&Module) -> Vec<Result<Vec<Datum>, Stop>>;
 
-/// Generates a module and runs some passes on it, one after another. Returns whether any run of the module
-/// had a meaning to compare.
-pub fn check(data: &[u8]) -> bool {
+/// Generates a module and runs some passes on it, one after another. Gives the names of those that were put
+/// to the test: they changed the module, and some run of it had a meaning to compare.
+pub fn check(data: &[u8]) -> Vec<&'static str> {
     let (head, rest) = data.split_at(CHOICE_BYTES.min(data.len()));
     let mut dice = Dice::new(head);
-    let kind = dice.below(8);
+    let kind = dice.below(10);
     let mut passes: Vec<Pass> = (0..MAX_PASSES).map(|_| dice.pick(Pass::ALL)).collect();
     match kind {
         0..4 => {
             passes[0] = Pass::named(dice.pick(&["instcombine", "instsimplify"])).expect("these are passes");
             check_passes(&expressions::generate(rest), &passes[..2], &expressions::observe)
         }
-        4 | 5 => check_passes(&programs::generate(rest), &passes, &programs::observe),
-        6 => {
+        4..8 => {
+            // Most passes find little to do until the variables are out of memory.
+            passes[1] = if kind == 4 { passes[1] } else { Pass::named("sroa").expect("this is a pass") };
+            check_passes(&programs::generate(rest), &passes, &programs::observe)
+        }
+        8 => {
             let kernel = Kernel::generate(rest, &Profile::AMDGCN);
             check_passes(&kernel.text, &passes, &|module| {
                 vec![kernel.interpret(module).map(|bytes| as_data(&bytes))]
@@ -53,22 +57,22 @@ fn machine(module: &Module) -> Result<Machine<'_>, Stop> {
     Machine::new(module, options)
 }
 
-fn check_passes(text: &str, passes: &[Pass], observe: Observer<'_>) -> bool {
+fn check_passes(text: &str, passes: &[Pass], observe: Observer<'_>) -> Vec<&'static str> {
     let mut module = parsed(text);
     if let Some(fault) = bcforge::verifier::verify(&module).faults().first() {
         panic!("the generated module should be valid: {fault:?}\n{text}");
     }
     let mut expected = observe(&module);
-    let is_judged = expected.iter().any(Result::is_ok);
+    let (mut before, mut tested) = (print(&module), Vec::new());
     for &pass in passes {
-        let before = module.clone();
         run(&mut module, &[pass]);
-        let fail = |fault: String| -> ! {
-            let (before, after) = (print(&before), print(&module));
-            panic!("after {}: {fault}\n{before}\n{after}", pass.name())
-        };
+        let after = print(&module);
+        let fail = |fault: String| -> ! { panic!("after {}: {fault}\n{before}\n{after}", pass.name()) };
         if let Some(fault) = bcforge::verifier::verify(&module).faults().first() {
             fail(format!("{fault:?}"));
+        }
+        if after == before {
+            continue;
         }
         let got = observe(&module);
         for (number, (expected, got)) in expected.iter().zip(&got).enumerate() {
@@ -76,9 +80,10 @@ fn check_passes(text: &str, passes: &[Pass], observe: Observer<'_>) -> bool {
                 fail(format!("in run {number}, {fault}"));
             }
         }
-        expected = got;
+        tested.extend(expected.iter().any(Result::is_ok).then_some(pass.name()));
+        (expected, before) = (got, after);
     }
-    is_judged
+    tested
 }
 
 fn difference(expected: &Result<Vec<Datum>, Stop>, got: &Result<Vec<Datum>, Stop>) -> Option<String> {

@@ -47,8 +47,8 @@ pub(super) fn generate(data: &[u8]) -> String {
     let mut generator = Generator { dice, text, last_name: 0, numbers, objects, callees, only_words };
     for number in 0..generator.dice.below(3) {
         let passing = generator.dice.pick(&["", "byval([32 x i8])"]);
-        let linkage = generator.dice.pick(&["internal", ""]);
-        generator.function(&format!("{linkage} i32 @f{number}(ptr {passing} %p, i32 %x)"), "");
+        let (linkage, hint) = (generator.dice.maybe("internal"), generator.dice.maybe("alwaysinline"));
+        generator.function(&format!("{linkage} i32 @f{number}(ptr {passing} %p, i32 %x) {hint}"), "");
         generator.callees.push(passing);
     }
     generator
@@ -91,6 +91,7 @@ impl Generator<'_> {
 
     fn function(&mut self, signature: &str, prologue: &str) {
         self.line(format!("define {signature} {{\n{prologue}"));
+        self.line("%scalar = alloca i32, addrspace(5)\nstore i32 %x, ptr addrspace(5) %scalar");
         (self.numbers, self.objects) = (vec!["%x".to_owned()], vec!["%p".to_owned()]);
         for _ in 0..1 + self.dice.below(3) {
             let ty = self.dice.pick(&OBJECT_TYPES);
@@ -175,6 +176,11 @@ impl Generator<'_> {
             let (one, other) = (self.dice.pick(&self.objects), self.dice.pick(&self.objects));
             let chosen = self.define(format!("select i1 {test}, ptr {one}, ptr {other}"));
             return self.objects.push(chosen);
+        }
+        if self.dice.one_in(3) {
+            let old = self.define("load i32, ptr addrspace(5) %scalar".to_owned());
+            self.line(format!("store i32 {a}, ptr addrspace(5) %scalar"));
+            return self.numbers.push(old);
         }
         let op = self.dice.pick(&["add", "sub", "xor", "mul", "and", "add", "add nsw"]);
         let result = self.define(format!("{op} i32 {a}, {b}"));

@@ -181,6 +181,10 @@ impl Editor<'_> {
         self.ctx().attributes.of_function(self.attribute_list())
     }
 
+    pub fn prefers_small_code(&self) -> bool {
+        self.attributes().has(AttrKind::OptimizeForSize) || self.attributes().has(AttrKind::MinSize)
+    }
+
     /// The function that a call names, if the call has that function's type.
     pub fn callee(&self, inst: InstId) -> Option<GlobalId> {
         let call = self.body[inst].op.as_call()?;

@@ -31,8 +31,10 @@ pub(crate) struct Inliner {
     references: SecondaryMap<GlobalId, usize>,
     /// What is known of each function that is final and can be inlined.
     summaries: SecondaryMap<GlobalId, Option<Summary>>,
-    /// The instructions that may still be copied.
+    /// The instructions that may still be copied in all, and by choice. Inlining a chain of calls copies its
+    /// end once for each link.
     budget: usize,
+    optional_budget: usize,
 }
 
 /// What inlining by size may still add to one caller.
@@ -51,12 +53,8 @@ impl Inliner {
                 calls.flat_map(|call| body.operands(call)).filter_map(|&operand| module.as_global(operand));
             named.for_each(|id| references[id] += 1);
         }
-        Inliner {
-            policy,
-            references,
-            summaries: SecondaryMap::new(),
-            budget: MAX_COPIED + COPY_FACTOR * size,
-        }
+        let (budget, optional_budget) = (MAX_COPIED + COPY_FACTOR * size, INLINE_GROWTH + COPY_FACTOR * size);
+        Inliner { policy, references, summaries: SecondaryMap::new(), budget, optional_budget }
     }
 
     /// Makes a function available to its callers. It must not change afterwards.
@@ -117,12 +115,13 @@ impl Inliner {
             Policy::Marked => return None,
             Policy::Small(_) if editor.attributes().has(AttrKind::OptimizeNone) => return None,
             Policy::Small(usual) => {
+                let optional_budget = self.optional_budget.checked_sub(summary.size)?;
                 let stack_bytes = room.stack_bytes.checked_sub(summary.stack_bytes)?;
                 if self.references[callee] > 1 || !editor.module.globals[callee].linkage.is_local() {
                     let insts = room.insts.checked_sub(summary.size);
-                    room.insts = insts.filter(|_| summary.size <= usual * bonus(editor, inst))?;
+                    room.insts = insts.filter(|_| summary.size <= usual * weight(editor, inst))?;
                 }
-                room.stack_bytes = stack_bytes;
+                (room.stack_bytes, self.optional_budget) = (stack_bytes, optional_budget);
             }
         }
         self.budget = self.budget.checked_sub(summary.size)?;
@@ -130,7 +129,12 @@ impl Inliner {
     }
 }
 
-fn bonus(editor: &Editor<'_>, call: InstId) -> usize {
+/// The factor on the size of a callee that is worth inlining at this call.
+fn weight(editor: &Editor<'_>, call: InstId) -> usize {
+    let is_rare = [AttrKind::Cold, AttrKind::NoReturn].iter().any(|&kind| editor.call_has(call, kind));
+    if is_rare || editor.prefers_small_code() {
+        return 0;
+    }
     let passes_alloca =
         editor.body.operands(call).iter().any(|&operand| editor.is_alloca(editor.object_of(operand)));
     if passes_alloca || editor.call_has(call, AttrKind::InlineHint) { INLINE_BONUS } else { 1 }

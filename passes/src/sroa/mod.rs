@@ -14,6 +14,7 @@ use bcforge_ir::Op;
 pub(crate) use self::accesses::fixed_size;
 
 use crate::edit::Editor;
+use crate::limits::MAX_ROUNDS;
 
 fn has_allocas(editor: &Editor<'_>) -> bool {
     let body = &editor.body;
@@ -23,10 +24,11 @@ fn has_allocas(editor: &Editor<'_>) -> bool {
 pub(crate) fn run(editor: &mut Editor<'_>) -> bool {
     let mut changed = promote::run(editor);
     // Promoting a variable that held the address of another frees that one too.
-    for _ in 0..crate::limits::MAX_ROUNDS {
-        if !has_allocas(editor) || !(split::run(editor) | promote::run(editor)) {
+    for _ in 0..MAX_ROUNDS {
+        if !has_allocas(editor) || !split::run(editor) {
             break;
         }
+        promote::run(editor);
         changed = true;
     }
     changed

@@ -35,10 +35,13 @@ pub(crate) fn run(editor: &mut Editor<'_>) -> bool {
     if !super::has_allocas(editor) {
         return false;
     }
-    let cfg = editor.prune();
-    let mut promotion = Promotion::new(editor);
+    let (mut promotion, blocks) = (Promotion::new(editor), editor.body.layout.len());
     if promotion.variables.iter().all(|variable| variable.stays) {
         return false;
+    }
+    let cfg = editor.prune();
+    if editor.body.layout.len() < blocks {
+        promotion = Promotion::new(editor);
     }
     let dominators = Dominators::new(&cfg);
     promotion.place_phis(editor, &cfg, &dominators);
