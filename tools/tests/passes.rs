@@ -69,7 +69,10 @@ mod kernels {
             %from = getelementptr float, ptr %in, i32 %item
             %to = getelementptr float, ptr %out, i32 %item
             %x = load float, ptr %from
-            %y = call float @__ocml_sin_f32(float %x)
+            %kept = alloca float
+            store float %x, ptr %kept
+            %again = load float, ptr %kept
+            %y = call float @__ocml_sin_f32(float %again)
             store float %y, ptr %to
             ret void
         }";
@@ -167,7 +170,8 @@ mod kernels {
     #[test]
     fn a_library_is_linked_and_configured_for_the_chip() {
         let library = file(
-            b"@__oclc_ISA_version = external addrspace(4) constant i32
+            b"target triple = \"amdgcn-amd-amdhsa\"
+            @__oclc_ISA_version = external addrspace(4) constant i32
             define fp128 @unused(fp128 %x) { %y = fadd fp128 %x, %x\n ret fp128 %y }
             define float @__ocml_sin_f32(float %x) {
                 %version = load i32, ptr addrspace(4) @__oclc_ISA_version

@@ -101,6 +101,8 @@ fn link_libraries(module: &mut Module, source: &Source<'_>, matches: &ArgMatches
     module.warnings.clear();
     let added = cli::link_libraries(module, paths)?;
     link::internalize(module, &added);
+    // A module without a triple has that of the libraries now.
+    amdgpu::repair(module);
     module.warnings.iter().for_each(|warning| cli::warn(source.name(), warning));
     cli::check_result(module, "the linked module")
 }
