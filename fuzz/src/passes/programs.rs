@@ -1,4 +1,6 @@
 //! Programs as a front end writes them: variables in allocas, counted loops, copies and small functions.
+//!
+//! Nothing here is `undef` or frozen: a pass may choose such a value otherwise than the interpreter does.
 
 use bcforge::ir::Module;
 use bcforge_passes::interpret::{Datum, Stop};
@@ -124,8 +126,7 @@ impl Generator<'_> {
             let (bias, flag) =
                 self.dice.pick(&[(0, "nsw"), (0, "nuw"), (-9, "nsw"), (-9, ""), (i32::MAX - 1, "")]);
             let biased = self.define(format!("add i32 {masked}, {bias}"));
-            let barrier = self.define(format!("freeze i32 {biased}"));
-            let sum = self.define(format!("add {flag} i32 {barrier}, {}", step as i32 - bias));
+            let sum = self.define(format!("add {flag} i32 {biased}, {}", step as i32 - bias));
             let index = match self.dice.pick(&["", "sext", "zext"]) {
                 "" => format!("i32 {sum}"),
                 extension => format!("i64 {}", self.define(format!("{extension} i32 {sum} to i64"))),
