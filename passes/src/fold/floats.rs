@@ -69,12 +69,16 @@ fn from_integer<F: Float>(value: u128, signed_bits: Option<u32>) -> Option<u128>
     rounded(signed_bits.map_or_else(|| F::from_u128(value), |bits| F::from_i128(int::signed(bits, value))))
 }
 
+/// `None` if the number is out of range. The library cannot convert to a signed `i1`, so it gets the full width.
 fn to_integer(number: Double, bits: u32, is_signed: bool) -> Option<u128> {
-    let result = match is_signed {
-        true => number.to_i128_r(bits as usize, Round::TowardZero, &mut false).map(|value| value as u128),
-        false => number.to_u128_r(bits as usize, Round::TowardZero, &mut false),
+    let width = int::MAX_BITS as usize;
+    let (result, extension) = match is_signed {
+        true => (number.to_i128_r(width, Round::TowardZero, &mut false).map(|it| it as u128), CastOp::SExt),
+        false => (number.to_u128_r(width, Round::TowardZero, &mut false), CastOp::ZExt),
     };
-    (!result.status.contains(Status::INVALID_OP)).then_some(result.value)
+    let narrow = result.value & int::mask(bits);
+    let fits = int::cast(extension, bits, int::MAX_BITS, narrow) == Some(result.value);
+    (fits && !result.status.contains(Status::INVALID_OP)).then_some(narrow)
 }
 
 impl Folder<'_, '_> {
