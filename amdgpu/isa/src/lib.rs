@@ -22,6 +22,7 @@ mod constant;
 mod decode;
 mod encode;
 mod error;
+pub mod evergreen;
 pub mod format;
 pub mod imm;
 mod inst;

@@ -23,6 +23,8 @@ pub use self::object::{
     SymbolKind, Visibility,
 };
 
+pub(crate) use self::relocatable::{reserve_tables, section_header};
+
 /// Why a code object could not be read or written.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(String);

@@ -215,7 +215,7 @@ impl Object {
 
 impl Symbol {
     /// The ELF entry, less its name. `place` gives a section's index and address.
-    pub(super) fn to_elf(&self, place: impl Fn(SectionKind) -> (SectionIndex, u64)) -> Sym {
+    pub(crate) fn to_elf(&self, place: impl Fn(SectionKind) -> (SectionIndex, u64)) -> Sym {
         let binding = match self.binding {
             Binding::Local => elf::STB_LOCAL,
             Binding::Global => elf::STB_GLOBAL,

@@ -9,7 +9,7 @@ use super::{Binding, Error, Object, SectionKind};
 const RELOCATION_SECTIONS: [&str; 4] = [".rela.rodata", ".rela.text", ".rela.data", ".rela.bss"];
 
 /// A section header with no address and no links.
-pub(super) fn section_header(name: StringId, kind: u32, flags: u32, at: usize, size: u64) -> SectionHeader {
+pub(crate) fn section_header(name: StringId, kind: u32, flags: u32, at: usize, size: u64) -> SectionHeader {
     SectionHeader {
         name: Some(name),
         sh_type: kind,
@@ -25,7 +25,7 @@ pub(super) fn section_header(name: StringId, kind: u32, flags: u32, at: usize, s
 }
 
 /// Reserves what ends a file: symbols, strings and section headers. Returns the symbol table's index.
-pub(super) fn reserve_tables(writer: &mut Writer<'_>) -> SectionIndex {
+pub(crate) fn reserve_tables(writer: &mut Writer<'_>) -> SectionIndex {
     let symtab = writer.reserve_symtab_section_index();
     writer.reserve_strtab_section_index();
     writer.reserve_shstrtab_section_index();
