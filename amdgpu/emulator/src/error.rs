@@ -29,6 +29,8 @@ pub enum FaultKind {
     InvalidInstruction,
     /// A valid instruction that the emulator does not model.
     Unsupported,
+    /// An Evergreen group or clause asks for more units, ports or constants than there are.
+    Packing,
 }
 
 /// What went wrong, and where.
@@ -93,6 +95,7 @@ impl fmt::Display for FaultKind {
             FaultKind::Trap => "trap",
             FaultKind::InvalidInstruction => "invalid instruction",
             FaultKind::Unsupported => "unsupported",
+            FaultKind::Packing => "bad packing",
         })
     }
 }

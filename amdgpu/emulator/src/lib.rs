@@ -20,6 +20,7 @@
 mod alu;
 mod checks;
 mod error;
+mod evergreen;
 mod exec;
 mod group;
 mod launch;
@@ -31,6 +32,7 @@ mod wave;
 
 pub use alu::{BFLOAT, HALF, Minifloat};
 pub use error::{Error, Fault, FaultKind};
+pub use evergreen::EvergreenObject;
 pub use launch::{Arg, CodeObject, Grid};
 pub use options::{Checks, Counts, Options};
 pub use shader::{Export, Finished, Shader};

@@ -48,11 +48,11 @@ impl Grid {
         Grid { global, local, offset: [0; 3], dynamic_lds: 0 }
     }
 
-    fn groups(&self) -> [u32; 3] {
+    pub(crate) fn groups(&self) -> [u32; 3] {
         std::array::from_fn(|axis| self.global[axis].div_ceil(self.local[axis]))
     }
 
-    fn dimensions(&self) -> u16 {
+    pub(crate) fn dimensions(&self) -> u16 {
         (1..3)
             .rfind(|&axis| self.global[axis] > 1 || self.offset[axis] != 0)
             .map_or(1, |axis| axis as u16 + 1)
@@ -109,16 +109,8 @@ impl CodeObject {
 
     /// The kernel of this name; without a name, the only kernel.
     pub fn kernel(&self, name: Option<&str>) -> Result<&KernelMetadata, Error> {
-        let names = || {
-            self.kernels().iter().map(|kernel| format!("{:?}", kernel.name)).collect::<Vec<_>>().join(", ")
-        };
-        match (name, self.kernels()) {
-            (_, []) => Err(Error::launch("the code object has no kernels")),
-            (None, [only]) => Ok(only),
-            (None, _) => Err(Error::launch(format!("name one of the kernels: {}", names()))),
-            (Some(name), all) => (all.iter().find(|kernel| kernel.name == name))
-                .ok_or_else(|| Error::launch(format!("there is no kernel {name:?}, only {}", names()))),
-        }
+        let names: Vec<&str> = self.kernels().iter().map(|kernel| kernel.name.as_str()).collect();
+        Ok(&self.kernels()[choose_kernel(&names, name)?])
     }
 
     /// The target with the wave size that a descriptor asks for.
@@ -178,6 +170,18 @@ impl CodeObject {
             .zip(memory.buffers)
             .for_each(|(bytes, address)| *bytes = environment.global.contents(address));
         Ok(counts)
+    }
+}
+
+/// The position of the kernel that is `wanted`, or else of the only one.
+pub(crate) fn choose_kernel(names: &[impl AsRef<str>], wanted: Option<&str>) -> Result<usize, Error> {
+    let all = || names.iter().map(|name| format!("{:?}", name.as_ref())).collect::<Vec<_>>().join(", ");
+    match (wanted, names.len()) {
+        (_, 0) => Err(Error::launch("the code object has no kernels")),
+        (None, 1) => Ok(0),
+        (None, _) => Err(Error::launch(format!("name one of the kernels: {}", all()))),
+        (Some(wanted), _) => (names.iter().position(|name| name.as_ref() == wanted))
+            .ok_or_else(|| Error::launch(format!("there is no kernel {wanted:?}, only {}", all()))),
     }
 }
 

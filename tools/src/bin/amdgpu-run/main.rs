@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use std::str::FromStr;
 
 use bcforge::cli::{self, Failure, Input, Output};
-use bcforge_emulator::{Arg as KernelArg, CodeObject, Counts, Grid, Options};
+use bcforge_emulator::{Arg as KernelArg, CodeObject, Counts, Error, EvergreenObject, Grid, Options};
 use clap::{Arg, ArgAction, ArgMatches, value_parser};
 
 use argument::Argument;
@@ -27,7 +27,8 @@ fn main() -> ExitCode {
     };
     let command = cli::command("amdgpu-run", "Runs an AMDGPU kernel on the CPU, more strictly than hardware")
         .args([
-            cli::input_arg().help("An HSA code object, linked or relocatable; - is standard input"),
+            cli::input_arg()
+                .help("An HSA code object, linked or relocatable, or an R600 object; - is standard input"),
             option("kernel", "NAME", "The kernel to run, if there are several"),
             option("global", "X,Y,Z", "The size of the grid in work-items [default: one work-group]")
                 .value_parser(triple::<u32>),
@@ -93,17 +94,57 @@ fn options(matches: &ArgMatches) -> Options<'static> {
     options
 }
 
+enum Code {
+    Hsa(Box<CodeObject>),
+    Evergreen(EvergreenObject),
+}
+
+impl Code {
+    fn load(file: &[u8]) -> Result<Code, Error> {
+        match EvergreenObject::is_in(file) {
+            true => EvergreenObject::load(file).map(Code::Evergreen),
+            false => CodeObject::load(file).map(|code| Code::Hsa(Box::new(code))),
+        }
+    }
+
+    fn disassemble(&self, out: &mut dyn Write) -> io::Result<()> {
+        match self {
+            Code::Hsa(code) => code.disassemble(out),
+            Code::Evergreen(code) => code.disassemble(out),
+        }
+    }
+
+    /// Whether each argument is a global pointer. An Evergreen object does not say.
+    fn pointer_arguments(&self, kernel: Option<&str>) -> Result<Vec<bool>, Error> {
+        let Code::Hsa(code) = self else { return Ok(Vec::new()) };
+        Ok(code.kernel(kernel)?.args.iter().map(|arg| arg.value_kind == "global_buffer").collect())
+    }
+
+    fn run(
+        &self,
+        kernel: Option<&str>,
+        grid: &Grid,
+        args: &mut [KernelArg],
+        options: &Options,
+    ) -> Result<Counts, Error> {
+        match self {
+            Code::Hsa(code) => code.run(&code.kernel(kernel)?.name, grid, args, options),
+            Code::Evergreen(code) => code.run(kernel, grid, args, options),
+        }
+    }
+}
+
 fn run(matches: &ArgMatches) -> cli::Result {
     let input = Input::from_args(matches)?;
     let refusal = |error| Failure::about(input.name(), error);
-    let code = CodeObject::load(&input.bytes).map_err(refusal)?;
+    let code = Code::load(&input.bytes).map_err(refusal)?;
     if matches.get_flag("disassemble") {
         return Output::Stdout.write_with(|out| code.disassemble(out));
     }
-    let kernel = code.kernel(matches.get_one::<String>("kernel").map(String::as_str)).map_err(refusal)?;
+    let kernel = matches.get_one::<String>("kernel").map(String::as_str);
+    let pointers = code.pointer_arguments(kernel).map_err(refusal)?;
     let given: Vec<&Argument> = matches.get_many("arg").into_iter().flatten().collect();
-    let takes_pointer =
-        |index: usize| kernel.args.get(index).is_some_and(|arg| arg.value_kind == "global_buffer");
+    let takes_pointer = |index: usize| pointers.get(index) == Some(&true);
     let mut args = given
         .iter()
         .enumerate()
@@ -112,7 +153,7 @@ fn run(matches: &ArgMatches) -> cli::Result {
     let pads = |arg: &&Argument| matches!(arg, Argument::File(_)) && !matches.get_flag("exact-bounds");
     let lengths: Vec<_> =
         given.iter().zip(&mut args).map(|(given, arg)| pads(given).then(|| pad(arg)).flatten()).collect();
-    let counts = code.run(&kernel.name, &grid(matches), &mut args, &options(matches)).map_err(refusal)?;
+    let counts = code.run(kernel, &grid(matches), &mut args, &options(matches)).map_err(refusal)?;
 
     for (index, (arg, length)) in args.iter_mut().zip(lengths).enumerate() {
         if length.is_some_and(|length| was_overrun(arg, length)) {
