@@ -168,3 +168,8 @@ pub fn downgrade(data: &[u8]) {
         assert_eq!(again.definitions().count(), module.definitions().count(), "for {version}");
     }
 }
+
+/// See [`kernel::check_evergreen`].
+pub fn compile_evergreen_kernel(data: &[u8]) {
+    kernel::check_evergreen(data);
+}

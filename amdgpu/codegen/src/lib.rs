@@ -27,6 +27,7 @@ mod mir;
 mod module;
 mod options;
 mod pipeline;
+mod r600;
 mod regalloc;
 mod select;
 mod subtarget;
@@ -49,6 +50,9 @@ pub fn compile(module: &Module, options: &Options) -> Result<Vec<u8>, Error> {
 /// As [`compile`], without making a copy. The module is left as it was compiled, with any repairs listed in
 /// [`Module::notes`].
 pub fn compile_in_place(module: &mut Module, options: &Options) -> Result<Vec<u8>, Error> {
+    if let Some(chip) = r600::chosen_chip(module, options)? {
+        return r600::compile(module, options, chip);
+    }
     let options = &module::prepare(module, options)?;
     let module = &*module;
     let program = module::Program::new(module, options)?;

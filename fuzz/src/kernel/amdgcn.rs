@@ -20,6 +20,7 @@ impl Profile {
         flat_pointers: true,
         indirect_calls: true,
         any_atomics: true,
+        global_atomic_results: true,
     };
 }
 

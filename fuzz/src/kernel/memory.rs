@@ -89,7 +89,8 @@ impl Generator<'_> {
             return;
         }
         let ty = if self.profile.any_atomics { self.dice.pick(&STORED[..5]) } else { WORD };
-        let (value, address) = (self.value(ty), self.address(&WRITABLE[..2], 8));
+        let regions = &WRITABLE[usize::from(!self.profile.global_atomic_results)..2];
+        let (value, address) = (self.value(ty), self.address(regions, 8));
         let scope = self.dice.pick(&["", "syncscope(\"agent\") ", "syncscope(\"workgroup\") "]);
         let ordering = self.dice.pick(&["monotonic", "acq_rel", "seq_cst"]);
         let op = self.dice.pick(RmwOp::ALL);

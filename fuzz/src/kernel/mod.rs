@@ -3,6 +3,7 @@
 
 mod amdgcn;
 mod arithmetic;
+mod evergreen;
 mod functions;
 mod graph;
 mod memory;
@@ -14,6 +15,7 @@ use bcforge_emulator::{Arg, Grid};
 use bcforge_passes::interpret::{Byte, Datum, Machine, Options, Stop};
 
 pub use self::amdgcn::check;
+pub use self::evergreen::check_evergreen;
 use self::functions::Callees;
 use self::memory::{OUTPUT_PER_ITEM, REGION};
 use self::operands::Value;
@@ -41,6 +43,8 @@ pub struct Profile {
     pub indirect_calls: bool,
     /// Atomic operations can be on other types than `i32`.
     pub any_atomics: bool,
+    /// An atomic operation on global memory can give the old value.
+    pub global_atomic_results: bool,
 }
 
 /// A module with the kernel `@main(ptr %in, ptr %out, i32, i64)`, and a launch of it.

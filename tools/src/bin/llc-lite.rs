@@ -33,7 +33,7 @@ fn main() -> ExitCode {
                 "The chip or target ID, such as gfx1100 [default: the functions' target-cpu]",
             ),
             option("mtriple", "TRIPLE", "Replaces the module's triple"),
-            option("march", "ARCH", "The architecture").value_parser(["amdgcn"]),
+            option("march", "ARCH", "The architecture").value_parser(["amdgcn", "r600"]),
             option("mattr", "FEATURES", "Such as +wavefrontsize64, +cumode or -xnack")
                 .allow_hyphen_values(true)
                 .action(ArgAction::Append),
@@ -66,7 +66,7 @@ fn run(matches: &ArgMatches) -> cli::Result {
     let chosen = FILE_TYPES.into_iter().find(|row| text("filetype").as_deref() == Some(row.0));
     let (_, file_type, extension) = chosen.unwrap_or(FILE_TYPES[0]);
     let mut options = Options::default();
-    options.triple = text("mtriple");
+    options.triple = text("mtriple").or_else(|| text("march").filter(|arch| arch == "r600"));
     options.cpu = text("mcpu");
     options.features =
         matches.get_many::<String>("mattr").unwrap_or_default().cloned().collect::<Vec<_>>().join(",");

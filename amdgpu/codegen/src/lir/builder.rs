@@ -16,6 +16,8 @@ pub(crate) struct Builder {
     pub target: Option<bcforge_isa::Target>,
     /// The first instruction that was asked for and that the chip lacks.
     pub missing: Option<bcforge_isa::Op>,
+    /// On Evergreen, each operation that it lacks is replaced as it is appended.
+    pub evergreen: Option<crate::r600::Expansion>,
     current: BlockId,
     constants: HashMap<(Def, bool), Value>,
     /// The pure instructions of the current block.
@@ -183,6 +185,10 @@ impl Builder {
 
     /// Appends an instruction. Each item of `results` says whether that result is a truth value.
     pub fn append(&mut self, op: Op, args: &[Value], results: impl IntoIterator<Item = bool>) -> Words {
+        let results: smallvec::SmallVec<[bool; 16]> = results.into_iter().collect();
+        if let Some(words) = self.expand(&op, args, &results) {
+            return words;
+        }
         let id = self.function.new_inst(op, args, results);
         self.function.blocks[self.current].insts.push(id);
         self.function.inst(id).results().collect()
@@ -194,6 +200,9 @@ impl Builder {
             self.require(op);
         }
         let args: Words = args.iter().map(|&arg| self.defined(arg)).collect();
+        if let Some(words) = self.expand(&op, &args, results) {
+            return words;
+        }
         let id = *self.available.entry((op, args)).or_insert_with_key(|(op, args)| {
             let id = self.function.new_inst(op.clone(), args, results.iter().copied());
             self.function.blocks[self.current].insts.push(id);

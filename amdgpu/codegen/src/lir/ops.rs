@@ -39,6 +39,7 @@ pub(crate) enum Op {
     Atomic(Access, [bcforge_isa::Op; 2]),
     Drain(Drain),
     Machine(Box<Template>),
+    Evergreen(crate::r600::Op),
 }
 
 impl Op {
@@ -48,6 +49,7 @@ impl Op {
             Op::Load(access) => access.is_volatile,
             Op::Store(_) | Op::Atomic(..) | Op::Drain(_) => true,
             Op::Machine(template) => template.has_effects,
+            Op::Evergreen(op) => op.has_effects(),
             _ => false,
         }
     }
@@ -146,11 +148,20 @@ pub(crate) struct Access {
     pub is_volatile: bool,
     /// Whole aligned dwords that no store of this wave can have changed, so the scalar cache may serve them.
     pub may_be_scalar: bool,
+    /// On Evergreen, what a global address is an offset into.
+    pub resource: crate::r600::Resource,
 }
 
 impl Access {
     pub fn plain(space: Space, bytes: u8) -> Access {
-        Access { space, bytes, cache: Cache::default(), is_volatile: false, may_be_scalar: false }
+        Access {
+            space,
+            bytes,
+            cache: Cache::default(),
+            is_volatile: false,
+            may_be_scalar: false,
+            resource: Default::default(),
+        }
     }
 }
 

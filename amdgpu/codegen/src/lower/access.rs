@@ -43,7 +43,8 @@ impl Pointer {
 impl Builder {
     /// `pointer` plus an unsigned `offset`, which is a multiple of `stride`.
     pub(super) fn advance(&mut self, pointer: &Pointer, offset: &[Value], stride: u64) -> Pointer {
-        let count = pointer.space().address_words();
+        // Evergreen's global addresses have one word.
+        let count = pointer.space().address_words().min(pointer.words.len());
         let offset = self.extend(offset, 32 * offset.len() as u32, false, count);
         let align = pointer.align.min(1 << stride.trailing_zeros().min(32));
         let mut words = self.add_words(&pointer.words[..count], &offset);

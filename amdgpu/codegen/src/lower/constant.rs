@@ -73,6 +73,9 @@ impl Lowerer<'_> {
     }
 
     fn address_of(&mut self, id: GlobalId) -> Result<Words> {
+        if self.program.chip.is_some() {
+            return self.evergreen_address(id);
+        }
         let global = &self.program.module.globals[id];
         let address_space = global.address_space(self.ctx);
         if let (ir::GlobalKind::Alias(aliasee), space::LOCAL) = (&global.kind, address_space) {

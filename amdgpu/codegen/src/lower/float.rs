@@ -371,7 +371,8 @@ impl Builder {
     pub(super) fn real_to_int_saturating(&mut self, x: Real, bits: u32, is_signed: bool) -> Words {
         let (x, count) = (self.at_least_float(x), words_for(bits));
         let converted = self.real_to_int(x, bits, is_signed);
-        if bits == 32 {
+        // Only the conversions of GCN saturate.
+        if bits == 32 && self.evergreen.is_none() {
             return converted;
         }
         let magnitude_bits = bits - u32::from(is_signed);

@@ -43,6 +43,7 @@ impl Builder {
                 let b = self.convert(b, Float);
                 self.widened(a, |this, a| this.fdiv(a, b, accuracy))
             }
+            Float if self.evergreen.is_some() => self.evergreen_divide(a, b, accuracy),
             Float if accuracy.is_approximate => {
                 let reciprocal = self.fp(RECIPROCAL, &[b]);
                 self.fp(MUL, &[a, reciprocal])
@@ -155,6 +156,7 @@ impl Builder {
         match x.kind {
             Half => return self.fp(SQRT, &[x]),
             BFloat => return self.widened(x, |this, x| this.sqrt(x, accuracy)),
+            Float if self.evergreen.is_some() => return self.evergreen_sqrt(x, accuracy),
             Float if accuracy.is_approximate || (accuracy.ulps >= 1.0 && accuracy.flushes) => {
                 return self.fp(SQRT, &[x]);
             }

@@ -37,6 +37,9 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn pointer(&mut self, value: ir::Value, align: u64) -> Result<Pointer> {
+        if self.program.chip.is_some() {
+            return self.evergreen_pointer(value, align);
+        }
         let (number, mut words) = (self.address_space(self.type_of(value)), self.value(value)?);
         let space = match number {
             space::FLAT if !self.subtarget.has(op::FLAT_LOAD_B32) => {
@@ -237,6 +240,9 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn cast_address_space(&mut self, value: ir::Value, ty: TypeId) -> Result<Words> {
+        if self.program.chip.is_some() {
+            return self.evergreen_cast(value, ty);
+        }
         let (from, to) = (self.address_space(self.type_of(value)), self.address_space(ty));
         let is_segment = |number: u32| matches!(number, space::LOCAL | space::PRIVATE);
         let sizes = (self.shape(self.type_of(value))?.scalar.bits, self.shape(ty)?.scalar.bits);

@@ -15,6 +15,7 @@ mod data_share;
 mod divide;
 mod entry;
 mod environment;
+mod evergreen;
 mod fallback;
 mod float;
 mod graphics;
@@ -90,6 +91,7 @@ struct Lowerer<'a> {
     kernarg_loads: Vec<Option<Value>>,
     /// Whether global memory may have been written on the way to the current instruction.
     memory_is_written: bool,
+    evergreen: evergreen::State,
 }
 
 pub(crate) fn run(program: &Program<'_>, routine: &Routine) -> Result<Lowered> {
@@ -141,6 +143,7 @@ fn new_lowerer<'a>(program: &'a Program<'a>, routine: &'a Routine) -> Lowerer<'a
         kernarg_ptr: Words::new(),
         kernarg_loads: Vec::new(),
         memory_is_written: false,
+        evergreen: evergreen::State::default(),
     }
 }
 
@@ -154,7 +157,10 @@ impl Lowerer<'_> {
         }
         order.iter().for_each(|&block| self.blocks[block] = self.b.new_block());
         let written_before = self.blocks_after_writes(&cfg, &order);
-        self.enter()?;
+        match self.program.chip {
+            Some(chip) => self.enter_evergreen(chip)?,
+            None => self.enter()?,
+        }
         self.exit = self.b.new_block();
         order.iter().try_for_each(|&block| self.declare_phis(block))?;
         for (position, &block) in order.iter().enumerate() {
@@ -167,7 +173,10 @@ impl Lowerer<'_> {
                 self.body.insts(block).iter().copied().filter(|&inst| self.body[inst].op != ir::Op::Phi);
             let first = insts.clone().find(|&inst| self.initialises_exec(inst));
             for inst in first.into_iter().chain(insts.filter(|&inst| Some(inst) != first)) {
-                let lowered = self.instruction(inst, block);
+                let lowered = match self.program.chip {
+                    Some(_) => self.evergreen_instruction(inst, block),
+                    None => self.instruction(inst, block),
+                };
                 self.results[inst] = match (lowered, self.b.missing.take()) {
                     (Ok(words), None) => words,
                     (Ok(_), Some(op)) => {
@@ -178,7 +187,7 @@ impl Lowerer<'_> {
                 self.memory_is_written |= self.may_write_global(inst);
             }
         }
-        self.leave()
+        if self.program.chip.is_some() { Ok(()) } else { self.leave() }
     }
 
     fn recover(

@@ -6,6 +6,7 @@ mod call_graph;
 mod config;
 mod data;
 mod descriptor;
+mod evergreen;
 mod lds;
 mod metadata;
 mod output;
@@ -15,13 +16,14 @@ mod target;
 
 use bcforge_ir::intrinsics::Intrinsic;
 use bcforge_ir::{Body, DataLayout, GlobalId, InstId, Linkage, Module};
+use bcforge_isa::evergreen::Chip;
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use self::call_graph::CallGraph;
 use self::lds::LdsLayout;
 pub(crate) use self::output::write;
 pub(crate) use self::prepare::prepare;
-pub(crate) use self::routine::{Kernel, Role, Routine};
+pub(crate) use self::routine::{Kernel, Role, Routine, string_attribute};
 use crate::abi::inputs::InputSet;
 use crate::error::{Error, Fault};
 use crate::options::Options;
@@ -48,6 +50,8 @@ pub(crate) struct Program<'a> {
     pub layout: DataLayout,
     /// A function may differ in its wave size.
     pub subtarget: Subtarget,
+    /// The real target if it is of the Evergreen family. `subtarget` then only guides lowering.
+    pub chip: Option<Chip>,
     pub code_object_version: u32,
     /// The functions to compile.
     pub routines: Vec<Routine>,
@@ -60,6 +64,14 @@ pub(crate) struct Program<'a> {
 
 impl<'a> Program<'a> {
     pub fn new(module: &'a Module, options: &'a Options) -> Result<Program<'a>, Error> {
+        Program::for_chip(module, options, None)
+    }
+
+    pub fn for_chip(
+        module: &'a Module,
+        options: &'a Options,
+        chip: Option<Chip>,
+    ) -> Result<Program<'a>, Error> {
         if !module.asm.trim_ascii().is_empty() {
             return Err(Fault::unsupported("module-level assembly").into());
         }
@@ -71,7 +83,11 @@ impl<'a> Program<'a> {
         let mut program = Program {
             module,
             options,
-            layout: DATA_LAYOUT.parse().expect("the target's data layout is well formed"),
+            chip,
+            layout: chip
+                .map_or(DATA_LAYOUT, |_| crate::r600::DATA_LAYOUT)
+                .parse()
+                .expect("the target's data layout is well formed"),
             subtarget,
             code_object_version: target::code_object_version(module)?,
             routines: Vec::new(),

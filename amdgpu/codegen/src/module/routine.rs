@@ -75,7 +75,7 @@ impl FloatMode {
     }
 }
 
-pub(super) fn string_attribute<'a>(ctx: &'a Context, list: AttrListId, key: &str) -> Option<&'a str> {
+pub(crate) fn string_attribute<'a>(ctx: &'a Context, list: AttrListId, key: &str) -> Option<&'a str> {
     std::str::from_utf8(ctx.attributes.of_function(list).string(&ctx.names, key)?).ok()
 }
 

@@ -111,6 +111,7 @@ impl<'a> Selector<'a> {
             Op::Load(access) => self.load(*access, inst),
             Op::Store(access) => self.store(*access, inst),
             Op::Atomic(access, ops) => self.atomic(*access, *ops, inst),
+            Op::Evergreen(_) => unreachable!("Evergreen has its own selection"),
             Op::Drain(drain) => self.push(Inst::new(Kind::Drain(*drain), &[], &[])),
             Op::Machine(template) => self.template(template, inst),
         }

@@ -2,6 +2,7 @@
 
 mod calls;
 mod control;
+mod evergreen;
 mod floats;
 mod harness;
 mod integers;
