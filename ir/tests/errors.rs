@@ -28,6 +28,7 @@ fn an_error_in_text_points_at_its_cause() {
         ("define void @f(i8 %0) { ‸%0 = add i8 1, 1\n ret void }", "rising order"),
         ("define void @f() { %x = ‸zext i8 1 to i8\n ret void }", "cannot convert i8 to i8"),
         ("define void @f() { ‸call void @llvm.no.such()\n ret void }", "no intrinsic @llvm.no.such"),
+        ("declare ‸void @llvm.va_end.p0(ptr cold)", "`cold` cannot stand on a parameter"),
         ("@g =‸\u{A0}global i8 0", "no-break space"),
         ("!0 = !{‸!1}", "!1 is not defined"),
         ("!0 = ‸!DILocation(line: 1)", "needs the field `scope`"),

@@ -5,8 +5,8 @@ use super::lexer::{Kind, Token};
 use super::tokens::require;
 use crate::error::{Error, Result};
 use crate::{
-    AttrKind, AttrList, BlockId, Body, CallingConv, ConstId, Function, FunctionType, GlobalId, GlobalKind,
-    InstId, Linkage, Type, TypeId, TypeList, UnnamedAddr, Value,
+    AttrKind, AttrList, AttrListId, BlockId, Body, CallingConv, ConstId, Function, FunctionType, GlobalId,
+    GlobalKind, InstId, Linkage, Type, TypeId, TypeList, UnnamedAddr, Value,
 };
 
 /// Where a parameter starts, and its name if it has one.
@@ -72,8 +72,29 @@ impl<'a> Parser<'a> {
             self.begin_body(id)?;
         }
         let function = self.function_options(id, attributes)?;
+        if self.module.name_of(id).starts_with(crate::intrinsics::PREFIX) {
+            self.check_places(start, function.attributes)?;
+        }
         self.module.globals[id].kind = GlobalKind::Function(Function { convention, ..function });
         Ok((id, parameters))
+    }
+
+    /// Refuses an attribute that cannot stand on its result or parameter. The verifier does that for other
+    /// functions, but it never sees those of an intrinsic: upgrading replaces them.
+    fn check_places(&self, start: usize, list: AttrListId) -> Result<()> {
+        let attributes = &self.module.ctx.attributes;
+        for (index, set) in attributes[list].sets().enumerate().skip(1) {
+            let (fits, place): (fn(AttrKind) -> bool, &str) = match index {
+                1 => (AttrKind::fits_result, "a result"),
+                _ => (AttrKind::fits_param, "a parameter"),
+            };
+            if let Some(kind) =
+                attributes[set].items().iter().filter_map(|it| it.kind()).find(|&it| !fits(it))
+            {
+                return Err(Error::at(start, format!("`{}` cannot stand on {place}", kind.keyword())));
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn convention(&mut self) -> Result<CallingConv> {
