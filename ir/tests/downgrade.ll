@@ -12,6 +12,8 @@ target triple = "x86_64-unknown-linux-gnu"
 @chosen = ifunc void (), ptr @choose
 
 declare range(i32 0, 9) i32 @count(ptr captures(none), ptr captures(address)) memory(argmem: read)
+declare ptr @allocate(i64) allockind("alloc") "alloc-family"="a" "alloc-variant-zeroed"="zeroed"
+declare ptr @zeroed(i64) allockind("alloc,zeroed") "alloc-family"="a"
 declare void @copy(ptr sret(%pair), ptr byval(%pair)) memory(read, errnomem: write)
 
 define ptr @choose() {

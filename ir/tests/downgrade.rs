@@ -33,6 +33,7 @@ fn equivalents_upgrade_to_what_they_stood_for() {
             "DW_LANG_Rust",
         ];
         assert_has(&text, &kept);
+        assert_eq!(text.contains("alloc-variant-zeroed"), text.contains("allockind"));
         assert_has(&text, &["(ptr align 8 ", "\"!i\"()", "i32 8, !\"PIC Level\""]);
     }
 }

@@ -131,6 +131,14 @@ impl Mapper<'_> {
             Attribute::Flag(kind @ AttrKind::PresplitCoroutine) if !target.has(kind.since()) => {
                 vec![Attribute::String(ctx.names.intern(b"coroutine.presplit"), ctx.names.intern(b"0"))]
             }
+            // It must name a function with `allockind`, so the two go together.
+            Attribute::String(key, _)
+                if &ctx.names[key] == b"alloc-variant-zeroed"
+                    && target
+                        .drops(AttrKind::AllocKind.since(), "the attribute \"alloc-variant-zeroed\"") =>
+            {
+                Vec::new()
+            }
             Attribute::String(key, value) if &ctx.names[key] == b"frame-pointer" => {
                 let is_newer =
                     |row: &&(&str, u8, &str)| row.0.as_bytes() == &ctx.names[value] && !target.has(row.1);

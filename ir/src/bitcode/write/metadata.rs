@@ -145,6 +145,13 @@ impl ModuleWriter<'_> {
             {
                 self.module.ctx.md_u64(node.get(field)).unwrap_or(0)
             }
+            // A forward reference in damaged bitcode can leave a node here, which counts as no name.
+            Entry::Plain(field)
+                if matches!(field.ty, FieldType::String | FieldType::OptionalString)
+                    && node.get(field).as_string().is_none() =>
+            {
+                0
+            }
             Entry::Plain(field) | Entry::TypeRef(field) => self.numbers.md_or_null(node.get(field)),
             Entry::Required(field) => self.numbers.md_or_null(node.get(field)).wrapping_sub(1),
             Entry::Shifted(field) => node.int(field).wrapping_add(1),

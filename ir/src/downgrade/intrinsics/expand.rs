@@ -32,7 +32,10 @@ pub(super) fn expand(
         "fake.use" | "invariant.end" => return dropped(Outcome::Remove),
         "invariant.start" => return dropped(Outcome::Replace(out.module.ctx.zero(ty).into())),
         "allow.runtime.check" | "allow.ubsan.check" => out.int(ty, 1),
-        "threadlocal.address" | "preserve.static.offset" => args[0],
+        // An instruction stays, since its location may be all that refers to an inlined function.
+        "threadlocal.address" | "preserve.static.offset" => {
+            out.inst(Op::Cast(CastOp::Bitcast), ty, &args).into()
+        }
         "scmp" => compare(out, [IntPredicate::Sgt, IntPredicate::Slt], &args, ty),
         "ucmp" => compare(out, [IntPredicate::Ugt, IntPredicate::Ult], &args, ty),
         "is.fpclass" => {
