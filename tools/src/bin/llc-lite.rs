@@ -66,7 +66,7 @@ fn run(matches: &ArgMatches) -> cli::Result {
     let chosen = FILE_TYPES.into_iter().find(|row| text("filetype").as_deref() == Some(row.0));
     let (_, file_type, extension) = chosen.unwrap_or(FILE_TYPES[0]);
     let mut options = Options::default();
-    options.triple = text("mtriple").or_else(|| text("march").filter(|arch| arch == "r600"));
+    options.triple = text("mtriple");
     options.cpu = text("mcpu");
     options.features =
         matches.get_many::<String>("mattr").unwrap_or_default().cloned().collect::<Vec<_>>().join(",");
@@ -81,6 +81,10 @@ fn run(matches: &ArgMatches) -> cli::Result {
     let source = Source::new(&input, &member);
     let mut module = source.valid_after(amdgpu::repair)?;
     link_libraries(&mut module, &source, matches)?;
+    // As in llc, an architecture that the module's triple does not have comes with no operating system.
+    if let Some(arch) = text("march").filter(|arch| !module.triple.starts_with(arch.as_bytes())) {
+        options.triple.get_or_insert(format!("{arch}--"));
+    }
     let compiled = codegen::compile_in_place(&mut module, &options);
     let mut said = HashSet::new();
     for note in module.notes.iter().filter(|&note| matches.get_flag("v") && said.insert(note)) {

@@ -93,8 +93,15 @@ impl Builder {
 
     pub(crate) fn difference(&mut self, a: Value, b: Value) -> Value {
         let negated = self.int_const(IntOp::Xor, b, SIGN);
-        // Taking from negative zero is the old way to write `fneg`.
-        if self.as_const(a) == Some(SIGN) { negated } else { self.alu(AluOp::ADD, &[a, negated]) }
+        // Taking from a zero is the old way to write `fneg`, so it keeps subnormals as that does.
+        match self.as_const(a) {
+            Some(SIGN) => negated,
+            Some(0) => {
+                let unsigned = self.int_const(IntOp::Shl, b, 1);
+                self.alu(AluOp::CNDE_INT, &[unsigned, a, negated])
+            }
+            _ => self.alu(AluOp::ADD, &[a, negated]),
+        }
     }
 
     /// The conversions round differently in different units, so they are given nothing to round.
