@@ -47,7 +47,7 @@ pub(crate) fn run(program: &Program<'_>, routine: &Routine) -> Result<Compiled> 
 
     let limit = |most: Option<u32>| most.map_or(usize::MAX, |most| most as usize);
     let budget = Budget {
-        vgprs: routine.vgpr_budget.max(inputs.vgprs.into()),
+        vgprs: routine.vgpr_budget,
         allocatable_sgprs: limit(options.max_sgprs),
         allocatable_vgprs: limit(options.max_vgprs),
     };
@@ -59,6 +59,7 @@ pub(crate) fn run(program: &Program<'_>, routine: &Routine) -> Result<Compiled> 
     finish::peephole::run(&mut items, subtarget);
     finish::waits::run(&mut items, subtarget, routine.starts_wave());
     finish::hazards::run(&mut items, subtarget, routine.starts_wave());
+    finish::delays::run(&mut items, subtarget);
     if let Some(kernel) = routine.kernel() {
         finish::start::add_preload_header(&mut items, &kernel.entry, subtarget);
     }

@@ -89,6 +89,8 @@ pub(crate) struct StackUse {
     pub has_calls: bool,
     /// Whether it calls functions of each [`Convention`].
     pub calls: [bool; Convention::ALL.len()],
+    /// Another shader jumps to it.
+    pub is_chained: bool,
     /// It ends by jumping to another shader.
     pub has_chain: bool,
     /// The body reads or moves the stack pointer.

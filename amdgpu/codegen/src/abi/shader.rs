@@ -9,6 +9,8 @@ use crate::subtarget::{Os, Subtarget};
 /// The SGPRs and the VGPRs that hold a shader's inputs, or its results, are below these.
 pub(crate) const SGPR_LIMIT: u16 = 44;
 pub(crate) const VGPR_LIMIT: u16 = 136;
+/// A chained shader's arguments start after this many VGPRs, which it need never preserve.
+pub(crate) const CHAIN_FREE_VGPRS: u16 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stage {
@@ -33,7 +35,7 @@ impl Stage {
             CallingConv::AMDGPU_HS => Stage::Hull,
             CallingConv::AMDGPU_LS => Stage::Local,
             CallingConv::AMDGPU_CS => Stage::Compute,
-            CallingConv::AMDGPU_CS_CHAIN => Stage::Chain,
+            CallingConv::AMDGPU_CS_CHAIN | CallingConv::AMDGPU_CS_CHAIN_PRESERVE => Stage::Chain,
             _ => return None,
         })
     }
@@ -41,7 +43,7 @@ impl Stage {
     /// The first SGPR and the first VGPR that hold an argument.
     pub fn first_inputs(self, subtarget: &Subtarget) -> (u16, u16) {
         match self {
-            Stage::Chain => (0, 8),
+            Stage::Chain => (0, CHAIN_FREE_VGPRS),
             // Mesa passes the address of its scratch first.
             _ => (if subtarget.os == Os::Mesa { 2 } else { 0 }, 0),
         }

@@ -45,7 +45,7 @@ struct Encoder<'a> {
     subtarget: &'a Subtarget,
     names: Option<Names<'a>>,
     /// Free for a long jump.
-    temporary: Reg,
+    temporary: Option<Reg>,
     code: Code,
     /// Where the latest `s_getpc_b64` ends.
     program_counter: usize,
@@ -54,7 +54,7 @@ struct Encoder<'a> {
 pub(crate) fn run(
     items: &[Item],
     subtarget: &Subtarget,
-    temporary: Reg,
+    temporary: Option<Reg>,
     names: Option<Names<'_>>,
 ) -> Result<Code> {
     let mut encoder = Encoder { subtarget, names, temporary, code: Code::default(), program_counter: 0 };
@@ -229,7 +229,7 @@ impl Encoder<'_> {
             )?;
         }
         let distance = target as i64 - (self.code.bytes.len() + 4) as i64;
-        for inst in long_jump(self.temporary, distance, self.subtarget) {
+        for inst in long_jump(self.temporary.ok_or_else(super::frame::no_temporary)?, distance, self.subtarget) {
             // Spelt so that an assembler keeps the literal, whose size the layout counted on.
             let literal = if let Operand::Literal(bits) = inst.srcs[1] {
                 Some(format!("lit({bits:#x})"))

@@ -5,6 +5,7 @@
 
 use bcforge_isa::{Features, Reg, RegFile};
 
+use crate::abi::shader::CHAIN_FREE_VGPRS;
 use crate::abi::{self, ScratchSource, StackUse, Start};
 use crate::error::{Fault, Result};
 use crate::mir::{Constraint, File, Function, Group, Inst, Kind};
@@ -26,8 +27,8 @@ pub(crate) struct Budget {
 pub(crate) struct Frame {
     pub stack: StackUse,
     pub allocation: Allocation,
-    /// A pair of SGPRs that is free everywhere.
-    pub temporary: Reg,
+    /// A pair of SGPRs that is free everywhere, unless inline assembly names them all.
+    pub temporary: Option<Reg>,
     /// The buffer through which private memory is reached, on chips that need one.
     pub resource: Reg,
     /// The VGPRs whose lanes hold SGPRs.
@@ -62,7 +63,10 @@ pub(crate) fn run(
     budget: Budget,
     check: bool,
 ) -> Result<Frame> {
-    let (fixed, temporary) = (fixed_registers(function.groups.iter()), choose_temporary(function, stack)?);
+    let (fixed, temporary) = (fixed_registers(function.groups.iter()), choose_temporary(function, stack));
+    // A call that names many VGPRs needs them anyway, and some more that it preserves.
+    let named = (0..VGPR_COUNT).rfind(|&number| fixed[usize::from(Reg::vgpr(number, 1).index())]).filter(|_| stack.has_calls);
+    let budget = Budget { vgprs: budget.vgprs.max(named.map_or(0, |last| u32::from(last) + 16)), ..budget };
     let mut planner =
         Planner { function, subtarget, stack, budget, check, fixed, allocation: Allocation::default() };
     let (resource, spilled_sgprs) = planner.allocate_sgprs(start, temporary)?;
@@ -70,6 +74,10 @@ pub(crate) fn run(
     let lane_count = (spilled_sgprs + saved_sgprs.len() as u32).div_ceil(subtarget.wave_size()) as usize;
     let whole_wave = planner.allocate_whole_wave()?;
     let (lane_vgprs, spilled_vgprs) = planner.allocate_vgprs(lane_count, &whole_wave)?;
+
+    if stack.is_chained && lane_vgprs.iter().chain(&whole_wave).any(|reg| reg.number() >= CHAIN_FREE_VGPRS) {
+        return Err(Fault::limit(format!("a chained shader may change the inactive lanes of only {CHAIN_FREE_VGPRS} VGPRs")));
+    }
 
     let spill_offset = stack.bytes.next_multiple_of(4);
     let save_offset = spill_offset + 4 * spilled_vgprs;
@@ -115,10 +123,10 @@ impl Planner<'_> {
     ///
     /// An entry point that builds the resource itself holds back the highest registers for it, and then
     /// takes the lowest that stay unused.
-    fn allocate_sgprs(&mut self, start: Option<&Start>, temporary: Reg) -> Result<(Reg, u32)> {
+    fn allocate_sgprs(&mut self, start: Option<&Start>, temporary: Option<Reg>) -> Result<(Reg, u32)> {
         let (stack, count) = (self.stack, self.subtarget.usable_sgprs() as u16);
         let has_stack = !stack.is_entry || stack.moves_stack_pointer();
-        let mut reserved = vec![temporary];
+        let mut reserved = Vec::from_iter(temporary);
         reserved.extend([abi::STACK_POINTER, abi::FRAME_POINTER].into_iter().filter(|_| has_stack));
         let given = match start.map(|start| start.scratch) {
             _ if self.subtarget.has_flat_scratch() => Some(abi::SCRATCH_RESOURCE),
@@ -233,7 +241,7 @@ fn fixed_registers<'a>(groups: impl Iterator<Item = &'a Group>) -> RegSet {
 }
 
 /// A pair that carries no argument, need not be saved, and holds no operand of inline assembly.
-fn choose_temporary(function: &Function, stack: StackUse) -> Result<Reg> {
+fn choose_temporary(function: &Function, stack: StackUse) -> Option<Reg> {
     const CANDIDATES: std::ops::Range<u16> = 40..88;
     let operands = fixed_registers(function.insts().flat_map(Inst::used).map(|var| function.group(var)));
     let mut pairs = CANDIDATES
@@ -245,5 +253,9 @@ fn choose_temporary(function: &Function, stack: StackUse) -> Result<Reg> {
             operands[pair.indices()].not_any()
                 && !(stack.has_chain && pair.overlaps(abi::CHAIN_SCRATCH_RESOURCE))
         })
-        .ok_or_else(|| Fault::limit("inline assembly leaves no pair of SGPRs for the compiler"))
+}
+
+/// The refusal of a function that needs [`Frame::temporary`] and has none.
+pub(super) fn no_temporary() -> Fault {
+    Fault::limit("inline assembly leaves no pair of SGPRs for a far jump or a far spill")
 }

@@ -30,6 +30,10 @@ pub(crate) fn run(
     frame: &Frame,
     start: Option<&Start>,
 ) -> Result<Vec<Item>> {
+    let has_spills = frame.spilled_vgprs > 0 || !frame.saved_vgprs.is_empty();
+    if frame.temporary.is_none() && has_spills && frame.size > STACK_OFFSET_LIMIT {
+        return Err(super::frame::no_temporary());
+    }
     let items = Vec::with_capacity(function.insts().count() + function.blocks.len());
     let mut lowering = Lowering {
         function,
@@ -196,7 +200,7 @@ impl Lowering<'_> {
         let far = offset - offset % STACK_OFFSET_LIMIT;
         let mut base = base.map_or(Operand::None, Operand::Reg);
         if far != 0 {
-            let sum = self.frame.temporary.part(0, 1).into();
+            let sum = self.frame.temporary.expect("a far offset has been refused without it").part(0, 1).into();
             let far = constant(far << self.subtarget.stack_pointer_shift());
             match base {
                 Operand::None => self.emit(op::S_MOV_B32, &[sum], &[far]),

@@ -2,6 +2,7 @@
 //!
 //! After [`lower`] a function is a flat list of [`Item`]s with physical registers.
 
+pub(crate) mod delays;
 pub(crate) mod encode;
 pub(crate) mod frame;
 pub(crate) mod hazards;

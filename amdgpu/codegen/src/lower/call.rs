@@ -205,9 +205,8 @@ impl Lowerer<'_> {
             let name = call.convention.keyword().unwrap_or("given");
             return Err(Fault::unsupported(format!("a call with the convention {name}")));
         };
-        if self.ctx.types.as_function(call.ty).is_some_and(|signature| signature.variadic) {
-            return Err(Fault::unsupported("a call with variable arguments"));
-        }
+        let signature = self.ctx.types.as_function(call.ty).filter(|signature| signature.variadic);
+        let fixed = signature.map(|signature| signature.params.len());
         (self.stack.has_calls, self.stack.calls[convention as usize]) = (true, true);
         let declared = self.callee(inst).and_then(|id| self.program.module.globals[id].as_function());
         let lists: Vec<AttrListId> =
@@ -221,9 +220,13 @@ impl Lowerer<'_> {
             self.pass_word(locations.word(false), slot.words[0], &mut outgoing);
             result_slot = Some(slot);
         }
-        for (index, &arg) in operands.args.iter().enumerate() {
+        for (index, &arg) in operands.args.iter().enumerate().take(fixed.unwrap_or(usize::MAX)) {
             let passing = self.passing(&mut locations, self.type_of(arg), &lists, index)?;
             self.pass(arg, &passing, &mut outgoing)?;
+        }
+        if let Some(fixed) = fixed {
+            let address = self.store_variable_arguments(operands.args, fixed, call.attributes)?;
+            address.into_iter().for_each(|word| self.pass_word(locations.word(false), word, &mut outgoing));
         }
         if convention == Convention::C {
             self.pass_inputs(self.program.inputs_for_call(self.routine.id, inst), &mut outgoing);

@@ -1,10 +1,12 @@
 //! The intrinsics that read and change the floating-point environment, which lives in hardware registers.
 
+use bcforge_ir::FloatKind;
 use bcforge_isa::{imm, op};
 use smallvec::smallvec;
 
 use super::Lowerer;
 use super::intrinsic::{Lowering, Site};
+use crate::error::{Fault, Result};
 use crate::lir::builder::Builder;
 use crate::lir::{IntOp, Predicate, Slot, Template, Value, Words};
 
@@ -49,6 +51,25 @@ impl Builder {
 }
 
 impl Lowerer<'_> {
+    /// Rounding twice in one direction is the same as once, so a `double` may go by way of `float`.
+    fn truncate_rounding(&mut self, site: Site<'_>) -> Result<Words> {
+        let modes: [&[u8]; 4] = [b"round.tonearest", b"round.upward", b"round.downward", b"round.towardzero"];
+        let (kind, value) = (self.kind_of(site.ty)?, &site.args[..1]);
+        let mode = match modes.iter().position(|&mode| Some(mode) == self.metadata_text(site.args[1])) {
+            Some(0) => return self.map_reals(value, |b, x| b.convert(x[0], kind).into()),
+            Some(mode) if kind != FloatKind::BFloat => mode as u32,
+            _ => return Err(Fault::unsupported("this rounding mode for this type")),
+        };
+        let (usual, wanted) = (self.b.get_bits(ROUNDING), self.b.constant(mode << 2 | mode));
+        self.b.set_bits(ROUNDING, wanted);
+        let words = self.map_reals(value, |b, x| {
+            let float = b.convert(x[0], FloatKind::Float);
+            b.convert(float, kind).into()
+        })?;
+        self.b.set_bits(ROUNDING, usual);
+        Ok(words)
+    }
+
     pub(super) fn environment_intrinsic(&mut self, name: &str, site: Site<'_>) -> Lowering {
         let modes = || (0..16).map(|hardware| (hardware, flt_rounds(hardware)));
         Ok(Some(match name {
@@ -75,6 +96,7 @@ impl Lowerer<'_> {
                 self.b.set_bits(ROUNDING, hardware);
                 Words::new()
             }
+            "fptrunc.round" => self.truncate_rounding(site)?,
             _ => return Ok(None),
         }))
     }

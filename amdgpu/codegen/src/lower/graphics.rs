@@ -43,7 +43,7 @@ impl Lowerer<'_> {
             }
             "strict.wqm" => self.word_by_word(lanes(Lanes::FromQuads, &[VGPR], &[VGPR]), args, site),
             "strict.wwm" | "wwm" => self.word_by_word(lanes(Lanes::FromWave, &[VGPR], &[VGPR]), args, site),
-            "set.inactive" => self.word_by_word(
+            "set.inactive" | "set.inactive.chain.arg" => self.word_by_word(
                 lanes(Lanes::SetInactive, &[VGPR], &[Slot::VectorOrInline]).updating(VGPR),
                 args,
                 site,

@@ -133,6 +133,7 @@ impl Lowerer<'_> {
             _ => false,
         };
         let is_accepted = match constraint {
+            "^DA" if shape.bits() <= 32 => is_inline(ty, unsigned),
             "^DA" => {
                 is_inline(Type::B32, unsigned >> 32) && is_inline(Type::B32, unsigned & u64::from(u32::MAX))
             }
@@ -175,7 +176,7 @@ impl Lowerer<'_> {
             }
         }
         let id = format!("{}_{}", self.routine.id.index(), inst.index());
-        template.kind = Kind::Asm(cut_text(as_text(&asm.text)?, outputs.len(), &template.srcs, &id)?.into());
+        template.kind = Kind::Asm(cut_text(as_text(&asm.text)?, outputs.len(), &template, &id)?.into());
         template.has_effects =
             asm.side_effect || outputs.is_empty() || asm.constraints.windows(6).any(|word| word == b"memory");
         let slots = template.defs.clone();
@@ -218,8 +219,9 @@ impl Lowerer<'_> {
     }
 }
 
-/// Cuts the text at `$0`, `${1:c}` and their kin. The outputs are numbered first.
-fn cut_text(text: &str, outputs: usize, inputs: &[Slot], unique_id: &str) -> Result<Vec<AsmPiece>> {
+/// Cuts the text at `$0`, `${1:c}` and their kin. The outputs are numbered first, and the clobbers last.
+fn cut_text(text: &str, outputs: usize, template: &Template, unique_id: &str) -> Result<Vec<AsmPiece>> {
+    let inputs = &template.srcs;
     let mut pieces = Vec::new();
     let mut rest = text;
     while let Some((before, after)) = rest.split_once('$') {
@@ -243,6 +245,9 @@ fn cut_text(text: &str, outputs: usize, inputs: &[Slot], unique_id: &str) -> Res
             (_, "n", Some((_, Slot::Imm(bits)))) => AsmPiece::Text((bits as i64).wrapping_neg().to_string()),
             (_, "" | "r", Some((index, _))) => AsmPiece::Src(index),
             (_, "" | "r", None) if let Some(index) = number.filter(|&number| number < outputs) => {
+                AsmPiece::Def(index)
+            }
+            (_, "" | "r", None) if let Some(index) = number.map(|number| number - inputs.len()).filter(|&index| index < template.defs.len()) => {
                 AsmPiece::Def(index)
             }
             _ => return Err(Fault::invalid(format!("inline assembly has no operand {reference:?}"))),

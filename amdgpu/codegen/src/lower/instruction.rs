@@ -194,6 +194,9 @@ impl Lowerer<'_> {
                 b.fp(FMA, &args).into()
             });
         }
+        if let BinaryOp::FAdd | BinaryOp::FMul = op {
+            return self.real_operation(if op == BinaryOp::FAdd { ADD } else { MUL }, operands);
+        }
         let accuracy = self.accuracy(inst);
         self.map_reals(operands, |b, x| b.real_binary(op, x[0], x[1], accuracy).into())
     }

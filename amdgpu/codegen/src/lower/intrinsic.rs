@@ -72,6 +72,7 @@ impl Lowerer<'_> {
                 Self::reduction,
                 Self::constrained,
                 Self::environment_intrinsic,
+                Self::variadic_intrinsic,
             ],
         };
         for family in families {

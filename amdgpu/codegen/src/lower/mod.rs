@@ -30,11 +30,13 @@ mod matrix;
 mod memory;
 mod memory_model;
 mod numeric;
+mod packed;
 mod shader;
 mod small_float;
 mod system;
 mod transfer;
 mod types;
+mod variadic;
 mod vector;
 
 use bcforge_ir::analysis::Cfg;

@@ -55,6 +55,14 @@ impl Builder {
                 let words = self.clean(x[0], bits, false);
                 smallvec![match name {
                     "ctpop" => self.count_ones(&words),
+                    // Zero gives poison, so the hardware's answer for it may stand.
+                    _ if bits <= 32 && self.as_const(x[1][0]) == Some(u32::MAX) && self.as_const(words[0]).is_none() => match name {
+                        "ctlz" => {
+                            let raised = self.int_const(IntOp::Shl, words[0], 32 - bits);
+                            self.unary(IntOp::LeadingZeros, raised)
+                        }
+                        _ => self.unary(IntOp::TrailingZeros, words[0]),
+                    },
                     "ctlz" => self.count_zeros(IntOp::LeadingZeros, &words, bits),
                     _ => self.count_zeros(IntOp::TrailingZeros, &words, bits),
                 }]
@@ -139,7 +147,7 @@ impl Lowerer<'_> {
             "ceil" => direct(self, float::CEIL),
             "trunc" => direct(self, float::TRUNC),
             "rint" | "nearbyint" | "roundeven" => direct(self, float::ROUND_EVEN),
-            "fma" | "fmuladd" => direct(self, float::FMA),
+            "fma" | "fmuladd" => self.real_operation(float::FMA, args),
             "round" => self.map_reals(args, |b, x| b.round(x[0]).into()),
             "canonicalize" => self.map_reals(args, |b, x| b.quiet(x[0]).into()),
             "sqrt" => self.map_reals(args, |b, x| b.sqrt(x[0], accuracy).into()),

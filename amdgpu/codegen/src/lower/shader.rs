@@ -74,6 +74,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn enter_shader(&mut self, stage: Stage) -> Result<()> {
+        self.stack.is_chained = stage == Stage::Chain;
         let mut inputs = self.shader_inputs()?;
         let provided = if stage == Stage::Pixel { self.choose_pixel_inputs(&inputs) } else { u32::MAX };
         let (first_sgpr, vgprs) = stage.first_inputs(self.subtarget);

@@ -105,7 +105,12 @@ impl CallGraph {
                 Op::AtomicRmw(..) | Op::CmpXchg { .. } if space_of(operands[0]) == Some(space::FLAT) => {
                     self.need_runtime_values(program, id)
                 }
-                Op::Call(_) => self.scan_call(program, id, inst),
+                Op::Call(call) => {
+                    if ctx.types.as_function(call.ty).is_some_and(|signature| signature.variadic) {
+                        self.need_flat_scratch(program, id);
+                    }
+                    self.scan_call(program, id, inst);
+                }
                 _ => {}
             }
         }

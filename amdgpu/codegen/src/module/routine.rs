@@ -7,7 +7,7 @@ use super::Program;
 use crate::abi::calls::Convention;
 use crate::abi::inputs::{Input, InputSet, KernelEntry};
 use crate::abi::kernarg::KernargLayout;
-use crate::abi::shader::Stage;
+use crate::abi::shader::{CHAIN_FREE_VGPRS, Stage};
 use crate::error::{Fault, Result};
 use crate::subtarget::{Os, Subtarget};
 
@@ -180,6 +180,10 @@ impl Routine {
         let group_size =
             stated_size.unwrap_or(if is_one_wave { subtarget.wave_size() } else { MAX_GROUP_SIZE });
         let required = dimensions(module, id, "reqd_work_group_size").filter(|_| is_kernel(module, id));
+        let vgpr_budget = match convention {
+            CallingConv::AMDGPU_CS_CHAIN_PRESERVE => CHAIN_FREE_VGPRS.into(),
+            _ => subtarget.vgpr_budget(group_size, number_in("amdgpu-waves-per-eu", 0).unwrap_or(1)),
+        };
         Ok(Routine {
             id,
             number,
@@ -195,7 +199,7 @@ impl Routine {
             mode: FloatMode::new(attribute, is_shader),
             group_size,
             group_sizes: required.unwrap_or([group_size; 3]).map(|size| size.clamp(1, MAX_GROUP_SIZE)),
-            vgpr_budget: subtarget.vgpr_budget(group_size, number_in("amdgpu-waves-per-eu", 0).unwrap_or(1)),
+            vgpr_budget,
             high_address_bits: number_in("amdgpu-32bit-address-high-bits", 0).unwrap_or(0),
         })
     }

@@ -345,6 +345,7 @@ impl Selector<'_> {
             let inner = self.with_constant(*top, op).filter(|&(_, found)| is_allowed && found & all == bits);
             inner.map(|(inner, _)| *top = inner).is_some()
         };
+        // A mask that keeps the whole operand does nothing.
         strip(IntOp::And, all, true);
         let neg = strip(IntOp::Xor, sign, takes_neg);
         let abs = strip(IntOp::And, sign - 1, takes_neg && takes_abs);

@@ -51,6 +51,12 @@ impl Selector<'_> {
 
     fn fill_pinned(&mut self, reg: Reg, values: &[Value]) -> Run {
         let run = self.pinned(reg);
+        if reg.is_scalar() && !reg.is_sgpr() && values.iter().any(|&value| self.file(value) == File::Vector) {
+            // A lane cannot be read straight into a named register.
+            let sgprs = self.gather(values, File::Scalar);
+            self.push(Inst::copy(run, sgprs));
+            return run;
+        }
         if reg.file() != RegFile::Accumulator {
             self.fill(run, values);
             return run;

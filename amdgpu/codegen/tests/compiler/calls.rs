@@ -114,3 +114,31 @@ fn inline_assembly_gets_the_registers_it_asks_for() {
         %result = call i32 asm "v_xor_b32 $0, $1, $0", "=v,s,0"(i32 %s, i32 %t)"#;
     check_lanes(&kernel(body), 10, |id| id ^ 500);
 }
+
+#[test]
+fn variable_arguments_lie_in_slots_of_four_bytes() {
+    let callee = "define i32 @pick(i32 %first, ...) noinline {
+        %list = alloca ptr, addrspace(5)
+        call void @llvm.va_start(ptr addrspace(5) %list)
+        %start = load ptr, ptr addrspace(5) %list
+        %at = getelementptr i8, ptr %start, i32 12
+        %third = load i32, ptr %at
+        %sum = add i32 %first, %third
+        ret i32 %sum }";
+    let text = kernel("%result = call i32 (i32, ...) @pick(i32 100, i8 1, double 2.0, i32 %id)") + callee;
+    crate::harness::check_lanes_on(crate::harness::chips().split_off(1), &text, 3, |id| 100 + id);
+}
+
+#[test]
+fn the_graphics_convention_keeps_its_sgprs_over_an_ordinary_call() {
+    let callees = r#"define amdgpu_gfx i32 @outer(i32 inreg %uniform, i32 %x) noinline {
+          %y = call i32 @inner(i32 %x)
+          %sum = add i32 %y, %uniform
+          ret i32 %sum }
+        define i32 @inner(i32 %x) noinline {
+          call void asm sideeffect "s_mov_b32 s5, 0\0As_mov_b32 s6, 0\0As_mov_b32 s7, 0", "~{s5},~{s6},~{s7}"()
+          ret i32 %x }"#;
+    let body = "%first = call amdgpu_gfx i32 @outer(i32 inreg 7, i32 %id)
+        %result = call amdgpu_gfx i32 @outer(i32 inreg 20, i32 %first)";
+    crate::harness::check_lanes(&(kernel(body) + callees), 3, |id| 27 + id);
+}

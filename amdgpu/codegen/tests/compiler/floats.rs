@@ -178,3 +178,16 @@ fn rounding_modes_map_to_the_mode_register_and_back() {
         %result = or i32 %ab, %rounds";
     check_lanes(&kernel(body), 2, |_| 0xff00_f809);
 }
+
+#[test]
+fn a_directed_truncation_leaves_the_mode_as_it_was() {
+    // One plus a quarter of a half's last place.
+    let body = r#"%zero = uitofp i32 %id to float
+        %x = fadd float %zero, 0x3FF0010000000000
+        %up = call half @llvm.fptrunc.round(float %x, metadata !"round.upward")
+        %nearest = fptrunc float %x to half
+        %low = insertelement <2 x half> poison, half %up, i32 0
+        %both = insertelement <2 x half> %low, half %nearest, i32 1
+        %result = bitcast <2 x half> %both to i32"#;
+    check_lanes(&kernel(body), 1, |_| 0x3c00_3c01);
+}

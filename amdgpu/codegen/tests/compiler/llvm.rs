@@ -14,7 +14,7 @@ const CPUS: [&str; 12] = [
     "gfx1100", "gfx1200",
 ];
 
-fn tool(program: &str, args: &[&str], input: &[u8]) -> Vec<u8> {
+pub fn tool(program: &str, args: &[&str], input: &[u8]) -> Vec<u8> {
     let mut child =
         Command::new(program).args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     child.stdin.take().unwrap().write_all(input).unwrap();
