@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use bcforge::cli::{self, Failure, Input, Output, Severity, Source, TextReport};
-use bcforge::ir::LlvmVersion;
 use bcforge::ir::downgrade::{self, Obstacle};
+use bcforge::ir::{LlvmVersion, Module};
 use bcforge::verifier::verify;
 use clap::ArgMatches;
 use serde_json::{Value, json};
@@ -16,6 +16,13 @@ fn main() -> ExitCode {
         .arg(cli::flag("all", "Show each fault, instead of counting repeats"))
         .arg(cli::llvm_arg().help("Also report what keeps this version of LLVM from reading the file"))
         .args(cli::member_args());
+    #[cfg(feature = "compiler")]
+    let command = command.arg(
+        clap::Arg::new("mcpu")
+            .long("mcpu")
+            .value_name("GPU")
+            .help("Also report what this AMD GPU lacks, or has in another shape"),
+    );
     cli::run(command, run)
 }
 
@@ -61,11 +68,13 @@ fn check_module(matches: &ArgMatches, source: &Source<'_>, is_last: bool) -> cli
         Err(error) => return Ok(source.refuse(&error).report() == 0),
     };
     let (report, obstacles) = (verify(&module), obstacles(matches, source)?);
+    let gaps = if report.is_valid() { chip_gaps(matches, source, &module)? } else { Vec::new() };
     if cli::wants_json(matches) {
         let mut faults = cli::faults_as_json(source, &module, &report);
         faults.extend(
             obstacles.iter().map(|it| json!({"code": "too-new", "message": it.what, "since": it.since})),
         );
+        faults.extend(gaps.iter().map(|gap| json!({"code": "not-on-chip", "message": gap})));
         print_json(matches, &source.name(), &faults)?;
     } else if !report.is_valid() {
         let text = TextReport::new(source, &module, Severity::Error);
@@ -74,7 +83,27 @@ fn check_module(matches: &ArgMatches, source: &Source<'_>, is_last: bool) -> cli
     if is_last {
         cli::abandon(module);
     }
-    Ok(report.is_valid() && obstacles.is_empty())
+    Ok(report.is_valid() && obstacles.is_empty() && gaps.is_empty())
+}
+
+/// With `-mcpu`, finds what that chip cannot run, and reports it unless JSON is wanted.
+#[cfg(feature = "compiler")]
+fn chip_gaps(matches: &ArgMatches, source: &Source<'_>, module: &Module) -> cli::Result<Vec<String>> {
+    let Some(cpu) = matches.get_one::<String>("mcpu") else { return Ok(Vec::new()) };
+    let mut options = bcforge::codegen::Options::for_cpu(cpu);
+    // With no operating system, both kernels and shaders are allowed.
+    options.triple = module.triple.is_empty().then(|| "amdgcn--".to_owned());
+    let gaps = bcforge::codegen::check_chip(module, &options)
+        .map_err(|error| Failure::about(source.name(), error))?;
+    for gap in gaps.iter().filter(|_| !cli::wants_json(matches)) {
+        Failure::about(source.name(), gap).report();
+    }
+    Ok(gaps.iter().map(ToString::to_string).collect())
+}
+
+#[cfg(not(feature = "compiler"))]
+fn chip_gaps(_: &ArgMatches, _: &Source<'_>, _: &Module) -> cli::Result<Vec<String>> {
+    Ok(Vec::new())
 }
 
 /// With `--llvm`, finds what that version cannot read, and reports it unless JSON is wanted.

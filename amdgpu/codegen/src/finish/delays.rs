@@ -28,7 +28,8 @@ struct Pending {
 impl Pending {
     /// The code of the result that `inst` waits for. That and all older ones of its kind are then ready.
     fn take_dependency(&mut self, inst: &Inst) -> Option<u64> {
-        let is_read = |result: &Option<Reg>| result.is_some_and(|result| reads(inst).any(|reg| reg.overlaps(result)));
+        let is_read =
+            |result: &Option<Reg>| result.is_some_and(|result| reads(inst).any(|reg| reg.overlaps(result)));
         let kinds = [(&mut self.transcendental, VALU_REACH), (&mut self.ordinary, 0)];
         kinds.into_iter().find_map(|(results, first_code)| {
             let distance = results.iter().position(is_read)?;
@@ -39,7 +40,11 @@ impl Pending {
 
     fn record(&mut self, inst: &Inst) {
         let is_transcendental = inst.op.class() == Class::Trans;
-        let (results, reach) = if is_transcendental { (&mut self.transcendental, TRANS_REACH) } else { (&mut self.ordinary, VALU_REACH) };
+        let (results, reach) = if is_transcendental {
+            (&mut self.transcendental, TRANS_REACH)
+        } else {
+            (&mut self.ordinary, VALU_REACH)
+        };
         results.push_front(inst.defs[0].reg());
         results.truncate(reach);
     }

@@ -229,7 +229,9 @@ impl Encoder<'_> {
             )?;
         }
         let distance = target as i64 - (self.code.bytes.len() + 4) as i64;
-        for inst in long_jump(self.temporary.ok_or_else(super::frame::no_temporary)?, distance, self.subtarget) {
+        for inst in
+            long_jump(self.temporary.ok_or_else(super::frame::no_temporary)?, distance, self.subtarget)
+        {
             // Spelt so that an assembler keeps the literal, whose size the layout counted on.
             let literal = if let Operand::Literal(bits) = inst.srcs[1] {
                 Some(format!("lit({bits:#x})"))

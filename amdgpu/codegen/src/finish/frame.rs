@@ -65,7 +65,9 @@ pub(crate) fn run(
 ) -> Result<Frame> {
     let (fixed, temporary) = (fixed_registers(function.groups.iter()), choose_temporary(function, stack));
     // A call that names many VGPRs needs them anyway, and some more that it preserves.
-    let named = (0..VGPR_COUNT).rfind(|&number| fixed[usize::from(Reg::vgpr(number, 1).index())]).filter(|_| stack.has_calls);
+    let named = (0..VGPR_COUNT)
+        .rfind(|&number| fixed[usize::from(Reg::vgpr(number, 1).index())])
+        .filter(|_| stack.has_calls);
     let budget = Budget { vgprs: budget.vgprs.max(named.map_or(0, |last| u32::from(last) + 16)), ..budget };
     let mut planner =
         Planner { function, subtarget, stack, budget, check, fixed, allocation: Allocation::default() };
@@ -76,7 +78,9 @@ pub(crate) fn run(
     let (lane_vgprs, spilled_vgprs) = planner.allocate_vgprs(lane_count, &whole_wave)?;
 
     if stack.is_chained && lane_vgprs.iter().chain(&whole_wave).any(|reg| reg.number() >= CHAIN_FREE_VGPRS) {
-        return Err(Fault::limit(format!("a chained shader may change the inactive lanes of only {CHAIN_FREE_VGPRS} VGPRs")));
+        return Err(Fault::limit(format!(
+            "a chained shader may change the inactive lanes of only {CHAIN_FREE_VGPRS} VGPRs"
+        )));
     }
 
     let spill_offset = stack.bytes.next_multiple_of(4);
@@ -248,11 +252,9 @@ fn choose_temporary(function: &Function, stack: StackUse) -> Option<Reg> {
         .step_by(2)
         .filter(|&number| !stack.must_preserve(number))
         .map(|number| Reg::sgpr(number, 2));
-    pairs
-        .find(|pair| {
-            operands[pair.indices()].not_any()
-                && !(stack.has_chain && pair.overlaps(abi::CHAIN_SCRATCH_RESOURCE))
-        })
+    pairs.find(|pair| {
+        operands[pair.indices()].not_any() && !(stack.has_chain && pair.overlaps(abi::CHAIN_SCRATCH_RESOURCE))
+    })
 }
 
 /// The refusal of a function that needs [`Frame::temporary`] and has none.

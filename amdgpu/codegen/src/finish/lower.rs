@@ -200,7 +200,8 @@ impl Lowering<'_> {
         let far = offset - offset % STACK_OFFSET_LIMIT;
         let mut base = base.map_or(Operand::None, Operand::Reg);
         if far != 0 {
-            let sum = self.frame.temporary.expect("a far offset has been refused without it").part(0, 1).into();
+            let sum =
+                self.frame.temporary.expect("a far offset has been refused without it").part(0, 1).into();
             let far = constant(far << self.subtarget.stack_pointer_shift());
             match base {
                 Operand::None => self.emit(op::S_MOV_B32, &[sum], &[far]),

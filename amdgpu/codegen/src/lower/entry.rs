@@ -162,19 +162,24 @@ impl Lowerer<'_> {
             params.map(|(index, &ty)| self.passing(&mut locations, ty, &[self.routine.attributes], index));
         let passings: Vec<Passing> = passings.collect::<Result<_>>()?;
         let signature = self.ctx.types.as_function(self.program.module.globals[self.routine.id].ty);
-        let variable = signature.is_some_and(|signature| signature.variadic).then(|| [(); 2].map(|()| locations.word(false)));
+        let variable = signature
+            .is_some_and(|signature| signature.variadic)
+            .then(|| [(); 2].map(|()| locations.word(false)));
         self.stack.bytes = locations.stack_bytes;
 
         let wanted = if convention == Convention::C { self.routine.inputs } else { Default::default() };
         let inputs =
             || wanted.iter().filter_map(|input| Some((input, input.argument_sgprs(self.subtarget)?)));
         let has_ids = Input::ITEM_IDS.iter().any(|&id| wanted.has(id));
-        let in_registers = passings.iter().flat_map(Passing::locations).chain(&hidden).chain(variable.iter().flatten()).filter_map(
-            |location| match *location {
+        let in_registers = passings
+            .iter()
+            .flat_map(Passing::locations)
+            .chain(&hidden)
+            .chain(variable.iter().flatten())
+            .filter_map(|location| match *location {
                 Location::Register(reg) => Some(reg),
                 Location::Stack(_) => None,
-            },
-        );
+            });
         let implicit = inputs()
             .map(|(_, reg)| reg)
             .chain([RETURN_ADDRESS])
@@ -196,7 +201,8 @@ impl Lowerer<'_> {
             let address = fetch(self, location);
             self.pointer_to(Space::Private, address, 4)
         });
-        self.frame.variable_arguments = variable.into_iter().flatten().flat_map(|location| fetch(self, location)).collect();
+        self.frame.variable_arguments =
+            variable.into_iter().flatten().flat_map(|location| fetch(self, location)).collect();
         for (passing, &ty) in passings.iter().zip(self.body.params()) {
             let words = match *passing {
                 Passing::Copy { offset, .. } => self.frame_slot(offset).words,

@@ -247,7 +247,11 @@ fn cut_text(text: &str, outputs: usize, template: &Template, unique_id: &str) ->
             (_, "" | "r", None) if let Some(index) = number.filter(|&number| number < outputs) => {
                 AsmPiece::Def(index)
             }
-            (_, "" | "r", None) if let Some(index) = number.map(|number| number - inputs.len()).filter(|&index| index < template.defs.len()) => {
+            (_, "" | "r", None)
+                if let Some(index) = number
+                    .map(|number| number - inputs.len())
+                    .filter(|&index| index < template.defs.len()) =>
+            {
                 AsmPiece::Def(index)
             }
             _ => return Err(Fault::invalid(format!("inline assembly has no operand {reference:?}"))),

@@ -29,7 +29,8 @@ impl Lowerer<'_> {
             Space::Private if !subtarget.has_flat_scratch() => (4, 4),
             Space::Local | Space::Region => (if is_gfx6 { 8 } else { 16 }, 16),
             Space::Global | Space::Buffer if subtarget.unaligned_access && !is_gfx6 => (16, 1),
-            // An erratum, should the address be in LDS.
+            // Should the address be in LDS, it must be aligned: before gfx9 by rule, and on gfx101x by erratum.
+            Space::Flat if subtarget.is_before(Generation::Gfx9) => (16, 16),
             Space::Flat if subtarget.is_rdna1() && subtarget.spans_compute_units() => (16, 16),
             _ => (16, 4),
         };

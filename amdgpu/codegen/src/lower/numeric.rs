@@ -56,13 +56,16 @@ impl Builder {
                 smallvec![match name {
                     "ctpop" => self.count_ones(&words),
                     // Zero gives poison, so the hardware's answer for it may stand.
-                    _ if bits <= 32 && self.as_const(x[1][0]) == Some(u32::MAX) && self.as_const(words[0]).is_none() => match name {
-                        "ctlz" => {
-                            let raised = self.int_const(IntOp::Shl, words[0], 32 - bits);
-                            self.unary(IntOp::LeadingZeros, raised)
-                        }
-                        _ => self.unary(IntOp::TrailingZeros, words[0]),
-                    },
+                    _ if bits <= 32
+                        && self.as_const(x[1][0]) == Some(u32::MAX)
+                        && self.as_const(words[0]).is_none() =>
+                        match name {
+                            "ctlz" => {
+                                let raised = self.int_const(IntOp::Shl, words[0], 32 - bits);
+                                self.unary(IntOp::LeadingZeros, raised)
+                            }
+                            _ => self.unary(IntOp::TrailingZeros, words[0]),
+                        },
                     "ctlz" => self.count_zeros(IntOp::LeadingZeros, &words, bits),
                     _ => self.count_zeros(IntOp::TrailingZeros, &words, bits),
                 }]

@@ -15,7 +15,9 @@ impl Builder {
     /// Whether two words are neighbouring results of one instruction, so that pairing them needs no move.
     fn is_natural_pair(&self, pair: &[Value]) -> bool {
         let (first, second) = (self.function[pair[0]].def, self.function[pair[1]].def);
-        first == second && matches!(first, Def::Inst(_) | Def::Param) && pair[0].index() + 1 == pair[1].index()
+        first == second
+            && matches!(first, Def::Inst(_) | Def::Param)
+            && pair[0].index() + 1 == pair[1].index()
     }
 }
 
@@ -24,10 +26,13 @@ impl Lowerer<'_> {
     pub(super) fn real_operation(&mut self, ops: ByKind, operands: &[ir::Value]) -> Result<Words> {
         let shape = self.shape(self.type_of(operands[0]))?;
         let is_float_vector = shape.len > 1 && shape.scalar.float == Some(FloatKind::Float);
-        let Some(&(_, op)) = PACKED.iter().find(|row| is_float_vector && row.0 == ops && self.subtarget.has(row.1)) else {
+        let Some(&(_, op)) =
+            PACKED.iter().find(|row| is_float_vector && row.0 == ops && self.subtarget.has(row.1))
+        else {
             return self.map_reals(operands, |b, x| b.fp(ops, x).into());
         };
-        let values: Vec<Words> = operands.iter().map(|&operand| self.value(operand)).collect::<Result<_>>()?;
+        let values: Vec<Words> =
+            operands.iter().map(|&operand| self.value(operand)).collect::<Result<_>>()?;
         let mut result = Words::new();
         for start in (0..shape.len).step_by(2) {
             let range = start..shape.len.min(start + 2);
@@ -37,7 +42,8 @@ impl Lowerer<'_> {
                 continue;
             }
             for index in range {
-                let args: Vec<Real> = values.iter().map(|words| Real::new(FloatKind::Float, &[words[index]])).collect();
+                let args: Vec<Real> =
+                    values.iter().map(|words| Real::new(FloatKind::Float, &[words[index]])).collect();
                 result.push(self.b.fp(ops, &args).top());
             }
         }

@@ -15,16 +15,28 @@ const SLOT_ALIGN: u64 = 4;
 
 impl Lowerer<'_> {
     /// Stores the arguments from position `first` on, and returns their address.
-    pub(super) fn store_variable_arguments(&mut self, args: &[ir::Value], first: usize, attributes: AttrListId) -> Result<Words> {
+    pub(super) fn store_variable_arguments(
+        &mut self,
+        args: &[ir::Value],
+        first: usize,
+        attributes: AttrListId,
+    ) -> Result<Words> {
         let pointee = |index: usize| self.ctx.attributes.of_param(attributes, index).ty(AttrKind::ByVal);
-        let size = |index: usize| self.program.layout.alloc_size(&self.ctx.types, pointee(index).unwrap_or(self.type_of(args[index])));
-        let slots: Vec<(usize, u64, bool)> = (first..args.len()).map(|index| (index, size(index), pointee(index).is_some())).collect();
-        let total = slots.iter().fold(0u64, |end, slot| end.saturating_add(slot.1.next_multiple_of(SLOT_ALIGN)));
+        let size = |index: usize| {
+            self.program
+                .layout
+                .alloc_size(&self.ctx.types, pointee(index).unwrap_or(self.type_of(args[index])))
+        };
+        let slots: Vec<(usize, u64, bool)> =
+            (first..args.len()).map(|index| (index, size(index), pointee(index).is_some())).collect();
+        let total =
+            slots.iter().fold(0u64, |end, slot| end.saturating_add(slot.1.next_multiple_of(SLOT_ALIGN)));
         let start = self.frame_object(total, SLOT_ALIGN)?;
         let mut at = start.clone();
         for (index, size, is_copied) in slots {
             if is_copied {
-                let (from, length) = (Source::Memory(self.pointer(args[index], 1)?), self.b.constant(size as u32));
+                let (from, length) =
+                    (Source::Memory(self.pointer(args[index], 1)?), self.b.constant(size as u32));
                 self.b.transfer(&at, &from, &[length]);
             } else {
                 let words = self.value(args[index])?;

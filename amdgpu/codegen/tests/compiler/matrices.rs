@@ -34,7 +34,8 @@ fn assembly_takes_and_gives_agprs() {
 
 #[test]
 fn leading_inreg_arguments_are_preloaded() {
-    let text = "define amdgpu_kernel void @main(ptr addrspace(1) inreg %out, i16 inreg %a, i8 inreg %b, i32 %c) {
+    let text =
+        "define amdgpu_kernel void @main(ptr addrspace(1) inreg %out, i16 inreg %a, i8 inreg %b, i32 %c) {
         %wide_a = zext i16 %a to i32
         %wide_b = zext i8 %b to i32
         %sum = add i32 %wide_a, %wide_b
@@ -43,7 +44,8 @@ fn leading_inreg_arguments_are_preloaded() {
         ret void }";
     assert!(assembly(text, "gfx942").contains("kernarg_preload_length 3"));
     let object = CodeObject::load(&compile(text, &checked("gfx942", "")).unwrap()).unwrap();
-    let mut args = [Arg::Buffer(vec![0; 4]), Arg::Value(vec![0, 1]), Arg::Value(vec![2]), Arg::Value(vec![0, 0, 3, 0])];
+    let mut args =
+        [Arg::Buffer(vec![0; 4]), Arg::Value(vec![0, 1]), Arg::Value(vec![2]), Arg::Value(vec![0, 0, 3, 0])];
     object.run("main", &Grid::new([1; 3], [1; 3]), &mut args, &Default::default()).unwrap();
     assert!(matches!(&args[0], Arg::Buffer(bytes) if bytes[..] == [2, 1, 3, 0]));
 }

@@ -129,3 +129,20 @@ fn a_fat_pointer_loads_stores_and_crosses_a_call() {
         ret ptr addrspace(7) %q }";
     check_lanes(&(kernel(body) + callee), 7, |id| 256 + (255 - id) + 4 * id);
 }
+
+#[test]
+fn a_wide_flat_access_to_lds_is_split_to_its_alignment() {
+    let body = "%own = getelementptr i8, ptr addrspace(3) @local, i32 4
+        %cell = addrspacecast ptr addrspace(3) %own to ptr
+        store i64 30064771073, ptr %cell, align 4
+        %high = getelementptr i8, ptr addrspace(3) @local, i32 8
+        %result = load i32, ptr addrspace(3) %high";
+    check_lanes_on(chips().split_off(1), &(kernel(body) + VARIABLES), 1, |_| 7);
+}
+
+#[test]
+fn a_lane_number_in_a_vgpr_reaches_m0() {
+    let body =
+        "%same = lshr i32 %id, 5\n%result = call i32 @llvm.amdgcn.writelane(i32 9, i32 %same, i32 %id)";
+    check_lanes(&kernel(body), 3, |id| if id == 0 { 9 } else { id });
+}

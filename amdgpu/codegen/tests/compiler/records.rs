@@ -9,13 +9,21 @@ const CPUS: [&str; 6] = ["gfx600", "gfx802", "gfx900", "gfx1030", "gfx1100", "gf
 
 /// Each leaves its second VGPR input unused, and has no scratch, so that only counts of registers may differ.
 fn entry_points() -> Vec<String> {
-    let shader = |stage: &str| format!("define amdgpu_{stage} float @f(i32 inreg %s, <2 x float> %unused, <2 x float> %v, float %x) {{ ret float %x }}");
+    let shader = |stage: &str| {
+        format!(
+            "define amdgpu_{stage} float @f(i32 inreg %s, <2 x float> %unused, <2 x float> %v, float %x) {{ ret float %x }}"
+        )
+    };
     let others = [
         "define amdgpu_kernel void @f(ptr addrspace(1) %p, i8 %x) { store i8 %x, ptr addrspace(1) %p ret void }",
         "define amdgpu_ps void @f() { ret void }",
         r#"define amdgpu_ps float @f(float %a, float %b, float %c) "InitialPSInputAddr"="3" { ret float %c }"#,
     ];
-    ["ps", "vs", "gs", "hs", "es", "ls", "cs"].map(shader).into_iter().chain(others.map(str::to_owned)).collect()
+    ["ps", "vs", "gs", "hs", "es", "ls", "cs"]
+        .map(shader)
+        .into_iter()
+        .chain(others.map(str::to_owned))
+        .collect()
 }
 
 /// Our object, our assembly as llvm-mc reads it, and llc's object.
@@ -46,14 +54,22 @@ fn is_rsrc1(address: u32) -> bool {
 #[test]
 #[ignore = "needs LLVM 22"]
 fn configurations_and_kernel_headers_are_llcs() {
-    for (triple, cpu) in ["amdgcn--", "amdgcn-mesa-mesa3d"].into_iter().flat_map(|triple| CPUS.map(|cpu| (triple, cpu))) {
+    for (triple, cpu) in
+        ["amdgcn--", "amdgcn-mesa-mesa3d"].into_iter().flat_map(|triple| CPUS.map(|cpu| (triple, cpu)))
+    {
         for text in entry_points() {
             let [ours, assembled, theirs] = objects(&text, triple, cpu).map(|object| {
                 let pairs = section(&object, ".AMDGPU.config");
-                let pairs: Vec<[u32; 2]> = pairs.chunks(2).map(|pair| [pair[0], pair[1] & if is_rsrc1(pair[0]) { !COUNTS } else { !0 }]).collect();
+                let pairs: Vec<[u32; 2]> = pairs
+                    .chunks(2)
+                    .map(|pair| [pair[0], pair[1] & if is_rsrc1(pair[0]) { !COUNTS } else { !0 }])
+                    .collect();
                 let has_header = triple.contains("mesa") && text.contains("kernel");
-                let mut header = if has_header { section(&object, ".text")[..64].to_vec() } else { vec![0; 64] };
+                let mut header =
+                    if has_header { section(&object, ".text")[..64].to_vec() } else { vec![0; 64] };
                 (header[12], header[21]) = (header[12] & !COUNTS, 0);
+                // From gfx10 on llvm-mc sets the last bit of `PGM_RSRC2`, which no text can name.
+                header[13] &= u32::MAX >> 1;
                 // The OS, and the flags.
                 (object[7], object[48..52].to_vec(), pairs, header)
             });
@@ -69,8 +85,12 @@ fn pal_metadata_is_llcs() {
         for text in entry_points() {
             let [ours, assembled, theirs] = objects(&text, "amdgcn--amdpal", cpu).map(|object| {
                 let notes = String::from_utf8(tool("llvm-readelf-22", &["--notes", "-"], &object)).unwrap();
-                let entry = |line: &str| match line.trim().split_once(": ").and_then(|(key, value)| Some((key.parse::<u32>().ok()?, value.trim().parse::<u32>().ok()?))) {
-                    Some((register, value)) if is_rsrc1(4 * register) => format!("{register} {}", value & !COUNTS),
+                let entry = |line: &str| match line.trim().split_once(": ").and_then(|(key, value)| {
+                    Some((key.parse::<u32>().ok()?, value.trim().parse::<u32>().ok()?))
+                }) {
+                    Some((register, value)) if is_rsrc1(4 * register) => {
+                        format!("{register} {}", value & !COUNTS)
+                    }
                     _ => line.to_owned(),
                 };
                 let lines = notes.lines().skip_while(|line| !line.contains("amdpal.pipelines"));
@@ -80,4 +100,13 @@ fn pal_metadata_is_llcs() {
             assert_eq!((&ours, &assembled), (&theirs, &theirs), "{cpu} {text}");
         }
     }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn addends_stand_in_the_code_as_llvm_mc_puts_them() {
+    let text =
+        "declare amdgpu_gfx void @g() define amdgpu_cs void @f() { call amdgpu_gfx void @g() ret void }";
+    let [ours, assembled, _] = objects(text, "amdgcn-mesa-mesa3d", "gfx900");
+    assert_eq!(section(&ours, ".text"), section(&assembled, ".text"));
 }

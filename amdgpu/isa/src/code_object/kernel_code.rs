@@ -135,10 +135,13 @@ impl KernelCode {
         true
     }
 
-    /// The name and value of each field that differs from what [`KernelCode::new`] gives.
+    /// The name and value of each field that differs from what [`KernelCode::new`] gives. Those of
+    /// `PGM_RSRC2` are always listed, since from gfx10 on llvm-mc 22 starts that word as all ones.
     pub fn changes(&self, target: &Target) -> Vec<(&'static str, u64)> {
         let usual = KernelCode::new(target);
-        let changed = FIELDS.iter().filter(|row| self.get(row.1, row.2) != usual.get(row.1, row.2));
+        let changed = FIELDS.iter().filter(|&&(_, first, width)| {
+            (RSRC2..PROPERTIES).contains(&first) || self.get(first, width) != usual.get(first, width)
+        });
         changed.map(|&(name, first, width)| (name, self.get(first, width))).collect()
     }
 

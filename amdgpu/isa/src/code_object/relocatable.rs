@@ -4,9 +4,10 @@ use object::write::StringId;
 use object::write::elf::{Rel, SectionHeader, SectionIndex, Sym, Writer};
 use object::{Endianness, elf};
 
-use super::{Binding, Error, Object, SectionKind};
+use super::{Binding, Error, Object, RelocationKind, Section, SectionKind};
 
 const RELOCATION_SECTIONS: [&str; 4] = [".rela.rodata", ".rela.text", ".rela.data", ".rela.bss"];
+const SECTIONS_WITHOUT_ADDENDS: [&str; 4] = [".rel.rodata", ".rel.text", ".rel.data", ".rel.bss"];
 
 /// A section header with no address and no links.
 pub(crate) fn section_header(name: StringId, kind: u32, flags: u32, at: usize, size: u64) -> SectionHeader {
@@ -36,6 +37,18 @@ pub(crate) fn reserve_tables(writer: &mut Writer<'_>) -> SectionIndex {
     symtab
 }
 
+fn with_addends(section: &Section) -> Vec<u8> {
+    let mut bytes = section.bytes.clone();
+    for relocation in &section.relocations {
+        let is_wide = matches!(relocation.kind, RelocationKind::Abs64 | RelocationKind::Rel64);
+        let whole = if is_wide { RelocationKind::Abs64 } else { RelocationKind::Abs32 };
+        if let Some(place) = bytes.get_mut(relocation.offset as usize..) {
+            whole.store(place, relocation.addend as u64);
+        }
+    }
+    bytes
+}
+
 impl Object {
     /// Indices of the symbols with the local ones first, as ELF wants, and how many of those there are.
     pub(super) fn symbol_order(&self) -> (Vec<usize>, u32) {
@@ -49,6 +62,9 @@ impl Object {
     /// Writes a relocatable ELF file, as `-filetype=obj` gives.
     pub fn to_relocatable(&self) -> Result<Vec<u8>, Error> {
         let note = self.note();
+        // The drivers that read an ISA name expect each addend in the place to relocate.
+        let is_rela = self.isa_name.is_none();
+        let relocation_sections = if is_rela { RELOCATION_SECTIONS } else { SECTIONS_WITHOUT_ADDENDS };
         let (order, locals) = self.symbol_order();
         let mut out = Vec::new();
         let mut writer = Writer::new(Endianness::Little, true, &mut out);
@@ -83,15 +99,15 @@ impl Object {
         let mut relocated = Vec::new();
         for (index, section) in self.sections.iter().enumerate().filter(|(_, s)| !s.relocations.is_empty()) {
             writer.reserve_section_index();
-            let name = writer.add_section_name(RELOCATION_SECTIONS[index].as_bytes());
-            relocated.push((index, name, writer.reserve_relocations(section.relocations.len(), true)));
+            let name = writer.add_section_name(relocation_sections[index].as_bytes());
+            relocated.push((index, name, writer.reserve_relocations(section.relocations.len(), is_rela)));
         }
         let symtab = reserve_tables(&mut writer);
 
         writer.write_file_header(&self.file_header(elf::ET_REL)).map_err(|e| Error::new(e.to_string()))?;
         for (section, (_, header)) in self.sections.iter().zip(&places) {
             writer.pad_until(header.sh_offset as usize);
-            writer.write(&section.bytes);
+            if is_rela { writer.write(&section.bytes) } else { writer.write(&with_addends(section)) }
         }
         writer.pad_until(note_header.sh_offset as usize);
         writer.write(&note);
@@ -100,7 +116,10 @@ impl Object {
             writer.write_align_relocation();
             for r in &self.sections[index].relocations {
                 let (r_sym, r_type) = (elf_index[r.symbol], r.kind as u32);
-                writer.write_relocation(true, &Rel { r_offset: r.offset, r_sym, r_type, r_addend: r.addend });
+                writer.write_relocation(
+                    is_rela,
+                    &Rel { r_offset: r.offset, r_sym, r_type, r_addend: r.addend },
+                );
             }
         }
         writer.write_null_symbol();
@@ -114,7 +133,7 @@ impl Object {
         config_header.iter().for_each(|header| writer.write_section_header(header));
         for (index, name, at) in relocated {
             let count = self.sections[index].relocations.len();
-            writer.write_relocation_section_header(name, places[index].0, symtab, at, count, true);
+            writer.write_relocation_section_header(name, places[index].0, symtab, at, count, is_rela);
         }
         writer.write_symtab_section_header(locals + 1);
         writer.write_strtab_section_header();
