@@ -92,6 +92,9 @@ impl Builder {
     }
 
     pub(crate) fn difference(&mut self, a: Value, b: Value) -> Value {
+        if self.as_const(b) == Some(0) {
+            return a;
+        }
         let negated = self.int_const(IntOp::Xor, b, SIGN);
         // Taking from a zero is the old way to write `fneg`, so it keeps subnormals as that does.
         match self.as_const(a) {

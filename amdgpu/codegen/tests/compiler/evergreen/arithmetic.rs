@@ -243,6 +243,7 @@ fn doubles_convert_and_old_negations_keep_their_bits() {
         Some(f64::from(a as i32).to_bits())
     });
     check(["float"; 2], "%r = fsub float -0.0, %a", &[[5; 3]], |_| Some(0x8000_0005));
+    check(["float"; 2], "%r = fsub float %a, 0.0", &[[5; 3], [1 << 31; 3]], |[a, ..]| Some(a));
     let from_zero = |[a, ..]: [u64; 3]| Some((0.0 - f32::from_bits(a as u32)).to_bits().into());
     check(["float"; 2], "%r = fsub float 0.0, %a", &[[5; 3], [0; 3], [1 << 31; 3]], from_zero);
 }
