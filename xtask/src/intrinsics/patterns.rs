@@ -59,7 +59,8 @@ impl Records {
         });
         let is_void = list(&intrinsic["RetTypes"]).next().is_none();
         let result = if is_void { "void".to_owned() } else { results?.join("+") };
-        Ok([result].into_iter().chain(params?).filter(|pattern| !pattern.is_empty()).collect())
+        let all: Vec<String> = [result].into_iter().chain(params?).filter(|it| !it.is_empty()).collect();
+        Ok(if all.is_empty() { vec!["void".to_owned()] } else { all })
     }
 
     /// A pattern, and for typed pointers what they point to, unless that is `i8`.
