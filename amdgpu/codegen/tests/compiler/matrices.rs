@@ -12,7 +12,8 @@ fn cdna() -> Vec<Options> {
 #[test]
 fn chained_products_wait_for_each_other() {
     // Every element of a product of constant matrices with 4 columns is 4 * a * b + c.
-    let body = "%first = call <4 x float> @llvm.amdgcn.mfma.f32.16x16x4f32(float 2.0, float 3.0, <4 x float> splat (float 1.0), i32 0, i32 0, i32 0)
+    let body = "%first = call <4 x float> @llvm.amdgcn.mfma.f32.16x16x4f32(
+            float 2.0, float 3.0, <4 x float> splat (float 1.0), i32 0, i32 0, i32 0)
         %second = call <4 x float> @llvm.amdgcn.mfma.f32.16x16x4f32(float 1.0, float 1.0, <4 x float> %first, i32 0, i32 0, i32 0)
         %factor = extractelement <4 x float> %second, i32 2
         %third = call <4 x float> @llvm.amdgcn.mfma.f32.16x16x4f32(float %factor, float 2.0, <4 x float> %first, i32 0, i32 0, i32 0)

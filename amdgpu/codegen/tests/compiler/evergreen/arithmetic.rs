@@ -11,7 +11,8 @@ const CPUS: [&str; 2] = ["cypress", "cedar"];
 fn evaluate(cpu: &str, ty: &str, result: &str, body: &str, inputs: &[[u64; 3]]) -> Vec<u64> {
     let load = |(index, name): (usize, char)| {
         format!(
-            "%p{name} = getelementptr [3 x i64], ptr addrspace(1) %in, i32 %id, i32 {index}\n%{name} = load {ty}, ptr addrspace(1) %p{name}\n"
+            "%p{name} = getelementptr [3 x i64], ptr addrspace(1) %in, i32 %id, i32 {index}
+             %{name} = load {ty}, ptr addrspace(1) %p{name}\n"
         )
     };
     let loads: String = "abc".chars().enumerate().map(load).collect();
