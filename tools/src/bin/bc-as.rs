@@ -7,6 +7,9 @@ use bcforge::container::{self, Member};
 use bcforge::ir::{LlvmVersion, bitcode, downgrade};
 use clap::ArgMatches;
 
+#[global_allocator]
+static ALLOCATOR: bcforge_alloc::Allocator = bcforge_alloc::Allocator;
+
 fn main() -> ExitCode {
     let command = cli::command("bc-as", "Turns LLVM text, or bitcode of any age, into bitcode")
         .args([cli::input_arg(), cli::output_arg()])

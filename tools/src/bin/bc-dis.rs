@@ -7,6 +7,9 @@ use bcforge::container;
 use bcforge::ir::text;
 use clap::ArgMatches;
 
+#[global_allocator]
+static ALLOCATOR: bcforge_alloc::Allocator = bcforge_alloc::Allocator;
+
 fn main() -> ExitCode {
     let command = cli::command("bc-dis", "Turns LLVM bitcode into text, valid or not")
         .args([cli::input_arg(), cli::output_arg()])

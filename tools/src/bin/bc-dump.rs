@@ -7,6 +7,9 @@ use bcforge::cli::{self, Failure, Input, Output};
 use bcforge::{container, dump};
 use clap::ArgMatches;
 
+#[global_allocator]
+static ALLOCATOR: bcforge_alloc::Allocator = bcforge_alloc::Allocator;
+
 fn main() -> ExitCode {
     let command = cli::command("bc-dump", "Shows the blocks, records, sizes and producer of any bitstream")
         .args([cli::input_arg().help("A bitstream or a container of bitcode; - is standard input")])

@@ -9,6 +9,9 @@ use bcforge::ir::{GlobalId, Module};
 use bcforge::passes::link;
 use clap::{Arg, ArgMatches, value_parser};
 
+#[global_allocator]
+static ALLOCATOR: bcforge_alloc::Allocator = bcforge_alloc::Allocator;
+
 fn main() -> ExitCode {
     let inputs = Arg::new("inputs").value_name("FILE").value_parser(value_parser!(PathBuf)).num_args(1..);
     let command = cli::command("bc-link", "Links LLVM modules, as text, bitcode or containers, into one")

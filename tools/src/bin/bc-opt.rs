@@ -6,6 +6,9 @@ use bcforge::cli::{self, Failure, Input, Output, Source};
 use bcforge::passes::{self, Pass};
 use clap::{Arg, ArgMatches};
 
+#[global_allocator]
+static ALLOCATOR: bcforge_alloc::Allocator = bcforge_alloc::Allocator;
+
 fn main() -> ExitCode {
     let command = cli::command("bc-opt", "Runs passes on LLVM IR, as text or bitcode")
         .arg(cli::input_arg())

@@ -10,6 +10,9 @@ use bcforge::verifier::verify;
 use clap::ArgMatches;
 use serde_json::{Value, json};
 
+#[global_allocator]
+static ALLOCATOR: bcforge_alloc::Allocator = bcforge_alloc::Allocator;
+
 fn main() -> ExitCode {
     let command = cli::command("bc-verify", "Checks that LLVM IR is well formed, and reports every fault")
         .args([cli::input_arg().num_args(1..).action(clap::ArgAction::Append), cli::format_arg()])

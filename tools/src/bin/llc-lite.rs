@@ -23,6 +23,9 @@ fn option(name: &'static str, value: &'static str, help: &'static str) -> Arg {
     Arg::new(name).long(name).value_name(value).help(help)
 }
 
+#[global_allocator]
+static ALLOCATOR: bcforge_alloc::Allocator = bcforge_alloc::Allocator;
+
 fn main() -> ExitCode {
     let command = cli::command("llc-lite", "Compiles LLVM IR, as text or bitcode, for an AMD GPU")
         .args([cli::input_arg(), cli::output_arg()])

@@ -1,9 +1,12 @@
 //! Reads an input file, and chooses among the modules in it.
 
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgMatches, value_parser};
+use memmap2::{Mmap, MmapOptions};
 
 use super::{Failure, Output, Result, flag, safe};
 use crate::container::{self, Member};
@@ -11,6 +14,9 @@ use crate::dump::Identity;
 
 /// How many members a message names before it points to `--list`.
 const MEMBERS_IN_A_MESSAGE: usize = 8;
+
+/// From this size on, a file is mapped. That takes a tenth of the time of copying it.
+const LEAST_MAPPED_BYTES: u64 = 256 << 10;
 
 /// The positional input file.
 pub fn input_arg() -> Arg {
@@ -32,7 +38,47 @@ pub struct Input {
     /// Its path, or `None` for standard input.
     pub path: Option<PathBuf>,
     /// Its contents.
-    pub bytes: Vec<u8>,
+    pub bytes: Contents,
+}
+
+/// The bytes of a file.
+pub enum Contents {
+    /// Those of a pipe or a small file.
+    Copied(Vec<u8>),
+    /// Those of a large file.
+    Mapped(Mmap),
+}
+
+impl Contents {
+    fn of_file(path: &Path) -> io::Result<Self> {
+        let file = File::open(path)?;
+        let metadata = file.metadata()?;
+        if !metadata.is_file() || metadata.len() < LEAST_MAPPED_BYTES {
+            return Self::of_stream(file);
+        }
+        // SAFETY: the commands replace an output by renaming, so they never change a file that they read. Like
+        // LLVM's tools, they rely on no other program changing it meanwhile.
+        #[allow(unsafe_code)]
+        let mapped = unsafe { MmapOptions::new().populate().map(&file) };
+        // Some file systems cannot map.
+        mapped.map(Self::Mapped).or_else(|_| Self::of_stream(file))
+    }
+
+    fn of_stream(mut stream: impl Read) -> io::Result<Self> {
+        let mut bytes = Vec::new();
+        stream.read_to_end(&mut bytes).map(|_| Self::Copied(bytes))
+    }
+}
+
+impl Deref for Contents {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Copied(bytes) => bytes,
+            Self::Mapped(bytes) => bytes,
+        }
+    }
 }
 
 impl Input {
@@ -43,12 +89,12 @@ impl Input {
 
     /// Reads a file, or standard input for `-`.
     pub fn read(path: &Path) -> Result<Self> {
-        let mut input = Self { path: (path != "-").then(|| path.to_owned()), bytes: Vec::new() };
-        let outcome = match &input.path {
-            Some(path) => std::fs::read(path).map(|bytes| input.bytes = bytes),
-            None => std::io::stdin().read_to_end(&mut input.bytes).map(drop),
-        };
-        outcome.map_err(|error| Failure::about(input.name(), format_args!("cannot read: {error}")))?;
+        let mut input =
+            Self { path: (path != "-").then(|| path.to_owned()), bytes: Contents::Copied(Vec::new()) };
+        let outcome =
+            input.path.as_deref().map_or_else(|| Contents::of_stream(io::stdin()), Contents::of_file);
+        input.bytes =
+            outcome.map_err(|error| Failure::about(input.name(), format_args!("cannot read: {error}")))?;
         Ok(input)
     }
 

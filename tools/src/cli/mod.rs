@@ -16,7 +16,7 @@ use clap::{ArgMatches, Command};
 
 pub use args::{command, flag, format_arg, llvm_arg, wants_json};
 pub use faults::{Severity, TextReport, error_as_json, faults_as_json};
-pub use input::{Input, input_arg, member_args};
+pub use input::{Contents, Input, input_arg, member_args};
 pub use linking::{check_result, link_libraries, module_output_args, write_module};
 pub use module::Source;
 pub use output::{Output, output_arg};

@@ -151,7 +151,7 @@ mod tests {
     #[test]
     fn default_names_follow_llvm() {
         for (input, output) in [("a/x.bc", "a/x.ll"), ("x.o", "x.o.ll"), ("x.ll", "x.ll.ll"), ("x", "x.ll")] {
-            let input = Input { path: Some(input.into()), bytes: vec![] };
+            let input = Input { path: Some(input.into()), bytes: crate::cli::Contents::Copied(vec![]) };
             assert_eq!(Output::beside(&input, &["bc"], "ll"), Output::File(output.into()));
         }
     }

@@ -137,7 +137,7 @@ impl FromStr for Argument {
 impl Argument {
     pub fn resolve(&self, takes_pointer: bool) -> cli::Result<Arg> {
         Ok(match self {
-            Argument::File(path) => Arg::Buffer(Input::read(path)?.bytes),
+            Argument::File(path) => Arg::Buffer(Input::read(path)?.bytes.to_vec()),
             Argument::Local(size) => Arg::Local(*size),
             Argument::Typed { bytes, is_buffer, .. } if *is_buffer || takes_pointer => {
                 Arg::Buffer(bytes.clone())

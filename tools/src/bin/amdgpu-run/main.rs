@@ -21,6 +21,9 @@ const ARG_HELP: &str = "One for each explicit argument: TYPE:V,V,... (a buffer i
 const ALLOCATION_GRANULE: usize = 256;
 const PADDING_BYTE: u8 = 0xba;
 
+#[global_allocator]
+static ALLOCATOR: bcforge_alloc::Allocator = bcforge_alloc::Allocator;
+
 fn main() -> ExitCode {
     let option = |name: &'static str, value: &'static str, help: &'static str| {
         Arg::new(name).long(name).value_name(value).help(help)
