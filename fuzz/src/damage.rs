@@ -1,7 +1,7 @@
 //! Damage that leaves a file well formed on the surface, so that it gets past the first checks of a reader.
 //! Flipping bits rarely does: it shifts everything after it, or makes a word that is no keyword.
 
-use bcforge::bitstream::tree::{Block, Node, Record, Stream};
+use bcforge_bitstream::tree::{Block, Node, Record, Stream};
 
 use crate::dice::Dice;
 

@@ -1,11 +1,11 @@
 //! What must hold for any input. Each function panics if it does not, and is one fuzz target.
 
-use bcforge::bitstream::IR_MAGIC;
-use bcforge::bitstream::reference::{Event, events, fast_events};
-use bcforge::bitstream::tree::Stream;
-use bcforge::ir::{self, LlvmVersion, Module, ReadOptions, bitcode, downgrade, text};
-use bcforge::verifier::verify;
-use bcforge::{container, dump};
+use bcforge::{File, dump};
+use bcforge_bitstream::IR_MAGIC;
+use bcforge_bitstream::reference::{Event, events, fast_events};
+use bcforge_bitstream::tree::Stream;
+use bcforge_ir::{self as ir, LlvmVersion, Module, ReadOptions, bitcode, downgrade, text};
+use bcforge_verifier::verify;
 
 use crate::{generate, kernel, stream};
 
@@ -106,7 +106,7 @@ fn check_if_readable(bytes: &[u8]) {
 
 /// See [`check_if_readable`]. Input that lacks the magic number is given it.
 pub fn read_bitcode(data: &[u8]) {
-    if bcforge::bitstream::is_bitcode(data) {
+    if bcforge_bitstream::is_bitcode(data) {
         check_if_readable(data);
     } else {
         check_if_readable(&[&IR_MAGIC, data].concat());
@@ -120,15 +120,13 @@ pub fn parse_text(data: &[u8]) {
 
 /// Any file is opened or refused, and so is each module in it; and any file can be dumped.
 pub fn read_container(data: &[u8]) {
-    for member in container::members(data).unwrap_or_default() {
-        check_if_readable(&member.bytes);
-        dump::dump(&member.bytes, dump::Options::default(), &mut std::io::sink())
-            .expect("a sink takes anything");
+    let file = File::new("fuzz", data.to_vec());
+    for member in file.members().unwrap_or_default() {
+        check_if_readable(member.bytes());
+        dump::dump(member.bytes(), dump::Options::default(), std::io::sink()).expect("a sink takes anything");
     }
-    if let Ok(copy) =
-        container::rewrite_archive(data, |member| Ok([&member.bytes[..], &[0; 4]].concat()), drop)
-    {
-        assert!(container::members(&copy).is_ok(), "a rewritten archive opens");
+    if let Ok(copy) = file.rewrite(|member| Ok([member.bytes(), &[0; 4]].concat())) {
+        assert!(!file.is_archive() || copy.members().is_ok(), "a rewritten archive opens");
     }
 }
 

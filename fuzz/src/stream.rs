@@ -1,6 +1,6 @@
 //! Bitstreams of any shape, with the records that a reader should find in them.
 
-use bcforge::bitstream::{AbbrevId, Op, Writer};
+use bcforge_bitstream::{AbbrevId, Op, Writer};
 
 use crate::dice::Dice;
 

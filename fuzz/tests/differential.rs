@@ -3,10 +3,10 @@
 use std::io::Write;
 use std::process::{Command, Output, Stdio};
 
-use bcforge::ir::bitcode;
-use bcforge::verifier::verify;
 use bcforge_fuzz::properties::{assert_same_text, print, read};
 use bcforge_fuzz::{generate, seeded_bytes};
+use bcforge_ir::bitcode;
+use bcforge_verifier::verify;
 
 fn llvm(program: &str, input: &[u8]) -> Output {
     let piped = || Stdio::piped();

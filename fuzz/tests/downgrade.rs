@@ -3,9 +3,9 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use bcforge::ir::{LlvmVersion, Module, RmwOp, downgrade};
 use bcforge_fuzz::properties::{self, downgraded, print, read};
 use bcforge_fuzz::{generate, seeded_bytes, seeds};
+use bcforge_ir::{LlvmVersion, Module, RmwOp, downgrade};
 use bcforge_passes::interpret::{Datum, Machine, Options};
 
 /// Short input makes small modules, of which fewer have something that an old version lacks.

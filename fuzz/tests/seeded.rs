@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use bcforge::ir::{AttrKind, BinaryOp, CastOp, FloatKind, NodeKind, RecordKind, bitcode};
 use bcforge_fuzz::{damage, generate, properties, seeded_bytes};
+use bcforge_ir::{AttrKind, BinaryOp, CastOp, FloatKind, NodeKind, RecordKind, bitcode};
 
 fn inputs(count: u64) -> impl Iterator<Item = Vec<u8>> {
     (0..count).map(|seed| seeded_bytes(seed, 3000))

@@ -2,7 +2,7 @@
 
 mod command;
 
-use bcforge::container;
+use bcforge::File;
 use command::{Outcome, run};
 use object::read::archive::ArchiveFile;
 
@@ -56,8 +56,9 @@ fn archives_are_converted_member_by_member() {
             (bc_verify(&["--llvm=14"], &before).status, bc_verify(&["--llvm=14"], &after).status),
             (1, 0)
         );
-        let names =
-            |file| container::members(file).unwrap().into_iter().map(|it| it.name).collect::<Vec<_>>();
+        let names = |bytes: &[u8]| -> Vec<String> {
+            File::new(name, bytes.to_vec()).members().unwrap().iter().map(|it| it.name().to_owned()).collect()
+        };
         assert_eq!(names(&after), names(&before));
         assert!(!index(&before).is_empty());
         assert_eq!(index(&after), index(&before), "{name}");

@@ -2,7 +2,7 @@
 
 mod command;
 
-use bcforge::bitstream::Writer;
+use bcforge_bitstream::Writer;
 use command::Outcome;
 use serde_json::Value;
 

@@ -148,3 +148,41 @@ fn the_modules_in_containers_open() {
     assert!(chosen.text().contains("i32 @two()"), "{chosen:?}");
     assert_eq!(bc_dis(&["compressed-v3.bin", "-o", "-"], "").status, 1);
 }
+
+/// The dot product came with gfx906, and `permlane16` with gfx10.
+#[cfg(feature = "compiler")]
+const FOR_LATER_CHIPS: &str = "\
+define float @dot(<2 x half> %a) {
+  %r = call float @llvm.amdgcn.fdot2(<2 x half> %a, <2 x half> %a, float 0.0, i1 false)
+  ret float %r
+}
+define i32 @swap(i32 %a) {
+  %r = call i32 @llvm.amdgcn.permlane16.i32(i32 %a, i32 %a, i32 0, i32 0, i1 false, i1 false)
+  ret i32 %r
+}
+";
+
+#[cfg(feature = "compiler")]
+#[test]
+fn mcpu_reports_each_thing_that_the_chip_lacks() {
+    for (cpu, functions) in [("gfx900", &["@dot", "@swap"][..]), ("gfx906", &["@swap"]), ("gfx1100", &[])] {
+        let done = bc_verify(&["-mcpu", cpu, "--format=json"], FOR_LATER_CHIPS);
+        let report: Value = serde_json::from_slice(&done.stdout).unwrap();
+        let faults = report["faults"].as_array().unwrap();
+        assert_eq!(faults.iter().map(|fault| &fault["global"]).collect::<Vec<_>>(), functions, "{cpu}");
+        assert!(faults.iter().all(|fault| fault["code"] == "not-on-chip"), "{report}");
+        assert_eq!(done.status, i32::from(!functions.is_empty()));
+    }
+    let done = bc_verify(&["-mcpu=gfx906"], FOR_LATER_CHIPS);
+    assert!(done.stderr.starts_with("error[not-on-chip]: <stdin>: in @swap"), "{done:?}");
+    assert!(done.stderr.contains("gfx906") && done.stderr.contains("%r = call i32 @llvm.amdgcn.permlane16"));
+    assert_eq!(bc_verify(&[], FOR_LATER_CHIPS).status, 0);
+}
+
+#[cfg(feature = "compiler")]
+#[test]
+fn mcpu_refuses_an_unknown_chip_and_reports_plain_faults_first() {
+    let done = bc_verify(&["-mcpu=gfx999"], FOR_LATER_CHIPS);
+    assert!(done.status == 1 && done.stderr.contains("gfx999"), "{done:?}");
+    assert_eq!(bc_verify(&["-mcpu=gfx900"], TWO_FAULTS).stderr, bc_verify(&[], TWO_FAULTS).stderr);
+}

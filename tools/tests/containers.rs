@@ -1,20 +1,23 @@
 //! Each kind of container, on files that the real tools made (see `containers/make.sh`).
 
-use bcforge::bitstream::tree::Stream;
-use bcforge::container::{MAX_NESTING, members};
-use bcforge::dump::Identity;
+use bcforge::{File, Member};
+use bcforge_bitstream::tree::Stream;
 
 fn fixture(name: &str) -> Vec<u8> {
     std::fs::read(format!("{}/tests/containers/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
+fn open(bytes: &[u8]) -> File {
+    File::new("file", bytes.to_vec())
+}
+
 /// Each member as `name=source`, after checking that it is a whole stream.
 fn contents(file: &[u8]) -> Vec<String> {
-    let describe = |member: &bcforge::container::Member| {
-        assert_eq!(Stream::read(&member.bytes).unwrap().write().unwrap(), *member.bytes);
-        format!("{}={}", member.name, String::from_utf8(Identity::of(&member.bytes).source_filename).unwrap())
+    let describe = |member: &Member| {
+        assert_eq!(Stream::read(member.bytes()).unwrap().write().unwrap(), member.bytes());
+        format!("{}={}", member.name(), member.read().unwrap().source_filename())
     };
-    members(file).unwrap().iter().map(describe).collect()
+    open(file).members().unwrap().iter().map(describe).collect()
 }
 
 const BUNDLED: [&str; 2] = ["hip-amdgcn-amd-amdhsa--gfx900=one.c", "hip-amdgcn-amd-amdhsa--gfx1100=two.c"];
@@ -24,7 +27,7 @@ fn a_single_module_just_opens() {
     for name in ["one.bc", "wrapped.bc", "one.o", "fat-lto.o", "mach.o", "coff.obj"] {
         assert_eq!(contents(&fixture(name)), ["=one.c"], "{name}");
     }
-    assert_eq!(*members(b"define void @f()").unwrap()[0].bytes, *b"define void @f()");
+    assert_eq!(open(b"define void @f()").members().unwrap()[0].bytes(), b"define void @f()");
 }
 
 #[test]
@@ -77,7 +80,7 @@ fn offload_binaries() {
 
 #[test]
 fn refusals_name_the_cause() {
-    let nested = (0..=MAX_NESTING).fold(fixture("one.bc"), |inner, _| compressed(&inner, inner.len() as u32));
+    let nested = (0..=8).fold(fixture("one.bc"), |inner, _| compressed(&inner, inner.len() as u32));
     for (file, cause) in [
         (fixture("plain.o"), "this object file holds no bitcode"),
         (fixture("thin.a"), "a thin archive only names its members"),
@@ -86,7 +89,7 @@ fn refusals_name_the_cause() {
         (compressed(b"small", 6), "does not decompress to the 6 bytes"),
         (nested, "containers nest more than"),
     ] {
-        let message = members(&file).unwrap_err().to_string();
+        let message = open(&file).members().unwrap_err().to_string();
         assert!(message.contains(cause), "{message}");
     }
 }
@@ -100,7 +103,7 @@ fn damaged_headers_give_members_or_an_error() {
             let mut file = whole.clone();
             file[place] = byte;
             for file in [&file[..], &whole[..place]] {
-                assert_ne!(members(file).map(|found| found.len()), Ok(0), "{name} at {place}");
+                assert_ne!(open(file).members().ok().map(|found| found.len()), Some(0), "{name} at {place}");
             }
         }
     }

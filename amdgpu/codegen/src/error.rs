@@ -94,6 +94,21 @@ impl Error {
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
+
+    /// The cause, without its place.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The function or variable that it is in, such as `@main`.
+    pub fn global(&self) -> Option<&str> {
+        self.0.global.as_deref()
+    }
+
+    /// The instruction, as text.
+    pub fn instruction(&self) -> Option<&str> {
+        self.0.instruction.as_deref()
+    }
 }
 
 impl fmt::Display for Error {

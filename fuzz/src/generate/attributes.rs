@@ -1,6 +1,6 @@
 //! Attributes, from the table of their kinds.
 
-use bcforge::ir::{AttrKind, AttrShape, Attribute, MemoryLocation, ModRef, TypeId};
+use bcforge_ir::{AttrKind, AttrShape, Attribute, MemoryLocation, ModRef, TypeId};
 
 use super::Generator;
 

@@ -1,6 +1,6 @@
 //! Constants.
 
-use bcforge::ir::{FloatKind, Type, TypeId};
+use bcforge_ir::{FloatKind, Type, TypeId};
 
 use super::Generator;
 

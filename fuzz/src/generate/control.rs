@@ -1,6 +1,6 @@
 //! The bodies of functions, built from structured pieces so that every use is dominated.
 
-use bcforge::ir::TypeId;
+use bcforge_ir::TypeId;
 
 use super::{Generator, Typed};
 

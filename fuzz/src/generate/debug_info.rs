@@ -1,8 +1,8 @@
 //! Debug info. Each kind of node is given the fields that its validity depends on, and any of the
 //! others that its row in the table lists.
 
-use bcforge::ir::NodeKind;
-use bcforge::ir::debug_info::{Field, FieldType};
+use bcforge_ir::NodeKind;
+use bcforge_ir::debug_info::{Field, FieldType};
 
 use super::Generator;
 
@@ -173,7 +173,7 @@ impl Generator<'_> {
         };
         let variable =
             self.debug_node(NodeKind::LocalVariable, false, &format!("scope: {scope}; type: {ty}"));
-        let (value_type, address) = (self.scalar_type(), self.typed_value(bcforge::ir::TypeId::PTR));
+        let (value_type, address) = (self.scalar_type(), self.typed_value(bcforge_ir::TypeId::PTR));
         let (value, number) = (self.typed_value(value_type), self.dice.number());
         let record = match self.dice.below(6) {
             0 => format!("declare({address}, {variable}, !DIExpression(DW_OP_plus_uconst, {number})"),

@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
-use bcforge::ir::intrinsics::{Intrinsic, Overload};
-use bcforge::ir::{AttrKind, CodeModel, SelectionKind, Type, TypeId};
+use bcforge_ir::intrinsics::{Intrinsic, Overload};
+use bcforge_ir::{AttrKind, CodeModel, SelectionKind, Type, TypeId};
 
 use super::{Generator, Typed};
 

@@ -1,7 +1,7 @@
 //! The instructions that do not end a block.
 
-use bcforge::ir::intrinsics::Intrinsic;
-use bcforge::ir::{AttrKind, BinaryOp, CastOp, Flags, FloatPredicate, IntPredicate, Op, RmwOp, TypeId};
+use bcforge_ir::intrinsics::Intrinsic;
+use bcforge_ir::{AttrKind, BinaryOp, CastOp, Flags, FloatPredicate, IntPredicate, Op, RmwOp, TypeId};
 
 use super::Generator;
 

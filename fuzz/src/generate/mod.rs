@@ -13,7 +13,7 @@ mod mutate;
 mod special;
 mod types;
 
-use bcforge::ir::{Context, TypeId};
+use bcforge_ir::{Context, TypeId};
 
 pub use self::mutate::mutated;
 use crate::dice::Dice;

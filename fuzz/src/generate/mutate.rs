@@ -1,6 +1,6 @@
 //! Modules with one thing changed, which may or may not be valid.
 
-use bcforge::ir::{AttrKind, AttrShape};
+use bcforge_ir::{AttrKind, AttrShape};
 
 use crate::dice::Dice;
 

@@ -1,7 +1,7 @@
 //! What is valid only in a particular setting, each in a function of its own.
 
-use bcforge::ir::intrinsics::Intrinsic;
-use bcforge::ir::{Type, TypeId};
+use bcforge_ir::intrinsics::Intrinsic;
+use bcforge_ir::{Type, TypeId};
 
 use super::Generator;
 

@@ -1,7 +1,7 @@
 //! Types.
 
-use bcforge::ir::text::type_to_string;
-use bcforge::ir::{FloatKind, TargetType, Type, TypeId};
+use bcforge_ir::text::type_to_string;
+use bcforge_ir::{FloatKind, TargetType, Type, TypeId};
 
 use super::Generator;
 

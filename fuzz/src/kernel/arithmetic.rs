@@ -1,6 +1,6 @@
 //! Statements that compute. None has undefined behaviour, and few can give poison.
 
-use bcforge::ir::{FloatPredicate, IntPredicate};
+use bcforge_ir::{FloatPredicate, IntPredicate};
 
 use super::Generator;
 use super::types::{BOOL, FLOATS, Ty, WORD};

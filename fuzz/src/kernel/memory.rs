@@ -1,6 +1,6 @@
 //! Statements that touch memory. No two work-items write the same byte, except by atomic addition.
 
-use bcforge::ir::RmwOp;
+use bcforge_ir::RmwOp;
 
 use super::Generator;
 use super::types::{Ty, WORD};

@@ -10,8 +10,8 @@ mod memory;
 mod operands;
 mod types;
 
-use bcforge::ir::Module;
 use bcforge_emulator::{Arg, Grid};
+use bcforge_ir::Module;
 use bcforge_passes::interpret::{Byte, Datum, Machine, Options, Stop};
 
 pub use self::amdgcn::check;

@@ -1,6 +1,6 @@
 //! Straight-line functions of two narrow integers, which are run on all inputs.
 
-use bcforge::ir::{IntPredicate, Module};
+use bcforge_ir::{IntPredicate, Module};
 use bcforge_passes::interpret::{Datum, Stop};
 
 use crate::dice::Dice;

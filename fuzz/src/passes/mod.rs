@@ -3,7 +3,7 @@
 mod expressions;
 mod programs;
 
-use bcforge::ir::Module;
+use bcforge_ir::Module;
 use bcforge_passes::interpret::{Byte, Datum, Machine, Options, Stop, StopKind};
 use bcforge_passes::{Pass, run};
 
@@ -59,7 +59,7 @@ fn machine(module: &Module) -> Result<Machine<'_>, Stop> {
 
 fn check_passes(text: &str, passes: &[Pass], observe: Observer<'_>) -> Vec<&'static str> {
     let mut module = parsed(text);
-    if let Some(fault) = bcforge::verifier::verify(&module).faults().first() {
+    if let Some(fault) = bcforge_verifier::verify(&module).faults().first() {
         panic!("the generated module should be valid: {fault:?}\n{text}");
     }
     let mut expected = observe(&module);
@@ -68,7 +68,7 @@ fn check_passes(text: &str, passes: &[Pass], observe: Observer<'_>) -> Vec<&'sta
         run(&mut module, &[pass]);
         let after = print(&module);
         let fail = |fault: String| -> ! { panic!("after {}: {fault}\n{before}\n{after}", pass.name()) };
-        if let Some(fault) = bcforge::verifier::verify(&module).faults().first() {
+        if let Some(fault) = bcforge_verifier::verify(&module).faults().first() {
             fail(format!("{fault:?}"));
         }
         if after == before {

@@ -2,7 +2,7 @@
 //!
 //! Nothing here is `undef` or frozen: a pass may choose such a value otherwise than the interpreter does.
 
-use bcforge::ir::Module;
+use bcforge_ir::Module;
 use bcforge_passes::interpret::{Datum, Stop};
 
 use crate::dice::Dice;

@@ -32,7 +32,6 @@ pub use self::library::{Library, link_needed};
 /// Why modules cannot be linked.
 #[derive(Debug)]
 pub struct Error {
-    /// The identifier of the module that could not be added.
     module: String,
     cause: String,
 }
@@ -40,6 +39,16 @@ pub struct Error {
 impl Error {
     fn new(source: &Module, cause: impl fmt::Display) -> Error {
         Error { module: String::from_utf8_lossy(&source.identifier).into_owned(), cause: cause.to_string() }
+    }
+
+    /// The identifier of the module that could not be added.
+    pub fn module(&self) -> &str {
+        &self.module
+    }
+
+    /// Why not.
+    pub fn cause(&self) -> &str {
+        &self.cause
     }
 }
 

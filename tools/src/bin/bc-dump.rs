@@ -1,11 +1,10 @@
 //! Shows the blocks, records, sizes and producer of any bitstream.
 
-use std::borrow::Cow;
+use std::fmt::Display;
 use std::process::ExitCode;
 
-use bcforge::cli::{self, Failure, Input, Output};
-use bcforge::{container, dump};
-use clap::ArgMatches;
+use bcforge::cli::{self, Failure, Job, Output};
+use bcforge::dump;
 
 #[global_allocator]
 static ALLOCATOR: bcforge_alloc::Allocator = bcforge_alloc::Allocator;
@@ -22,22 +21,21 @@ fn main() -> ExitCode {
     cli::run(command, run)
 }
 
-fn run(matches: &ArgMatches) -> cli::Result {
-    let input = Input::from_args(matches)?;
+fn run(job: &Job) -> cli::Result {
+    let file = job.input()?;
     // A bare stream is shown whole, however many modules it has.
-    let chooses = matches.get_flag("list") || matches.contains_id("member");
-    let (name, bytes) = if chooses || container::is_container(&input.bytes) {
-        let Some(member) = input.member(matches)? else { return Ok(()) };
-        (input.name_of(&member), member.bytes)
-    } else {
-        (input.name(), Cow::Borrowed(&input.bytes[..]))
-    };
+    if !job.chooses_members() && !file.is_container() {
+        return show(job, &file, file.bytes());
+    }
+    job.member(&file)?.map_or(Ok(()), |member| show(job, &member, member.bytes()))
+}
 
+fn show(job: &Job, name: impl Display, bytes: &[u8]) -> cli::Result {
     let mut options = dump::Options::default();
-    options.json = cli::wants_json(matches);
-    options.summary_only = matches.get_flag("summary");
+    options.json = job.wants_json();
+    options.summary_only = job.is_set("summary");
     let mut damage = None;
-    let output = Output::from_args(matches).unwrap_or(Output::Stdout);
-    output.write_with(|out| dump::dump(&bytes, options, out).map(|found| damage = found))?;
+    let output = job.output().unwrap_or(Output::Stdout);
+    job.write_with(&output, |out| dump::dump(bytes, options, out).map(|found| damage = found))?;
     damage.map_or(Ok(()), |damage| Err(Failure::about(name, damage)))
 }

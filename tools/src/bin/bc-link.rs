@@ -1,13 +1,11 @@
 //! Links modules into one.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use bcforge::cli::{self, Failure, Input, Source};
-use bcforge::container;
-use bcforge::ir::{GlobalId, Module};
-use bcforge::passes::link;
-use clap::{Arg, ArgMatches, value_parser};
+use bcforge::cli::{self, Job};
+use bcforge::{Linker, Module};
+use clap::{Arg, value_parser};
 
 #[global_allocator]
 static ALLOCATOR: bcforge_alloc::Allocator = bcforge_alloc::Allocator;
@@ -25,35 +23,31 @@ fn main() -> ExitCode {
     cli::run(command, run)
 }
 
-fn run(matches: &ArgMatches) -> cli::Result {
-    let mut paths = matches.get_many::<PathBuf>("inputs").unwrap_or_default();
-    let mut module = Module::default();
-    (module.identifier, module.source_filename) = (b"bc-link".to_vec(), b"bc-link".to_vec());
-    let mut added = Vec::new();
+fn run(job: &Job) -> cli::Result {
+    let mut paths = job.values::<PathBuf>("inputs").map(PathBuf::as_path);
+    let mut linker = Linker::new(Module::new("bc-link"))?;
     if let Some(first) = paths.next() {
-        link_file(&mut module, &Input::read(first)?)?;
+        linker = add_file(job, linker, first)?;
     }
-    if matches.get_flag("only-needed") {
-        added = cli::link_libraries(&mut module, paths)?;
+    if job.is_set("internalize") {
+        linker = linker.internalizing();
+    }
+    linker = if job.is_set("only-needed") {
+        linker.add_needed(&paths.map(cli::open).collect::<Result<Vec<_>, _>>()?)?
     } else {
-        for path in paths {
-            added.extend(link_file(&mut module, &Input::read(path)?)?);
-        }
-    }
-    if matches.get_flag("internalize") {
-        link::internalize(&mut module, &added);
-    }
-    module.warnings.iter().for_each(|warning| cli::say(&format!("warning: {warning}")));
-    cli::check_result(&module, "the linked module")?;
-    cli::write_module(module, matches)
+        paths.try_fold(linker, |linker, path| add_file(job, linker, path))?
+    };
+    let mut module = linker.finish()?;
+    job.tell(&module.take_diagnostics());
+    job.write_module(module)
 }
 
-/// Links every module of a file, and gives the globals that were defined.
-fn link_file(module: &mut Module, input: &Input) -> cli::Result<Vec<GlobalId>> {
-    let mut added = Vec::new();
-    for member in container::members(&input.bytes).map_err(|error| Failure::about(input.name(), error))? {
-        let source = Source::new(input, &member).valid()?;
-        added.extend(link::link(module, &source).map_err(|error| Failure::Refused(error.to_string()))?);
+/// Adds every module of a file.
+fn add_file(job: &Job, mut linker: Linker, path: &Path) -> bcforge::Result<Linker> {
+    for member in cli::open(path)?.members()? {
+        let module = job.accept(job.read(&member)?)?;
+        job.step("linking");
+        linker = linker.add_all(&module)?;
     }
-    Ok(added)
+    Ok(linker)
 }

@@ -2,9 +2,9 @@
 
 use std::process::ExitCode;
 
-use bcforge::cli::{self, Failure, Input, Output, Source};
-use bcforge::passes::{self, Pass};
-use clap::{Arg, ArgMatches};
+use bcforge::Pass;
+use bcforge::cli::{self, Failure, Job, Output};
+use clap::Arg;
 
 #[global_allocator]
 static ALLOCATOR: bcforge_alloc::Allocator = bcforge_alloc::Allocator;
@@ -14,14 +14,14 @@ fn main() -> ExitCode {
         .arg(cli::input_arg())
         .args(cli::module_output_args())
         .args([
-            Arg::new("passes").long("passes").short('p').value_name("LIST").help("Such as sroa,instcombine"),
+            cli::option("passes", "LIST", "Such as sroa,instcombine").short('p'),
             Arg::new("O")
                 .short('O')
                 .value_name("LEVEL")
                 .value_parser(["0", "1", "2", "3"])
                 .conflicts_with("passes")
                 .help("The same as -passes='default<OLEVEL>'"),
-            Arg::new("mtriple").long("mtriple").value_name("TRIPLE").help("Replaces the module's triple"),
+            cli::option("mtriple", "TRIPLE", "Replaces the module's triple"),
             cli::flag("print-passes", "List the passes, and stop"),
             cli::flag("verify-each", "Verify the module after each pass, not only after the last"),
             cli::flag("stats", "Say how often each fold was made"),
@@ -31,29 +31,30 @@ fn main() -> ExitCode {
     cli::run(command, run)
 }
 
-fn run(matches: &ArgMatches) -> cli::Result {
-    if matches.get_flag("print-passes") {
+fn run(job: &Job) -> cli::Result {
+    if job.is_set("print-passes") {
         let lines: String =
-            Pass::ALL.iter().map(|pass| format!("{:32} {}\n", pass.name(), pass.summary())).collect();
-        return Output::Stdout.write(lines.as_bytes());
+            Pass::all().map(|pass| format!("{:32} {}\n", pass.name(), pass.summary())).collect();
+        return job.write(&Output::Stdout, lines.as_bytes());
     }
-    let text = |name: &str| matches.get_one::<String>(name).cloned();
-    let list = text("O").map(|level| format!("default<O{level}>")).or(text("passes")).unwrap_or_default();
-    let list = Pass::parse_list(&list).map_err(|error| Failure::Usage(error.to_string()))?;
+    let level = job.text("O").map(|level| format!("default<O{level}>"));
+    let list = level.as_deref().or(job.text("passes")).unwrap_or_default();
+    let list = Pass::parse_list(list).map_err(|error| Failure::Usage(error.to_string()))?;
 
-    let input = Input::from_args(matches)?;
-    let Some(member) = input.member(matches)? else { return Ok(()) };
-    let mut module = Source::new(&input, &member).valid_after(|module| {
-        text("mtriple").into_iter().for_each(|triple| module.triple = triple.into_bytes())
-    })?;
-    let at_once = if matches.get_flag("verify-each") { 1 } else { list.len().max(1) };
-    for stage in list.chunks(at_once) {
-        let report = passes::run(&mut module, stage);
-        for (fold, count) in report.folds.iter().filter(|_| matches.get_flag("stats")) {
-            cli::say(&format!("{count:8} {fold}"));
-        }
-        let last = stage[stage.len() - 1].name();
-        cli::check_result(&module, &format!("internal error: the module after {last}"))?;
+    let file = job.input()?;
+    let Some(member) = job.member(&file)? else { return Ok(()) };
+    let mut module = job.read(&member)?;
+    if let Some(triple) = job.text("mtriple") {
+        module.set_triple(triple);
     }
-    if matches.get_flag("disable-output") { Ok(()) } else { cli::write_module(module, matches) }
+    let mut module = job.accept(module)?;
+    job.step("optimising");
+    let at_once = if job.is_set("verify-each") { 1 } else { list.len().max(1) };
+    for stage in list.chunks(at_once) {
+        let report = module.run_passes(stage)?;
+        for (fold, count) in report.folds().filter(|_| job.is_set("stats")) {
+            job.say(&format!("{count:8} {fold}"));
+        }
+    }
+    if job.is_set("disable-output") { Ok(()) } else { job.write_module(module) }
 }

@@ -1,13 +1,11 @@
 //! Checks that LLVM IR is well formed.
 
-use std::path::PathBuf;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use bcforge::cli::{self, Failure, Input, Output, Severity, Source, TextReport};
-use bcforge::ir::downgrade::{self, Obstacle};
-use bcforge::ir::{LlvmVersion, Module};
-use bcforge::verifier::verify;
-use clap::ArgMatches;
+use bcforge::cli::{self, Failure, Job, Output};
+use bcforge::{Diagnostic, LlvmVersion, Member, Module, Obstacle};
 use serde_json::{Value, json};
 
 #[global_allocator]
@@ -17,123 +15,131 @@ fn main() -> ExitCode {
     let command = cli::command("bc-verify", "Checks that LLVM IR is well formed, and reports every fault")
         .args([cli::input_arg().num_args(1..).action(clap::ArgAction::Append), cli::format_arg()])
         .arg(cli::flag("all", "Show each fault, instead of counting repeats"))
-        .arg(cli::llvm_arg().help("Also report what keeps this version of LLVM from reading the file"))
+        .arg(cli::llvm_arg("Also report what keeps this version of LLVM from reading the file"))
         .args(cli::member_args());
     #[cfg(feature = "compiler")]
-    let command = command.arg(
-        clap::Arg::new("mcpu")
-            .long("mcpu")
-            .value_name("GPU")
-            .help("Also report what this AMD GPU lacks, or has in another shape"),
-    );
+    let command = command.arg(cli::option(
+        "mcpu",
+        "GPU",
+        "Also report what this AMD GPU lacks, or has in another shape",
+    ));
     cli::run(command, run)
 }
 
-fn run(matches: &ArgMatches) -> cli::Result {
-    let paths: Vec<&PathBuf> = matches.get_many("input").into_iter().flatten().collect();
+/// What is wrong with one module, or with a file that gives none.
+#[derive(Default)]
+struct Findings {
+    faults: Vec<Diagnostic>,
+    obstacles: Vec<Obstacle>,
+}
+
+fn run(job: &Job) -> cli::Result {
+    let paths: Vec<&PathBuf> = job.values("input").collect();
     let mut all_valid = true;
     for (index, path) in paths.iter().enumerate() {
-        match Input::read(path).and_then(|input| check_file(matches, &input, index + 1 == paths.len())) {
-            Ok(is_valid) => all_valid &= is_valid,
-            Err(Failure::ClosedPipe) => return Err(Failure::ClosedPipe),
-            Err(failure) => {
-                all_valid = false;
-                failure.report();
-                print_json(
-                    matches,
-                    &path.to_string_lossy(),
-                    &[json!({"code": "unreadable", "message": failure.message()})],
-                )?;
-            }
-        }
+        all_valid &= match check_file(job, path, index + 1 == paths.len()) {
+            Err(Failure::Library(error)) => report(job, path.display(), &Findings::from(error))?,
+            Err(Failure::Refused(message)) => report_refusal(job, path, message)?,
+            outcome => outcome?,
+        };
     }
     if all_valid { Ok(()) } else { Err(Failure::Reported) }
 }
 
 /// Checks every module in a file, and says whether all are valid.
-fn check_file(matches: &ArgMatches, input: &Input, is_last_file: bool) -> cli::Result<bool> {
-    let members = input.members(matches)?;
+fn check_file(job: &Job, path: &Path, is_last_file: bool) -> cli::Result<bool> {
+    let file = cli::open(path)?;
+    let members = job.members(&file)?;
     let mut all_valid = true;
-    for (index, member) in members.iter().enumerate() {
-        all_valid &=
-            check_module(matches, &Source::new(input, member), is_last_file && index + 1 == members.len())?;
+    for (number, member) in (1..).zip(&members) {
+        job.step(format_args!("checking module {number} of {}", members.len()));
+        let findings = check_member(job, member, is_last_file && number == members.len());
+        all_valid &= report(job, member, &findings.unwrap_or_else(Findings::from))?;
     }
     Ok(all_valid)
 }
 
-fn check_module(matches: &ArgMatches, source: &Source<'_>, is_last: bool) -> cli::Result<bool> {
-    let module = match source.read(false) {
-        Ok(module) => module,
-        Err(error) if cli::wants_json(matches) => {
-            return print_json(matches, &source.name(), &[cli::error_as_json(source, &error)])
-                .map(|()| false);
-        }
-        Err(error) => return Ok(source.refuse(&error).report() == 0),
+fn check_member(job: &Job, member: &Member<'_>, is_last: bool) -> bcforge::Result<Findings> {
+    let mut module = member.read()?;
+    job.tell(&module.take_diagnostics());
+    let obstacles = job.value("llvm").map_or(Ok(Vec::new()), |&version| member.obstacles(version))?;
+    let mut faults = if job.is_set("all") || job.wants_json() {
+        module.faults()
+    } else {
+        module.verify().err().map(|error| error.diagnostics().to_vec()).unwrap_or_default()
     };
-    let (report, obstacles) = (verify(&module), obstacles(matches, source)?);
-    let gaps = if report.is_valid() { chip_gaps(matches, source, &module)? } else { Vec::new() };
-    if cli::wants_json(matches) {
-        let mut faults = cli::faults_as_json(source, &module, &report);
-        faults.extend(
-            obstacles.iter().map(|it| json!({"code": "too-new", "message": it.what, "since": it.since})),
-        );
-        faults.extend(gaps.iter().map(|gap| json!({"code": "not-on-chip", "message": gap})));
-        print_json(matches, &source.name(), &faults)?;
-    } else if !report.is_valid() {
-        let text = TextReport::new(source, &module, Severity::Error);
-        cli::say(&if matches.get_flag("all") { text.all(&report) } else { text.grouped(&report, |_| true) });
+    if faults.is_empty() {
+        faults = faults_on_chip(job, &module)?;
     }
     if is_last {
         cli::abandon(module);
     }
-    Ok(report.is_valid() && obstacles.is_empty() && gaps.is_empty())
+    Ok(Findings { faults, obstacles })
 }
 
-/// With `-mcpu`, finds what that chip cannot run, and reports it unless JSON is wanted.
 #[cfg(feature = "compiler")]
-fn chip_gaps(matches: &ArgMatches, source: &Source<'_>, module: &Module) -> cli::Result<Vec<String>> {
-    let Some(cpu) = matches.get_one::<String>("mcpu") else { return Ok(Vec::new()) };
-    let mut options = bcforge::codegen::Options::for_cpu(cpu);
-    // With no operating system, both kernels and shaders are allowed.
-    options.triple = module.triple.is_empty().then(|| "amdgcn--".to_owned());
-    let gaps = bcforge::codegen::check_chip(module, &options)
-        .map_err(|error| Failure::about(source.name(), error))?;
-    for gap in gaps.iter().filter(|_| !cli::wants_json(matches)) {
-        Failure::about(source.name(), gap).report();
-    }
-    Ok(gaps.iter().map(ToString::to_string).collect())
+fn faults_on_chip(job: &Job, module: &Module) -> bcforge::Result<Vec<Diagnostic>> {
+    job.text("mcpu").map_or(Ok(Vec::new()), |cpu| module.faults_on_chip(cpu))
 }
 
 #[cfg(not(feature = "compiler"))]
-fn chip_gaps(_: &ArgMatches, _: &Source<'_>, _: &Module) -> cli::Result<Vec<String>> {
+fn faults_on_chip(_: &Job, _: &Module) -> bcforge::Result<Vec<Diagnostic>> {
     Ok(Vec::new())
 }
 
-/// With `--llvm`, finds what that version cannot read, and reports it unless JSON is wanted.
-fn obstacles(matches: &ArgMatches, source: &Source<'_>) -> cli::Result<Vec<Obstacle>> {
-    let Some(&version) = matches.get_one::<LlvmVersion>("llvm") else { return Ok(Vec::new()) };
-    let advice = format!("`bc-as --llvm={}` writes bitcode for {version}", version.number());
-    if source.excerpts().is_some() {
-        let cause =
-            format_args!("only bitcode can be judged, since text changes with each version; {advice}");
-        return Err(Failure::about(source.name(), cause));
+impl From<bcforge::Error> for Findings {
+    fn from(error: bcforge::Error) -> Self {
+        Self { faults: error.diagnostics().to_vec(), ..Self::default() }
     }
-    let found = downgrade::obstacles(source.bytes(), version).map_err(|error| source.refuse(&error))?;
-    if !found.is_empty() && !cli::wants_json(matches) {
-        let list: String = found.iter().map(|obstacle| format!("  {obstacle}\n")).collect();
-        cli::say(&format!(
-            "error: {}: {version} cannot read this file, which has\n{list}note: {advice}",
-            source.name()
-        ));
-    }
-    Ok(found)
 }
 
-/// With `--format=json`, prints the line for one module.
-fn print_json(matches: &ArgMatches, name: &str, faults: &[Value]) -> cli::Result {
-    if !cli::wants_json(matches) {
-        return Ok(());
+/// Prints the findings, and says whether there are none.
+fn report(job: &Job, name: impl Display, findings: &Findings) -> cli::Result<bool> {
+    let Findings { faults, obstacles } = findings;
+    if job.wants_json() {
+        let too_new =
+            obstacles.iter().map(|it| json!({"code": "too-new", "message": it.what(), "since": it.since()}));
+        print_json(job, name, faults.iter().map(as_json).chain(too_new).collect())?;
+    } else {
+        job.tell(faults);
+        if let Some(version) = job.value::<LlvmVersion>("llvm").filter(|_| !obstacles.is_empty()) {
+            let list: String = obstacles.iter().map(|obstacle| format!("  {obstacle}\n")).collect();
+            job.say(&format!("error: {name}: {version} cannot read this file, which has\n{list}"));
+            job.say(&format!("note: `bc-as --llvm={}` writes bitcode for {version}", version.number()));
+        }
     }
-    let line = json!({"file": name, "valid": faults.is_empty(), "faults": faults});
-    Output::Stdout.write(format!("{line}\n").as_bytes())
+    Ok(faults.is_empty() && obstacles.is_empty())
+}
+
+/// As [`report`], for a file in which `--member` finds no one module.
+fn report_refusal(job: &Job, path: &Path, message: String) -> cli::Result<bool> {
+    if job.wants_json() {
+        print_json(job, path.display(), vec![json!({"code": "unreadable", "message": message})])?;
+    } else {
+        job.report(&Failure::Refused(message));
+    }
+    Ok(false)
+}
+
+fn as_json(fault: &Diagnostic) -> Value {
+    let place = fault.place();
+    let mut object = json!({
+        "code": fault.code().unwrap_or("unreadable"),
+        "message": fault.message(),
+        "global": place.global,
+        "block": place.block,
+        "instruction": place.instruction,
+        "node": place.node,
+        "line": place.line,
+        "column": place.column,
+    });
+    if let Some(bit) = place.bit {
+        object["bit"] = bit.into();
+    }
+    object
+}
+
+fn print_json(job: &Job, name: impl Display, faults: Vec<Value>) -> cli::Result {
+    let line = json!({"file": name.to_string(), "valid": faults.is_empty(), "faults": faults});
+    job.write(&Output::Stdout, format!("{line}\n").as_bytes())
 }

@@ -1,15 +1,35 @@
-//! Lets clap take flags as LLVM spells them, with one dash or two.
+//! The flags that commands share, and the shim that lets clap take them with one dash or two.
 
 use std::ffi::OsString;
 
-use bcforge_ir::LlvmVersion;
-use clap::{Arg, ArgAction, ArgMatches, Command};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Arg, ArgAction, Command, value_parser};
+use clap_complete::aot::Shell;
 
-/// A command with `--help` and `--version`, where the last of a repeated flag wins.
+use crate::LlvmVersion;
+
+/// A command with `--help`, `--version` and `--completions`, where the last of a repeated flag wins.
 pub fn command(name: &'static str, about: &'static str) -> Command {
-    Command::new(name).about(about).version(env!("CARGO_PKG_VERSION")).args_override_self(true).after_help(
-        "Flags take one dash or two. Exit status: 0 success, 1 refused or invalid input, 2 bad usage.",
-    )
+    let completions =
+        option("completions", "SHELL", "Print the script that completes this command in a shell, and stop");
+    Command::new(name)
+        .about(about)
+        .version(env!("CARGO_PKG_VERSION"))
+        .args_override_self(true)
+        .arg(completions.value_parser(value_parser!(Shell)).exclusive(true).display_order(usize::MAX))
+        .after_help(
+            "Flags take one dash or two. Exit status: 0 success, 1 refused or invalid input, 2 bad usage.",
+        )
+}
+
+/// A long flag that takes a value.
+pub fn option(name: &'static str, value: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).long(name).value_name(value).help(help)
+}
+
+/// A flag of one letter that takes no value.
+pub fn letter(name: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).short(name.chars().next()).action(ArgAction::SetTrue).help(help)
 }
 
 /// A long flag that takes no value.
@@ -17,20 +37,22 @@ pub fn flag(name: &'static str, help: &'static str) -> Arg {
     Arg::new(name).long(name).action(ArgAction::SetTrue).help(help)
 }
 
+/// Takes one of the names in a table, and gives the value beside it.
+pub fn choice<T: Copy + Send + Sync>(
+    table: &'static [(&'static str, T)],
+) -> impl TypedValueParser<Value = T> {
+    let value = move |name: String| table.iter().find(|row| row.0 == name).expect("clap checked the name").1;
+    PossibleValuesParser::new(table.iter().map(|row| row.0)).map(value)
+}
+
 /// `--format=text|json`.
 pub fn format_arg() -> Arg {
-    let arg = Arg::new("format").long("format").value_name("FORMAT").value_parser(["text", "json"]);
-    arg.default_value("text").help("The form of the report")
+    option("format", "FORMAT", "The form of the report").value_parser(["text", "json"]).default_value("text")
 }
 
 /// `--llvm=N`.
-pub fn llvm_arg() -> Arg {
-    Arg::new("llvm").long("llvm").value_name("N").value_parser(str::parse::<LlvmVersion>)
-}
-
-/// Whether [`format_arg`] asks for JSON.
-pub fn wants_json(matches: &ArgMatches) -> bool {
-    matches.get_one::<String>("format").is_some_and(|format| format == "json")
+pub fn llvm_arg(help: &'static str) -> Arg {
+    option("llvm", "N", help).value_parser(str::parse::<LlvmVersion>)
 }
 
 /// Gives each flag the number of dashes that clap expects, and joins a value to its flag so that it may

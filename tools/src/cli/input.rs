@@ -1,22 +1,25 @@
 //! Reads an input file, and chooses among the modules in it.
 
-use std::fs::File;
+use std::fs;
 use std::io::{self, Read};
-use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
-use clap::{Arg, ArgMatches, value_parser};
-use memmap2::{Mmap, MmapOptions};
+use clap::{Arg, value_parser};
+use memmap2::MmapOptions;
 
-use super::{Failure, Output, Result, flag, safe};
-use crate::container::{self, Member};
-use crate::dump::Identity;
+use super::{Failure, Job, Output, Result, flag, option};
+use crate::escape::safe;
+use crate::file::io_error;
+use crate::{File, Member, Module};
 
 /// How many members a message names before it points to `--list`.
 const MEMBERS_IN_A_MESSAGE: usize = 8;
 
 /// From this size on, a file is mapped. That takes a tenth of the time of copying it.
 const LEAST_MAPPED_BYTES: u64 = 256 << 10;
+
+/// The name that LLVM's tools give standard input, and its module.
+const STDIN: &str = "<stdin>";
 
 /// The positional input file.
 pub fn input_arg() -> Arg {
@@ -26,131 +29,107 @@ pub fn input_arg() -> Arg {
 
 /// `--list` and `--member`.
 pub fn member_args() -> [Arg; 2] {
-    let member = Arg::new("member").long("member").value_name("MEMBER");
     [
         flag("list", "List the modules in the input, and stop"),
-        member.help("Choose a module by its number, its name or a unique part of its name"),
+        option("member", "MEMBER", "Choose a module by its number, its name or a unique part of its name"),
     ]
 }
 
-/// A whole input file.
-pub struct Input {
-    /// Its path, or `None` for standard input.
-    pub path: Option<PathBuf>,
-    /// Its contents.
-    pub bytes: Contents,
+/// Reads a file, or standard input for `-`.
+pub fn open(path: &Path) -> crate::Result<File> {
+    let (name, file) =
+        if path == "-" { (STDIN.as_ref(), copy(STDIN.as_ref(), io::stdin())) } else { (path, map(path)) };
+    file.map_err(|error| io_error(name, "read", &error))
 }
 
-/// The bytes of a file.
-pub enum Contents {
-    /// Those of a pipe or a small file.
-    Copied(Vec<u8>),
-    /// Those of a large file.
-    Mapped(Mmap),
+fn map(path: &Path) -> io::Result<File> {
+    let file = fs::File::open(path)?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() || metadata.len() < LEAST_MAPPED_BYTES {
+        return copy(path, file);
+    }
+    // SAFETY: the commands replace an output by renaming, so they never change a file that they read. Like
+    // LLVM's tools, they rely on no other program changing it meanwhile.
+    #[allow(unsafe_code)]
+    let mapped = unsafe { MmapOptions::new().populate().map(&file) };
+    // Some file systems cannot map.
+    mapped.map(|mapped| File::new(path, mapped)).or_else(|_| copy(path, file))
 }
 
-impl Contents {
-    fn of_file(path: &Path) -> io::Result<Self> {
-        let file = File::open(path)?;
-        let metadata = file.metadata()?;
-        if !metadata.is_file() || metadata.len() < LEAST_MAPPED_BYTES {
-            return Self::of_stream(file);
-        }
-        // SAFETY: the commands replace an output by renaming, so they never change a file that they read. Like
-        // LLVM's tools, they rely on no other program changing it meanwhile.
-        #[allow(unsafe_code)]
-        let mapped = unsafe { MmapOptions::new().populate().map(&file) };
-        // Some file systems cannot map.
-        mapped.map(Self::Mapped).or_else(|_| Self::of_stream(file))
+fn copy(name: &Path, mut stream: impl Read) -> io::Result<File> {
+    let mut bytes = Vec::new();
+    stream.read_to_end(&mut bytes).map(|_| File::new(name, bytes))
+}
+
+/// The input.
+impl Job {
+    /// The path of [`input_arg`].
+    pub fn input_path(&self) -> &Path {
+        self.value::<PathBuf>("input").map_or(Path::new("-"), PathBuf::as_path)
     }
 
-    fn of_stream(mut stream: impl Read) -> io::Result<Self> {
-        let mut bytes = Vec::new();
-        stream.read_to_end(&mut bytes).map(|_| Self::Copied(bytes))
-    }
-}
-
-impl Deref for Contents {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        match self {
-            Self::Copied(bytes) => bytes,
-            Self::Mapped(bytes) => bytes,
-        }
-    }
-}
-
-impl Input {
     /// Reads the file that [`input_arg`] names.
-    pub fn from_args(matches: &ArgMatches) -> Result<Self> {
-        Self::read(matches.get_one::<PathBuf>("input").map_or(Path::new("-"), PathBuf::as_path))
+    pub fn input(&self) -> crate::Result<File> {
+        open(self.input_path())
     }
 
-    /// Reads a file, or standard input for `-`.
-    pub fn read(path: &Path) -> Result<Self> {
-        let mut input =
-            Self { path: (path != "-").then(|| path.to_owned()), bytes: Contents::Copied(Vec::new()) };
-        let outcome =
-            input.path.as_deref().map_or_else(|| Contents::of_stream(io::stdin()), Contents::of_file);
-        input.bytes =
-            outcome.map_err(|error| Failure::about(input.name(), format_args!("cannot read: {error}")))?;
-        Ok(input)
-    }
-
-    /// The name that LLVM's tools give the file and its module: its path, or `<stdin>`.
-    pub fn raw_name(&self) -> &[u8] {
-        self.path.as_ref().map_or(b"<stdin>", |path| path.as_os_str().as_encoded_bytes())
-    }
-
-    /// The name to use in messages.
-    pub fn name(&self) -> String {
-        safe(self.raw_name())
-    }
-
-    /// The name to use in messages about one of its modules.
-    pub fn name_of(&self, member: &Member<'_>) -> String {
-        match member.name.as_str() {
-            "" => self.name(),
-            inner => format!("{}({})", self.name(), safe(inner.as_bytes())),
-        }
+    /// Whether either of [`member_args`] was given.
+    pub fn chooses_members(&self) -> bool {
+        self.is_set("list") || self.text("member").is_some()
     }
 
     /// The modules that [`member_args`] select: one with `--member`, none after `--list`, otherwise all.
-    pub fn members(&self, matches: &ArgMatches) -> Result<Vec<Member<'_>>> {
-        let mut members =
-            container::members(&self.bytes).map_err(|error| Failure::about(self.name(), error))?;
-        if matches.get_flag("list") {
-            Output::Stdout.write(listing(&members).as_bytes())?;
+    pub fn members<'f>(&self, file: &'f File) -> Result<Vec<Member<'f>>> {
+        let mut members = file.members()?;
+        if self.is_set("list") {
+            self.write(&Output::Stdout, listing(&members).as_bytes())?;
             return Ok(Vec::new());
         }
-        let Some(wanted) = matches.get_one::<String>("member") else { return Ok(members) };
+        let Some(wanted) = self.text("member") else { return Ok(members) };
         match matching(&members, wanted)[..] {
             [index] => Ok(vec![members.swap_remove(index)]),
-            [] => Err(self.undecided(&members, &format!("no module matches '{wanted}'"))),
-            _ => Err(self.undecided(&members, &format!("several modules match '{wanted}'"))),
+            [] => Err(undecided(file, &members, &format!("no module matches '{wanted}'"))),
+            _ => Err(undecided(file, &members, &format!("several modules match '{wanted}'"))),
         }
     }
 
     /// The one module to work on, or `None` after `--list`.
-    pub fn member(&self, matches: &ArgMatches) -> Result<Option<Member<'_>>> {
-        let mut members = self.members(matches)?;
+    pub fn member<'f>(&self, file: &'f File) -> Result<Option<Member<'f>>> {
+        let mut members = self.members(file)?;
         if members.len() > 1 {
-            return Err(self.needs_choice(&members));
+            return Err(undecided(file, &members, &format!("it holds {} modules", members.len())));
         }
         Ok(members.pop())
     }
 
-    /// The refusal to guess which of several modules is meant.
-    pub fn needs_choice(&self, members: &[Member<'_>]) -> Failure {
-        self.undecided(members, &format!("it holds {} modules", members.len()))
+    /// Reads a module. Its warnings are not printed yet.
+    pub fn read(&self, member: &Member<'_>) -> crate::Result<Module> {
+        self.step("reading");
+        member.read()
     }
 
-    fn undecided(&self, members: &[Member<'_>], cause: &str) -> Failure {
-        let shown = listing(&members[..members.len().min(MEMBERS_IN_A_MESSAGE)]);
-        let more = if members.len() > MEMBERS_IN_A_MESSAGE { "(--list shows them all)" } else { "" };
-        Failure::about(self.name(), format_args!("{cause}; choose one with --member\n{shown}{more}"))
+    /// Reads a module with all its debug info, for `-disable-verify`, and prints its warnings.
+    pub fn read_as_written(&self, member: &Member<'_>) -> crate::Result<Module> {
+        self.step("reading");
+        let mut module = member.read_with_all_debug_info()?;
+        self.tell(&module.take_diagnostics());
+        Ok(module)
     }
+
+    /// Verifies a module as LLVM's tools do with their input, and prints its warnings.
+    pub fn accept(&self, mut module: Module) -> crate::Result<Module> {
+        self.step("verifying");
+        let verdict = module.verify_leniently();
+        self.tell(&module.take_diagnostics());
+        verdict.map(|()| module)
+    }
+}
+
+/// The refusal to guess which of several modules is meant.
+fn undecided(file: &File, members: &[Member<'_>], cause: &str) -> Failure {
+    let shown = listing(&members[..members.len().min(MEMBERS_IN_A_MESSAGE)]);
+    let more = if members.len() > MEMBERS_IN_A_MESSAGE { "(--list shows them all)" } else { "" };
+    Failure::about(file, format_args!("{cause}; choose one with --member\n{shown}{more}"))
 }
 
 /// The members that `wanted` means: by number, or else by whole name, or else by part of the name.
@@ -159,17 +138,17 @@ fn matching(members: &[Member<'_>], wanted: &str) -> Vec<usize> {
         return members.get(index).map(|_| index).into_iter().collect();
     }
     let named =
-        |test: &dyn Fn(&str) -> bool| (0..members.len()).filter(|&i| test(&members[i].name)).collect();
+        |test: &dyn Fn(&str) -> bool| (0..members.len()).filter(|&i| test(members[i].name())).collect();
     let exact: Vec<usize> = named(&|name| name == wanted);
     if exact.is_empty() { named(&|name| name.contains(wanted)) } else { exact }
 }
 
 /// One line a module: number, size, triple and name, between tabs.
 fn listing(members: &[Member<'_>]) -> String {
-    let or_dash = |text: &[u8]| if text.is_empty() { "-".to_owned() } else { safe(text) };
     let line = |(index, member): (usize, &Member<'_>)| {
-        let triple = or_dash(&Identity::of(&member.bytes).triple);
-        format!("{index}\t{}\t{triple}\t{}\n", member.bytes.len(), or_dash(member.name.as_bytes()))
+        let triple = member.triple().unwrap_or_else(|| "-".to_owned());
+        let name = if member.name().is_empty() { "-" } else { member.name() };
+        format!("{index}\t{}\t{triple}\t{}\n", member.bytes().len(), safe(name.as_bytes()))
     };
     members.iter().enumerate().map(line).collect()
 }

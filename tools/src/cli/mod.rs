@@ -1,31 +1,31 @@
 //! What the commands share: flags, input, output, messages and exit statuses. Not a stable interface.
+//!
+//! Whatever a command does with a module, it does through the library's public interface.
 
 mod args;
-mod faults;
 mod input;
-mod linking;
-mod module;
+mod job;
 mod output;
-mod render;
+mod progress;
 
 use std::fmt::Display;
-use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{ArgMatches, Command};
+use clap::Command;
+use clap_complete::aot::{Shell, generate};
 
-pub use args::{command, flag, format_arg, llvm_arg, wants_json};
-pub use faults::{Severity, TextReport, error_as_json, faults_as_json};
-pub use input::{Contents, Input, input_arg, member_args};
-pub use linking::{check_result, link_libraries, module_output_args, write_module};
-pub use module::Source;
-pub use output::{Output, output_arg};
-pub use render::{Excerpts, safe};
+pub use self::args::{choice, command, flag, format_arg, letter, llvm_arg, option};
+pub use self::input::{input_arg, member_args, open};
+pub use self::job::Job;
+pub use self::output::{Output, module_output_args, output_arg};
+use crate::Error;
 
 /// Why a command stops early.
 #[derive(Debug)]
 pub enum Failure {
-    /// The input is refused or invalid, or a file cannot be used: status 1, with this message.
+    /// The library refused the input: status 1, with its diagnostics.
+    Library(Error),
+    /// The command itself refused: status 1, with this message.
     Refused(String),
     /// The command line is wrong: status 2, with this message.
     Usage(String),
@@ -44,44 +44,38 @@ impl Failure {
         Self::Refused(format!("{place}: {cause}"))
     }
 
-    /// What went wrong, unless there is nothing more to say.
-    pub fn message(&self) -> Option<&str> {
-        match self {
-            Self::Refused(message) | Self::Usage(message) => Some(message),
-            Self::Reported | Self::ClosedPipe => None,
-        }
-    }
-
-    /// Prints the message, if any, and gives the exit status.
-    pub fn report(&self) -> u8 {
-        if let Some(message) = self.message() {
-            say(&format!("error: {message}"));
-        }
+    fn status(&self) -> u8 {
         match self {
             Self::ClosedPipe => 0,
-            Self::Refused(_) | Self::Reported => 1,
+            Self::Library(_) | Self::Refused(_) | Self::Reported => 1,
             Self::Usage(_) => 2,
         }
     }
 }
 
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Library(error)
+    }
+}
+
 /// The whole of a command's `main`: parses the command line, runs `body` and reports its failure.
-pub fn run(command: Command, body: impl FnOnce(&ArgMatches) -> Result) -> ExitCode {
+pub fn run(mut command: Command, body: impl FnOnce(&Job) -> Result) -> ExitCode {
     let arguments = args::normalise(&command, std::env::args_os());
-    let matches = command.get_matches_from(arguments);
-    body(&matches).map_or_else(|failure| failure.report(), |()| 0).into()
-}
-
-/// Prints a warning about a file or member.
-pub fn warn(place: impl Display, message: impl Display) {
-    say(&format!("warning: {place}: {message}"));
-}
-
-/// Prints lines on standard error, with nothing in them that a terminal would obey.
-pub fn say(message: &str) {
-    let text: String = message.lines().map(|line| safe(line.as_bytes()) + "\n").collect();
-    // There is nowhere left to report a failure of standard error.
-    let _ = std::io::stderr().write_all(text.as_bytes());
+    let matches = command.try_get_matches_from_mut(arguments).unwrap_or_else(|error| error.exit());
+    let name = command.get_name().to_owned();
+    let job = Job::new(&name, matches);
+    let outcome = match job.value::<Shell>("completions") {
+        Some(&shell) => {
+            let mut script = Vec::new();
+            generate(shell, &mut command, name, &mut script);
+            job.write(&Output::Stdout, &script)
+        }
+        None => body(&job),
+    };
+    let Err(failure) = outcome else { return ExitCode::SUCCESS };
+    job.report(&failure);
+    failure.status().into()
 }
 
 /// Leaves a large value for the system to reclaim at exit, which is faster than freeing it piece by piece.

@@ -3,6 +3,7 @@
 //! Archives, object files, linked programs, offload bundles and offload binaries may hold one another,
 //! as when a HIP library holds objects whose sections hold compressed bundles.
 
+mod identity;
 mod limits;
 mod objects;
 mod offload;
@@ -14,13 +15,15 @@ use std::fmt;
 
 use object::FileKind;
 
-pub use limits::{MAX_EXPANSION, MAX_NESTING};
-pub use rewrite::{is_archive, rewrite_archive};
+pub use identity::Identity;
+#[cfg(feature = "dump")]
+pub use identity::stream_of;
+use limits::{MAX_EXPANSION, MAX_NESTING};
+pub use rewrite::{is_archive, rewrite};
 
-/// One module, in a form that opens by itself.
+/// One module in a form that opens by itself or, during a search, a container of more.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Member<'a> {
+pub struct Part<'a> {
     /// The names of the archive members, bundle entries and so on that lead to it, joined by `:`.
     pub name: String,
     /// Its bitcode, or the whole of a file that is not a container.
@@ -43,11 +46,9 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
-
 /// The modules in a file, in order; never none. Anything but a container is its own single member.
-pub fn members(file: &[u8]) -> Result<Vec<Member<'_>>, Error> {
-    let whole = || vec![Member { name: String::new(), bytes: Cow::Borrowed(file) }];
+pub fn members(file: &[u8]) -> Result<Vec<Part<'_>>, Error> {
+    let whole = || vec![Part { name: String::new(), bytes: Cow::Borrowed(file) }];
     let Some(kind) = Kind::of(file) else { return Ok(whole()) };
     let mut search = Search { budget: file.len().saturating_mul(MAX_EXPANSION) };
     let found = search.visit(file, "", 0)?;
@@ -120,7 +121,7 @@ impl fmt::Display for Kind {
 /// One level of a container, opened.
 struct Opened<'a> {
     /// What it holds, which may be containers in turn.
-    parts: Vec<Member<'a>>,
+    parts: Vec<Part<'a>>,
     /// What follows it. Linkers join containers end to end, with zeros between.
     rest: &'a [u8],
 }
@@ -128,7 +129,7 @@ struct Opened<'a> {
 /// The cause of a failure to open one level.
 type Cause = Box<dyn std::error::Error>;
 
-impl<'a> Member<'a> {
+impl<'a> Part<'a> {
     fn new(name: &[u8], bytes: impl Into<Cow<'a, [u8]>>) -> Self {
         Self { name: String::from_utf8_lossy(name).into_owned(), bytes: bytes.into() }
     }
@@ -147,12 +148,12 @@ impl Search {
     }
 
     /// Names and keeps a part. Parts may overlap, so each is paid for in full.
-    fn part<'a>(&mut self, name: &[u8], bytes: &'a [u8]) -> Result<Member<'a>, Cause> {
+    fn part<'a>(&mut self, name: &[u8], bytes: &'a [u8]) -> Result<Part<'a>, Cause> {
         self.spend(name.len() + bytes.len())?;
-        Ok(Member::new(name, bytes))
+        Ok(Part::new(name, bytes))
     }
 
-    fn visit<'a>(&mut self, mut bytes: &'a [u8], path: &str, depth: usize) -> Result<Vec<Member<'a>>, Error> {
+    fn visit<'a>(&mut self, mut bytes: &'a [u8], path: &str, depth: usize) -> Result<Vec<Part<'a>>, Error> {
         let mut found = Vec::new();
         let mut streams = Vec::new();
         while let Some(kind) = Kind::of(bytes) {
@@ -171,19 +172,19 @@ impl Search {
         }
         let several = streams.len() > 1;
         found.extend(streams.into_iter().map(|bytes| {
-            let source = if several { crate::dump::Identity::of(&bytes).source_filename } else { Vec::new() };
-            Member { name: join(path, &String::from_utf8_lossy(&source)), bytes }
+            let source = if several { Identity::of(&bytes).source_filename } else { Vec::new() };
+            Part { name: join(path, &String::from_utf8_lossy(&source)), bytes }
         }));
         Ok(found)
     }
 
-    fn descend<'a>(&mut self, part: Member<'a>, path: &str, depth: usize) -> Result<Vec<Member<'a>>, Error> {
+    fn descend<'a>(&mut self, part: Part<'a>, path: &str, depth: usize) -> Result<Vec<Part<'a>>, Error> {
         let path = join(path, &part.name);
         match part.bytes {
             Cow::Borrowed(bytes) => self.visit(bytes, &path, depth + 1),
             Cow::Owned(bytes) => {
                 let copy =
-                    |inner: Member<'_>| Member { name: inner.name, bytes: inner.bytes.into_owned().into() };
+                    |inner: Part<'_>| Part { name: inner.name, bytes: inner.bytes.into_owned().into() };
                 Ok(self.visit(&bytes, &path, depth + 1)?.into_iter().map(copy).collect())
             }
         }

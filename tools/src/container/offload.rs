@@ -7,7 +7,7 @@ use nom::bytes::complete::{tag, take_till};
 use nom::multi::length_data;
 use nom::number::complete::{le_u16, le_u32, le_u64};
 
-use super::{Cause, Member, Opened, Search};
+use super::{Cause, Opened, Part, Search};
 
 pub(super) const BUNDLE_MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 pub(super) const COMPRESSED_MAGIC: &[u8] = b"CCOB";
@@ -65,7 +65,7 @@ pub(super) fn open_compressed<'a>(search: &mut Search, bytes: &'a [u8]) -> Resul
     if bundle.len() != size {
         return Err(format!("it does not decompress to the {size} bytes that it declares").into());
     }
-    Ok(Opened { parts: vec![Member::new(b"", bundle)], rest })
+    Ok(Opened { parts: vec![Part::new(b"", bundle)], rest })
 }
 
 fn decompress(method: u16, compressed: &[u8], size: usize) -> Result<Vec<u8>, Cause> {

@@ -1,4 +1,4 @@
-//! Replaces the bitcode in an archive, and leaves every other byte of its members as it is.
+//! Replaces the bitcode in an object or an archive, and leaves every other byte as it is.
 //!
 //! The symbol index is kept too, with its offsets moved: the new bitcode defines the same symbols.
 
@@ -11,7 +11,7 @@ use object::read::elf::{ElfFile64, FileHeader};
 use object::{Endianness, FileKind, Object, ObjectSection, archive, elf};
 
 use super::objects::SECTIONS;
-use super::{Cause, Error, Kind, Member, members};
+use super::{Cause, Error, Kind, Part, members};
 
 const HEADER_BYTES: usize = size_of::<archive::Header>();
 const SIZE_FIELD: Range<usize> = 48..58;
@@ -23,17 +23,32 @@ pub fn is_archive(file: &[u8]) -> bool {
     Kind::of(file) == Some(Kind::Archive)
 }
 
-/// An archive with each module replaced by what `convert` makes of it. A module is a member of its own, or
-/// a section of a 64-bit ELF member. `refuse` turns a fault of the archive into the caller's kind of error.
-pub fn rewrite_archive<E>(
-    file: &[u8],
-    mut convert: impl FnMut(&Member<'_>) -> Result<Vec<u8>, E>,
+/// A file that [`members`] accepts, with each module replaced by what `convert` makes of it. A module is the whole
+/// of the file or of an archive's member, or a section of a 64-bit ELF one. `refuse` turns a fault of the file into
+/// the caller's kind of error.
+pub fn rewrite<'a, E>(
+    file: &'a [u8],
+    mut convert: impl FnMut(Part<'a>) -> Result<Vec<u8>, E>,
     refuse: impl Fn(Error) -> E,
 ) -> Result<Vec<u8>, E> {
-    members(file).map_err(&refuse)?;
     let fail = |member: &[u8], cause: Cause| {
         refuse(Error { member: String::from_utf8_lossy(member).into_owned(), cause: cause.to_string() })
     };
+    if is_archive(file) {
+        return rewrite_archive(file, convert, fail);
+    }
+    let Some(slot) = Slot::find(file).map_err(|cause| fail(b"", cause))? else {
+        return convert(Part::new(b"", file));
+    };
+    let bitcode = convert(Part::new(b"", &file[slot.bytes.clone()]))?;
+    slot.fill(file, bitcode).map_err(|cause| fail(b"", cause))
+}
+
+fn rewrite_archive<'a, E>(
+    file: &'a [u8],
+    mut convert: impl FnMut(Part<'a>) -> Result<Vec<u8>, E>,
+    fail: impl Fn(&[u8], Cause) -> E,
+) -> Result<Vec<u8>, E> {
     let archive = ArchiveFile::parse(file).map_err(|error| fail(b"", error.into()))?;
     let (mut out, mut copied, mut moved) = (Vec::new(), 0, HashMap::new());
     for member in archive.members() {
@@ -44,7 +59,7 @@ pub fn rewrite_archive<E>(
         moved.insert(header as u64, out.len() as u64);
         copied = header;
         let Some(slot) = Slot::find(&file[data.clone()]).map_err(fail)? else { continue };
-        let bitcode = convert(&Member::new(member.name(), &file[data.clone()][slot.bytes.clone()]))?;
+        let bitcode = convert(Part::new(member.name(), &file[data.clone()][slot.bytes.clone()]))?;
         let contents = slot.fill(&file[data.clone()], bitcode).map_err(fail)?;
         append_member(&mut out, &file[header..data.start], &contents, data.len());
         copied = data.end.next_multiple_of(2).min(file.len());
@@ -89,8 +104,7 @@ impl Slot {
         if count == 1 && Kind::of(member) == Some(Kind::Bitcode) {
             return Ok(Some(Slot { bytes: 0..member.len(), section_header: None }));
         }
-        let unsupported =
-            "only one module, by itself or in a 64-bit ELF object, can be replaced; use --member";
+        let unsupported = "only one module, by itself or in a 64-bit ELF object, can be replaced";
         if count > 1 || FileKind::parse(member) != Ok(FileKind::Elf64) {
             return Err(unsupported.into());
         }

@@ -6,7 +6,7 @@ use bcforge_bitstream::codes::block::{IDENTIFICATION_BLOCK_ID, MODULE_BLOCK_ID, 
 use bcforge_bitstream::wrapper::{HEADER_SIZE, Header};
 use bcforge_bitstream::{Entry, IR_MAGIC, Reader};
 
-use super::{Cause, Member, Opened, Search};
+use super::{Cause, Opened, Part, Search};
 
 /// Where one module's blocks lie in a stream, in bytes.
 struct Layout {
@@ -18,20 +18,20 @@ struct Layout {
 
 /// A damaged stream is passed on whole, for the reader to say exactly what is wrong.
 pub(super) fn open<'a>(search: &mut Search, bytes: &'a [u8]) -> Result<Opened<'a>, Cause> {
-    let damaged = || Opened { parts: vec![Member::new(b"", bytes)], rest: &[] };
+    let damaged = || Opened { parts: vec![Part::new(b"", bytes)], rest: &[] };
     let Ok(header) = Header::parse(bytes) else { return Ok(damaged()) };
     let Ok(stream) = header.map_or(Ok(bytes), |header| header.stream(bytes)) else { return Ok(damaged()) };
     let Ok((layouts, end)) = survey(stream) else { return Ok(damaged()) };
     let end = header.map_or(end, |header| (header.offset as usize + stream.len()).max(HEADER_SIZE));
     let (whole, rest) = bytes.split_at(end);
     if layouts.len() <= 1 {
-        return Ok(Opened { parts: vec![Member::new(b"", whole)], rest });
+        return Ok(Opened { parts: vec![Part::new(b"", whole)], rest });
     }
     let mut parts = Vec::new();
     for Layout { module, string_table } in layouts {
         search.spend(module.len() + string_table.len())?;
         // Offsets inside a module count from its identification block, so it can be moved.
-        parts.push(Member::new(b"", [&IR_MAGIC[..], &stream[module], &stream[string_table]].concat()));
+        parts.push(Part::new(b"", [&IR_MAGIC[..], &stream[module], &stream[string_table]].concat()));
     }
     Ok(Opened { parts, rest })
 }

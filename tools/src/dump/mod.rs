@@ -1,6 +1,5 @@
 //! Shows the blocks and records of any bitstream, up to any damage in it.
 
-mod identity;
 mod json;
 mod names;
 mod sizes;
@@ -12,9 +11,10 @@ use std::io::{self, Write};
 use bcforge_bitstream::codes::block::BLOCKINFO_BLOCK_ID;
 use bcforge_bitstream::{Abbrev, BlockHeader, Entry, Item, Op, Reader, Record, wrapper};
 
-pub use identity::Identity;
 use names::Names;
 use sizes::Sizes;
+
+use crate::container::{Identity, stream_of};
 
 /// What [`dump`] shows, and how.
 #[derive(Clone, Copy, Debug, Default)]
@@ -49,11 +49,11 @@ impl fmt::Display for Damage {
 }
 
 /// Writes a description of `file` to `out`, and returns the first damage in it.
-pub fn dump(file: &[u8], options: Options, out: &mut dyn Write) -> io::Result<Option<Damage>> {
+pub fn dump(file: &[u8], options: Options, mut out: impl Write) -> io::Result<Option<Damage>> {
     if options.json {
-        Walk::run(file, options, &mut json::Json::new(out))
+        Walk::run(file, options, &mut json::Json::new(&mut out))
     } else {
-        Walk::run(file, options, &mut text::Text::new(out))
+        Walk::run(file, options, &mut text::Text::new(&mut out))
     }
 }
 
@@ -185,16 +185,6 @@ impl<'a, F: Format> Walk<'a, F> {
             let blocks = self.open.iter().map(|block| self.names.block(block.id).into_owned()).collect();
             self.damage = Some(Damage { bit, blocks, cause: cause.to_string() });
         }
-    }
-}
-
-/// The stream in a file, or as much of it as a wrapped file that is cut short still has.
-fn stream_of(file: &[u8]) -> &[u8] {
-    match wrapper::Header::parse(file) {
-        Ok(Some(header)) => {
-            header.stream(file).ok().or(file.get(header.offset as usize..)).unwrap_or_default()
-        }
-        _ => file,
     }
 }
 

@@ -7,7 +7,7 @@ use bcforge_bitstream::codes::block::BLOCKINFO_BLOCK_ID;
 use bcforge_bitstream::codes::blockinfo::*;
 use bcforge_bitstream::{IR_MAGIC, codes};
 
-use crate::cli::safe;
+use crate::escape::safe;
 
 /// A name is printed for every record, so a longer one would make the output quadratic.
 const MAX_NAME_BYTES: usize = 128;

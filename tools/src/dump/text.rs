@@ -6,7 +6,7 @@ use bcforge_bitstream::{AbbrevId, BlockHeader, Record};
 
 use super::sizes::Tally;
 use super::{Damage, Format, Heading, Names, Sizes, as_text};
-use crate::cli::safe;
+use crate::escape::safe;
 
 /// How much of a blob is shown.
 const BLOB_PREVIEW_BYTES: usize = 64;

@@ -24,6 +24,8 @@ use crate::options::{Counts, Options};
 pub struct EvergreenObject {
     /// Its relocations have been applied, as far as their symbols are defined.
     object: Object,
+    /// Those of the kernels, in the object's order.
+    names: Vec<String>,
 }
 
 impl EvergreenObject {
@@ -46,7 +48,19 @@ impl EvergreenObject {
             let place = place.ok_or_else(|| Error::launch("a relocation lies outside .text"))?;
             *place = u32::from_le_bytes(*place).wrapping_add(definition.offset as u32).to_le_bytes();
         }
-        Ok(EvergreenObject { object })
+        let kernels = object.kernels();
+        let names = kernels.iter().map(|kernel| String::from_utf8_lossy(&kernel.0.name).into()).collect();
+        Ok(EvergreenObject { object, names })
+    }
+
+    /// The name of each kernel.
+    pub fn kernel_names(&self) -> Vec<&str> {
+        self.names.iter().map(String::as_str).collect()
+    }
+
+    /// The name of the kernel that [`EvergreenObject::run`] would choose.
+    pub fn kernel(&self, name: Option<&str>) -> Result<&str, Error> {
+        Ok(&self.names[choose_kernel(&self.names, name)?])
     }
 
     fn program(&self, offset: usize) -> Result<Program, bcforge_isa::Error> {
@@ -77,9 +91,7 @@ impl EvergreenObject {
         args: &mut [Arg],
         options: &Options,
     ) -> Result<Counts, Error> {
-        let kernels = self.object.kernels();
-        let names: Vec<_> = kernels.iter().map(|kernel| String::from_utf8_lossy(&kernel.0.name)).collect();
-        let (_, offset, config) = kernels[choose_kernel(&names, kernel)?];
+        let (_, offset, config) = self.object.kernels()[choose_kernel(&self.names, kernel)?];
         let program = self.program(offset).map_err(Error::launch)?;
         check_grid(grid)?;
         check_config(config)?;

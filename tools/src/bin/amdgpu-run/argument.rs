@@ -4,8 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use bcforge::cli::{self, Input};
-use bcforge_emulator::{Arg, BFLOAT, HALF, Minifloat};
+use bcforge_emulator::{BFLOAT, HALF, Minifloat};
 
 /// The most bytes that `TYPE[COUNT]` may ask for.
 const MAX_TYPED_BYTES: usize = 1 << 32;
@@ -135,17 +134,6 @@ impl FromStr for Argument {
 }
 
 impl Argument {
-    pub fn resolve(&self, takes_pointer: bool) -> cli::Result<Arg> {
-        Ok(match self {
-            Argument::File(path) => Arg::Buffer(Input::read(path)?.bytes.to_vec()),
-            Argument::Local(size) => Arg::Local(*size),
-            Argument::Typed { bytes, is_buffer, .. } if *is_buffer || takes_pointer => {
-                Arg::Buffer(bytes.clone())
-            }
-            Argument::Typed { bytes, .. } | Argument::Hex(bytes) => Arg::Value(bytes.clone()),
-        })
-    }
-
     /// Shows a buffer in the type that it was given in; that of a file, in hexadecimal.
     pub fn print(&self, index: usize, bytes: &[u8], out: &mut dyn Write) -> io::Result<()> {
         write!(out, "arg{index}:")?;

@@ -3,11 +3,10 @@
 use bcforge_bitstream::codes::block::{IDENTIFICATION_BLOCK_ID, MODULE_BLOCK_ID};
 use bcforge_bitstream::codes::identification::IDENTIFICATION_CODE_STRING;
 use bcforge_bitstream::codes::module::{MODULE_CODE_SOURCE_FILENAME, MODULE_CODE_TRIPLE};
-use bcforge_bitstream::{Entry, IR_MAGIC, Reader, Result};
+use bcforge_bitstream::{Entry, IR_MAGIC, Reader, Result, wrapper};
 
 /// The origin of the first module in a file. What is absent, or lies past any damage, is empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Identity {
     /// The program that wrote it, such as `LLVM22.1.8`.
     pub producer: Vec<u8>,
@@ -21,7 +20,7 @@ impl Identity {
     /// Reads as much as `file` has.
     pub fn of(file: &[u8]) -> Self {
         let mut identity = Self::default();
-        let stream = super::stream_of(file);
+        let stream = stream_of(file);
         if stream.starts_with(&IR_MAGIC) {
             // Damage only ends the search.
             let _ = identity.fill(stream);
@@ -55,5 +54,15 @@ impl Identity {
             }
         }
         Ok(())
+    }
+}
+
+/// The stream in a file, or as much of it as a wrapped file that is cut short still has.
+pub fn stream_of(file: &[u8]) -> &[u8] {
+    match wrapper::Header::parse(file) {
+        Ok(Some(header)) => {
+            header.stream(file).ok().or(file.get(header.offset as usize..)).unwrap_or_default()
+        }
+        _ => file,
     }
 }

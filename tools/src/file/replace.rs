@@ -1,0 +1,90 @@
+//! Writes a file so that a failure leaves the old one as it was.
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+const BUFFER_SIZE: usize = 64 << 10;
+
+/// How many symbolic links an output path may pass through, as on Linux.
+const MAX_LINKS: usize = 40;
+
+pub(crate) fn buffered(
+    out: impl Write,
+    produce: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(BUFFER_SIZE, out);
+    produce(&mut out)?;
+    out.flush()
+}
+
+/// Writes what `produce` makes to a draft beside `path`, which takes the place of any old file once it is whole.
+pub(crate) fn replace_file(
+    path: &Path,
+    produce: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let existing = fs::metadata(path).ok();
+    let target = follow_links(path);
+    // A device, a pipe or an inherited descriptor is not ours to replace.
+    if names_a_descriptor(&target) || existing.as_ref().is_some_and(|file| !file.is_file()) {
+        return buffered(OpenOptions::new().append(true).open(path)?, produce);
+    }
+    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let create = |path: &Path| OpenOptions::new().write(true).create_new(true).open(path);
+    let mut draft = tempfile::Builder::new().prefix(".bcforge-").make_in(folder, create)?;
+    if let Some(existing) = existing {
+        draft.as_file().set_permissions(existing.permissions())?;
+    }
+    buffered(draft.as_file_mut(), produce)?;
+    draft.persist(target).map(drop).map_err(|failure| failure.error)
+}
+
+/// The file that a path leads to, which need not exist yet.
+fn follow_links(path: &Path) -> PathBuf {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        match fs::read_link(&path) {
+            Ok(target) if !names_a_descriptor(&path) => path = path.with_file_name("").join(target),
+            _ => break,
+        }
+    }
+    path
+}
+
+fn names_a_descriptor(path: &Path) -> bool {
+    path.starts_with("/dev/fd") || path.starts_with("/proc")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failed_write_keeps_the_old_file_and_leaves_no_other() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("out");
+        fs::write(&path, "old").unwrap();
+        let outcome = replace_file(&path, |out| {
+            out.write_all(&[0; 2 * BUFFER_SIZE])?;
+            Err(io::Error::other("disk full"))
+        });
+        assert_eq!(outcome.unwrap_err().to_string(), "disk full");
+        assert_eq!(fs::read(&path).unwrap(), b"old");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn links_and_permissions_survive() {
+        use std::os::unix::fs::{PermissionsExt, symlink};
+        let folder = tempfile::tempdir().unwrap();
+        let (file, link) = (folder.path().join("file"), folder.path().join("link"));
+        symlink("file", &link).unwrap();
+        replace_file(&link, |out| out.write_all(b"first")).unwrap();
+        fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
+        replace_file(&link, |out| out.write_all(b"second")).unwrap();
+        assert!(link.is_symlink());
+        assert_eq!(fs::read(&file).unwrap(), b"second");
+        assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
+    }
+}
