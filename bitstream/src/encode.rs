@@ -120,6 +120,9 @@ fn scalar(sink: &mut impl Sink, op: Op, value: u64) {
     match op {
         Op::Literal(_) | Op::Vbr(0) | Op::Array | Op::Blob => {}
         Op::Fixed(width) => sink.fixed(value, width.into()),
+        // With a constant width, the usual ones need no division.
+        Op::Vbr(6) => sink.vbr(value, 6),
+        Op::Vbr(8) => sink.vbr(value, 8),
         Op::Vbr(width) => sink.vbr(value, width.into()),
         Op::Char6 => sink.fixed(CHAR6_CODES[value as usize].into(), 6),
     }

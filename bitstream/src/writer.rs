@@ -42,11 +42,6 @@ impl Writer {
         self.bits.position()
     }
 
-    /// The finished 32-bit words so far, for hashing.
-    pub fn written(&self) -> &[u8] {
-        self.bits.written()
-    }
-
     /// Opens a block whose abbreviation IDs are `abbrev_width` bits wide, from 2 to 32.
     pub fn enter(&mut self, id: u32, abbrev_width: u32) {
         encode::block_header(&mut self.bits, self.scopes.abbrev_width(), id, abbrev_width);

@@ -5,10 +5,10 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 /// How much work one task takes, counted in instructions or the like. Less is not worth a thread.
-const TASK_WEIGHT: usize = 8192;
+const TASK_WEIGHT: usize = 4096;
 
-/// The tasks whose results are held at once, for each thread.
-const TASKS_PER_THREAD: usize = 3;
+/// The tasks in one batch of [`stream`], for each thread.
+const TASKS_PER_THREAD: usize = 2;
 
 /// Cuts items with these weights into runs of about one task each.
 pub(crate) fn runs(weights: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
@@ -29,18 +29,34 @@ pub(crate) fn runs(weights: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
 
 /// Does `work` on each run, in parallel if there are several, and returns the results in order.
 pub(crate) fn map<T: Send>(runs: &[Range<usize>], work: impl Fn(Range<usize>) -> T + Send + Sync) -> Vec<T> {
-    match runs {
-        [] | [_] => runs.iter().cloned().map(work).collect(),
-        _ => runs.par_iter().cloned().with_max_len(1).map(work).collect(),
+    if is_serial(runs) {
+        return runs.iter().cloned().map(work).collect();
     }
+    runs.par_iter().cloned().with_max_len(1).map(work).collect()
 }
 
-/// Like [`map`], but hands the results to `consume` a few at a time, so that not all are held.
+/// Like [`map`], but hands the results to `consume` in batches, so that not all are held. The next batch is
+/// worked on meanwhile.
 pub(crate) fn stream<T: Send, E>(
     runs: &[Range<usize>],
     work: impl Fn(Range<usize>) -> T + Send + Sync,
     mut consume: impl FnMut(T) -> Result<(), E>,
 ) -> Result<(), E> {
-    let batch = if runs.len() > 1 { rayon::current_num_threads() * TASKS_PER_THREAD } else { 1 };
-    runs.chunks(batch).try_for_each(|runs| map(runs, &work).into_iter().try_for_each(&mut consume))
+    if is_serial(runs) {
+        return runs.iter().cloned().map(work).try_for_each(consume);
+    }
+    let mut ready = Vec::new();
+    for batch in runs.chunks(rayon::current_num_threads() * TASKS_PER_THREAD) {
+        let earlier = std::mem::take(&mut ready);
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| ready = map(batch, &work));
+            earlier.into_iter().try_for_each(&mut consume)
+        })?;
+    }
+    ready.into_iter().try_for_each(consume)
+}
+
+/// Whether threads cannot help. One run does not even start them.
+fn is_serial(runs: &[Range<usize>]) -> bool {
+    runs.len() < 2 || rayon::current_num_threads() == 1
 }

@@ -3,7 +3,7 @@
 pub mod support;
 
 use bcforge_bitstream::codes::block::*;
-use bcforge_bitstream::codes::{module, summary, types};
+use bcforge_bitstream::codes::{metadata, module, summary, types};
 use bcforge_bitstream::tree::{Block, Record, Stream};
 use bcforge_bitstream::{Entry, Reader};
 use bcforge_ir::Location;
@@ -17,6 +17,13 @@ fn an_error_in_text_points_at_its_cause() {
         ("@g = global ptr ‸@missing", "@missing is not defined"),
         ("@g = global %t ‸zeroinitializer", "has no `zeroinitializer`"),
         ("‸%t = type { %t }", "contains itself"),
+        ("‸%t = type { %t } define void @f() { alloca %t\n ret void }", "contains itself"),
+        (
+            "define void @f() { alloca target(\"spirv.Image\", %t)\n ret void }
+             ‸%t = type { %t } define void @g() { alloca %t\n ret void }",
+            "contains itself",
+        ),
+        ("@f = global <1 x i8> <i8 1> @g = global <1 x i16> <‸i8 1>", "of type i8"),
         ("@g = global [2 x i8] ‸[i8 1]", "an array of 1 elements"),
         ("@g = global i8 ‸udiv (i8 1, i8 2)", "no longer a constant expression"),
         ("@g = global i8 0, align ‸3", "power of two"),
@@ -117,6 +124,14 @@ fn bitcode_that_text_could_not_say_is_refused() {
     assert_eq!(refusal_after_edit(text, half, void), "an alias or ifunc cannot be of type void");
     let text = "@g = global ptr getelementptr (half, ptr @g, i64 1)";
     assert_eq!(refusal_after_edit(text, half, void), "the type to index must have a size");
+
+    // The name is made to refer forward, to the tuple.
+    let text = "!n = !{!0} !0 = !{!1} !1 = !DIBasicType(name: \"int\")";
+    let place = (METADATA_BLOCK_ID, metadata::METADATA_BASIC_TYPE);
+    assert_eq!(
+        refusal_after_edit(text, place, |record| record.fields[2] = 3),
+        "a name in a debug-info node is not a string"
+    );
 
     let text = "define void @f() { ret void }
         ^0 = module: (path: \"\", hash: (0, 0, 0, 0, 0))

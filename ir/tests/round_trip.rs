@@ -81,6 +81,25 @@ fn constant_expressions_fold_as_in_llvm() {
 }
 
 #[test]
+fn text_that_starts_like_an_earlier_type_or_constant_is_read_whole() {
+    let globals = [
+        ("<{ <2 x i8>, i8 }> zeroinitializer", "<{ <2 x i8>, i8 }> zeroinitializer"),
+        ("<{ <2 x i8>, i16 }> zeroinitializer", "<{ <2 x i8>, i16 }> zeroinitializer"),
+        ("<2 x /* > */ i8> <i8 1, /* > */ i8 2>", "<2 x i8> <i8 1, i8 2>"),
+        ("<2 x /* > */ i16> zeroinitializer", "<2 x i16> zeroinitializer"),
+        ("<2 x i8> <i8 1, /* > */ i8 3>", "<2 x i8> <i8 1, i8 3>"),
+        ("<2 x i8> splat (i8 trunc (i16 1 to i8))", "<2 x i8> splat (i8 1)"),
+        ("float 1.5", "float 1.500000e+00"),
+        ("half 1.5", "half 0xH3E00"),
+    ];
+    let lines = || globals.iter().cycle().take(2 * globals.len()).enumerate();
+    let written: String = lines().map(|(n, (text, _))| format!("@{n} = global {text}\n")).collect();
+    let expected: String = lines().map(|(n, (_, text))| format!("@{n} = global {text}\n")).collect();
+    let printed = print(&read(written));
+    assert!(printed.ends_with(&expected), "{printed}");
+}
+
+#[test]
 fn a_lazy_module_reads_only_the_bodies_that_are_asked_for() {
     let bytes = assemble("define internal i8 @one() { ret i8 1 }\ndefine i8 @two() { ret i8 2 }");
     let mut lazy = LazyModule::open(&bytes, &ReadOptions::default()).unwrap();

@@ -35,7 +35,7 @@ mod type_facts;
 
 use std::sync::OnceLock;
 
-use bcforge_ir::{GlobalId, Module};
+use bcforge_ir::{Body, GlobalId, Module};
 use rayon::prelude::*;
 
 pub use codes::Code;
@@ -55,20 +55,37 @@ pub fn verify(module: &Module) -> Report {
     let facts = Facts::new(module, &formatter);
     let mut faults = Faults::default();
     globals::check(&facts, &mut faults);
-    check_bodies(&facts, &mut faults);
+    check_bodies(&facts, body::check, &mut faults);
     module_flags::check(&facts, &mut faults);
     nodes::check(&facts, &mut faults);
     Report::new(module, faults.into_list())
 }
 
-fn check_bodies(facts: &Facts<'_>, faults: &mut Faults) {
+/// Finds the faults of [`verify`] that [are in the debug info](Code::is_debug_info), in a fraction of its time.
+pub fn verify_debug_info(module: &Module) -> Report {
+    let formatter = (module, OnceLock::new());
+    let facts = Facts::new(module, &formatter);
+    let mut faults = Faults::default();
+    debug_info::check_global_attachments(&facts, &mut faults);
+    check_bodies(&facts, body::check_debug_info, &mut faults);
+    module_flags::check(&facts, &mut faults);
+    nodes::check(&facts, &mut faults);
+    faults.retain(|fault| fault.code.is_debug_info());
+    Report::new(module, faults.into_list())
+}
+
+fn check_bodies(
+    facts: &Facts<'_>,
+    check: fn(&Facts<'_>, GlobalId, &Body) -> body::Outcome,
+    faults: &mut Faults,
+) {
     let definitions: Vec<(GlobalId, _)> = facts.module.definitions().collect();
-    let check = |&(id, body): &_| body::check(facts, id, body);
+    let check = |&(id, body): &_| Some(check(facts, id, body)).filter(|outcome| !outcome.is_empty());
     let size: usize = definitions.iter().map(|(_, body)| body.inst_count()).sum();
     let outcomes: Vec<body::Outcome> = if size < PARALLEL_INSTRUCTIONS {
-        definitions.iter().map(check).collect()
+        definitions.iter().filter_map(check).collect()
     } else {
-        definitions.par_iter().map(check).collect()
+        definitions.par_iter().filter_map(check).collect()
     };
     let mut assignments = Vec::new();
     for outcome in outcomes {

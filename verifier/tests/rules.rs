@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use bcforge_ir::{ReadOptions, read};
-use bcforge_verifier::{Code, verify};
+use bcforge_verifier::{Code, verify, verify_debug_info};
 
 const MARK: &str = " ; error[";
 
@@ -76,6 +76,16 @@ fn each_case_has_exactly_the_faults_beside_its_lines() {
     for file in files() {
         let paragraphs: Vec<_> = cases(&file).iter().map(annotated).collect();
         expect_contents(&file, &(paragraphs.join("\n\n") + "\n"));
+    }
+}
+
+#[test]
+fn verifying_only_the_debug_info_finds_the_same_faults_in_it() {
+    for text in files().iter().flat_map(|file| cases(file)).filter_map(|case| case.module) {
+        let module = read(text.as_bytes(), &ReadOptions::default()).unwrap();
+        let mut expected = verify(&module).faults().to_vec();
+        expected.retain(|fault| fault.code.is_debug_info());
+        assert_eq!(verify_debug_info(&module).faults(), expected, "{text}");
     }
 }
 

@@ -29,6 +29,7 @@ impl Adjacency {
         Adjacency { starts, targets }
     }
 
+    #[inline]
     fn of(&self, block: BlockId) -> &[BlockId] {
         &self.targets[self.starts[block.0 as usize] as usize..self.starts[block.0 as usize + 1] as usize]
     }
@@ -69,11 +70,13 @@ impl Cfg {
     }
 
     /// Where the edges from a block lead.
+    #[inline]
     pub fn successors(&self, block: BlockId) -> &[BlockId] {
         self.successors.of(block)
     }
 
     /// Where the edges to a block come from, in layout order, unreachable blocks included.
+    #[inline]
     pub fn predecessors(&self, block: BlockId) -> &[BlockId] {
         self.predecessors.of(block)
     }

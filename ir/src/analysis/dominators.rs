@@ -64,6 +64,7 @@ impl Dominators {
     }
 
     /// Whether a path leads from the entry to the block.
+    #[inline]
     pub fn is_reachable(&self, block: BlockId) -> bool {
         self.entries[block.0 as usize].start != UNREACHABLE
     }

@@ -109,8 +109,8 @@ pub struct Body {
     inst_names: SecondaryMap<InstId, Span>,
     block_names: SecondaryMap<BlockId, Span>,
     arg_names: Vec<Span>,
-    /// One more than the offset in the source text; 0 if there is none.
-    positions: SecondaryMap<InstId, u32>,
+    /// The offset in the source text of each instruction that was parsed.
+    pub(crate) positions: Vec<u32>,
 }
 
 impl Index<InstId> for Body {
@@ -136,16 +136,19 @@ impl Body {
     }
 
     /// The types of the arguments.
+    #[inline]
     pub fn params(&self) -> &[TypeId] {
         &self.params
     }
 
     /// One more than the highest [`InstId`], for sizing side tables.
+    #[inline]
     pub fn inst_count(&self) -> usize {
         self.insts.len()
     }
 
     /// One more than the highest [`BlockId`], for sizing side tables.
+    #[inline]
     pub fn block_count(&self) -> usize {
         self.blocks.len()
     }
@@ -231,6 +234,7 @@ impl Body {
     }
 
     /// The blocks that a block's terminator names, in operand order, with repeats.
+    #[inline]
     pub fn successors(&self, block: BlockId) -> impl DoubleEndedIterator<Item = BlockId> + '_ {
         let operands = self.terminator(block).map_or(&[][..], |inst| match self[inst].op {
             Op::Invoke(_) | Op::CallBr(_) => self.call_operands(inst).targets,
@@ -312,6 +316,7 @@ impl Body {
     }
 
     /// Whether anything in the body was ever given a name.
+    #[inline]
     pub(crate) fn has_names(&self) -> bool {
         !self.text.is_empty()
     }
@@ -347,6 +352,9 @@ impl Body {
         }
         if node == self.attachment(inst, kind) {
             return;
+        }
+        if self.attachments.is_empty() {
+            self.attachment_spans.resize(self.insts.len());
         }
         let old = self.attachment_spans[inst].range();
         let mut start = old.start;
@@ -398,17 +406,24 @@ impl Body {
     }
 
     /// The metadata behind an operand of type `metadata`.
+    #[inline]
     pub fn md_operand(&self, id: MdOperandId) -> &MdOperand {
         &self.md_operands[id]
     }
 
     /// The byte offset of an instruction in the text that it was parsed from.
     pub fn position(&self, inst: InstId) -> Option<usize> {
-        (self.positions[inst] as usize).checked_sub(1)
+        self.positions.get(inst.0 as usize).map(|&offset| offset as usize)
     }
 
-    pub(crate) fn set_position(&mut self, inst: InstId, offset: usize) {
-        self.positions[inst] = offset as u32 + 1;
+    /// Gives back the room that a reader took while it did not know the body's size.
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.insts.shrink_to_fit();
+        self.operands.shrink_to_fit();
+        self.positions.shrink_to_fit();
+        self.blocks.shrink_to_fit();
+        self.attachments.shrink_to_fit();
+        self.records.shrink_to_fit();
     }
 
     /// Replaces every reference to metadata. A node must be replaced by a node.

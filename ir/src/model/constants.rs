@@ -97,6 +97,7 @@ pub struct InlineAsm {
 
 impl Constant {
     /// The constants that this one is made of. A global's initialiser is not part of its address.
+    #[inline]
     pub fn operands(&self) -> &[ConstId] {
         match self {
             Constant::Aggregate(all) => all,
@@ -225,6 +226,7 @@ pub(crate) fn sign_extend(value: u64, bits: u32) -> i64 {
 
 impl Context {
     /// The integer `value` of the integer type `ty`, truncated or zero-extended.
+    #[inline]
     pub fn int(&mut self, ty: TypeId, value: u64) -> ConstId {
         match self.types.int_bits(ty) {
             Some(bits @ ..=64) => self.constants.intern(ty, Constant::Int(value & u64::MAX >> (64 - bits))),

@@ -123,11 +123,13 @@ pub struct Function {
 
 impl Global {
     /// The name; empty for an unnamed global.
+    #[inline]
     pub fn name(&self) -> Name {
         self.name
     }
 
     /// The address, as a constant whose type has the global's address space.
+    #[inline]
     pub fn address(&self) -> ConstId {
         self.address
     }

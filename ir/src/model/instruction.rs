@@ -335,6 +335,7 @@ impl Op {
     }
 
     /// Whether the instruction is where an exception lands.
+    #[inline]
     pub fn is_exception_pad(self) -> bool {
         matches!(self, Op::LandingPad { .. } | Op::CatchPad | Op::CleanupPad | Op::CatchSwitch { .. })
     }
@@ -349,6 +350,7 @@ impl Op {
     }
 
     /// The details of a `call`, `invoke` or `callbr`, for changing them.
+    #[inline]
     pub fn as_call_mut(&mut self) -> Option<&mut Call> {
         match self {
             Op::Call(call) | Op::Invoke(call) | Op::CallBr(call) => Some(call),
@@ -358,6 +360,7 @@ impl Op {
 
     /// The flags that the instruction can carry. `phi`, `select` and `call` take theirs only with a
     /// floating-point result.
+    #[inline]
     pub fn allowed_flags(self) -> Flags {
         use BinaryOp::*;
         match self {

@@ -98,6 +98,7 @@ impl<K: EntityRef, V: Hash + Eq> Interner<K, V> {
         self.index.find(self.index.hash(value), |id| self.values[id] == *value)
     }
 
+    #[inline]
     pub(crate) fn intern(&mut self, value: V) -> K {
         let hash = self.index.hash(&value);
         if let Some(id) = self.index.find(hash, |id| self.values[id] == value) {

@@ -167,11 +167,21 @@ pub struct Node<'a> {
     pub distinct: bool,
     /// The operands. For a debug-info node, [`Node::get`] picks one by its field.
     pub refs: &'a [Md],
-    /// The numbers of a debug-info node, which [`Node::int`] picks from; or those of a `DIExpression`.
+    /// The numbers of a debug-info node, which [`Node::int`] picks from, perhaps without zeros at the end; or
+    /// those of a `DIExpression`.
     pub ints: &'a [u64],
 }
 
 impl Node<'_> {
+    /// The form in which a node is stored. Most nodes are locations, so these drop the zeros after their column.
+    #[inline]
+    fn trimmed(self) -> Self {
+        match (self.kind, self.ints) {
+            (NodeKind::Location, [_, _, 0, 0, 0]) => Node { ints: &self.ints[..2], ..self },
+            _ => self,
+        }
+    }
+
     /// The operand in a field of this node's kind.
     #[inline]
     pub fn get(&self, field: Field) -> Md {
@@ -242,12 +252,9 @@ impl NodeBuilder {
 
 impl From<Node<'_>> for NodeBuilder {
     fn from(node: Node<'_>) -> NodeBuilder {
-        NodeBuilder {
-            kind: node.kind,
-            distinct: node.distinct,
-            refs: node.refs.to_vec(),
-            ints: node.ints.to_vec(),
-        }
+        let mut ints = node.ints.to_vec();
+        ints.resize(ints.len().max(node.kind.default_ints().len()), 0);
+        NodeBuilder { kind: node.kind, distinct: node.distinct, refs: node.refs.to_vec(), ints }
     }
 }
 
@@ -312,6 +319,7 @@ impl Metadata {
 
     /// Adds a distinct node, or finds or adds one that is not.
     pub fn add(&mut self, node: Node<'_>) -> NodeId {
+        let node = node.trimmed();
         if node.distinct {
             let stored = self.store(node, State::Settled);
             return self.nodes.push(stored);
@@ -323,6 +331,12 @@ impl Metadata {
             self.index.insert(hash, id);
             id
         })
+    }
+
+    /// Makes room for so many more nodes that are not distinct.
+    pub(crate) fn make_room(&mut self, count: usize) {
+        self.nodes.reserve(count);
+        self.index.reserve(count);
     }
 
     /// `!{...}`
@@ -360,6 +374,7 @@ impl Metadata {
 
     #[inline]
     pub(crate) fn store(&mut self, node: Node<'_>, state: State) -> Stored {
+        let node = node.trimmed();
         let (refs, ints) = (Span::push(&mut self.refs, node.refs), Span::push(&mut self.ints, node.ints));
         Stored { kind: node.kind, distinct: node.distinct, state, refs, ints }
     }

@@ -92,11 +92,13 @@ impl Context {
     }
 
     /// The bytes of `md`, if it is a string.
+    #[inline]
     pub fn md_str(&self, md: Md) -> Option<&[u8]> {
         md.as_string().map(|name| &self.names[name])
     }
 
     /// The zero-extended value of `md`, if it is an integer constant that fits.
+    #[inline]
     pub fn md_u64(&self, md: Md) -> Option<u64> {
         self.constants.as_u64(md.as_const()?)
     }
@@ -134,13 +136,18 @@ impl Bodies {
     }
 
     /// Whether the function is a definition, even if its body is not here now.
+    #[inline]
     pub fn is_defined(&self, function: GlobalId) -> bool {
         !matches!(self.0[function], Slot::Declared)
     }
 
     /// Gives a function its body.
     pub fn insert(&mut self, function: GlobalId, body: Body) {
-        self.0[function] = Slot::Present(Box::new(body));
+        self.insert_boxed(function, Box::new(body));
+    }
+
+    pub(crate) fn insert_boxed(&mut self, function: GlobalId, body: Box<Body>) {
+        self.0[function] = Slot::Present(body);
     }
 
     /// Takes a body out, to be changed beside the rest of the module and inserted again.
@@ -219,6 +226,7 @@ impl Module {
     }
 
     /// The name of a global.
+    #[inline]
     pub fn name_of(&self, global: GlobalId) -> &[u8] {
         &self.ctx.names[self.globals[global].name()]
     }

@@ -2,6 +2,7 @@
 
 use std::ops::Index;
 
+use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::interner::{Extent, Interner};
@@ -208,6 +209,7 @@ impl Types {
     }
 
     /// `ptr addrspace(N)`
+    #[inline]
     pub fn ptr(&mut self, address_space: u32) -> TypeId {
         if address_space == 0 { TypeId::PTR } else { self.intern(Type::Ptr(address_space)) }
     }
@@ -233,6 +235,7 @@ impl Types {
     }
 
     /// `scalar`, or a vector of it if `shape` is a vector.
+    #[inline]
     pub fn shaped_like(&mut self, shape: TypeId, scalar: TypeId) -> TypeId {
         match self[shape] {
             Type::Vector { len, scalable, .. } => {
@@ -274,30 +277,58 @@ impl Types {
 
     /// Finds a type that contains itself or breaks a limit, now that all structures have bodies.
     pub(crate) fn check_all(&mut self, budget: &Budget) -> Result<(), (TypeId, String)> {
-        #[derive(Clone, Copy, PartialEq)]
-        enum Mark {
-            New,
-            Open,
-            Done,
-        }
-        let mut marks = vec![Mark::New; self.extents.len()];
-        let mut stack: Vec<(TypeId, bool)> = self.ids().rev().map(|id| (id, false)).collect();
+        let mut checked = CheckedTypes::default();
+        self.ids().try_for_each(|root| self.check_from(root, &mut checked, budget))
+    }
+
+    /// As [`Types::check_all`], for the parts of one type that are not `checked` yet.
+    pub(crate) fn check_from(
+        &mut self,
+        root: TypeId,
+        checked: &mut CheckedTypes,
+        budget: &Budget,
+    ) -> Result<(), (TypeId, String)> {
+        let mut stack = SmallVec::<[(TypeId, bool); 16]>::from_slice(&[(root, false)]);
         while let Some((id, children_done)) = stack.pop() {
-            let index = id.0 as usize;
+            let mark = &mut checked.marks[id];
             if children_done {
-                marks[index] = Mark::Done;
-                self.extents[index] = self.measure(id);
+                *mark = Mark::Done;
+                self.extents[id.0 as usize] = self.measure(id);
                 self.check_extent(id, budget).map_err(|cause| (id, cause))?;
-            } else if marks[index] == Mark::Open {
+            } else if *mark == Mark::Open {
                 return Err((id, "this structure contains itself".to_owned()));
-            } else if marks[index] == Mark::New {
-                marks[index] = Mark::Open;
+            } else if *mark == Mark::New {
+                *mark = Mark::Open;
                 stack.push((id, true));
-                stack.extend(self[id].children().map(|child| (child, false)));
+                if !(checked.is_by_value && matches!(self[id], Type::Target(_))) {
+                    stack.extend(self[id].children().map(|child| (child, false)));
+                }
             }
         }
         Ok(())
     }
+}
+
+/// The types that [`Types::check_from`] has passed.
+#[derive(Default)]
+pub(crate) struct CheckedTypes {
+    marks: SecondaryMap<TypeId, Mark>,
+    is_by_value: bool,
+}
+
+impl CheckedTypes {
+    /// For checking only the parts that give a type its size. A target type's parameters do not.
+    pub(crate) fn by_value() -> CheckedTypes {
+        CheckedTypes { is_by_value: true, ..CheckedTypes::default() }
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Mark {
+    #[default]
+    New,
+    Open,
+    Done,
 }
 
 impl Type {
@@ -368,6 +399,7 @@ impl Types {
     }
 
     /// `ty` as a structure.
+    #[inline]
     pub fn as_struct(&self, ty: TypeId) -> Option<&StructType> {
         match &self[ty] {
             Type::Struct(structure) => Some(structure),
@@ -376,31 +408,37 @@ impl Types {
     }
 
     /// Whether `ty` is an integer or a vector of them.
+    #[inline]
     pub fn is_int_like(&self, ty: TypeId) -> bool {
         matches!(self[self.scalar(ty)], Type::Int(_))
     }
 
     /// Whether `ty` is a floating-point type or a vector of them.
+    #[inline]
     pub fn is_float_like(&self, ty: TypeId) -> bool {
         matches!(self[self.scalar(ty)], Type::Float(_))
     }
 
     /// Whether `ty` is a pointer or a vector of them.
+    #[inline]
     pub fn is_ptr_like(&self, ty: TypeId) -> bool {
         matches!(self[self.scalar(ty)], Type::Ptr(_))
     }
 
     /// Whether `ty` is an array or a structure.
+    #[inline]
     pub fn is_aggregate(&self, ty: TypeId) -> bool {
         matches!(self[ty], Type::Array { .. } | Type::Struct(_))
     }
 
     /// Whether a value can have this type: anything but `void`, a function or an opaque structure.
+    #[inline]
     pub fn is_first_class(&self, ty: TypeId) -> bool {
         !matches!(self[ty], Type::Void | Type::Function(_) | Type::Struct(StructType { opaque: true, .. }))
     }
 
     /// The number of elements of an array, a structure or a fixed vector.
+    #[inline]
     pub fn element_count(&self, ty: TypeId) -> Option<u64> {
         match &self[ty] {
             Type::Array { len, .. } => Some(*len),
@@ -411,6 +449,7 @@ impl Types {
     }
 
     /// The type of field `index` of a structure, or of any element of an array or vector.
+    #[inline]
     pub fn element(&self, ty: TypeId, index: u64) -> Option<TypeId> {
         match &self[ty] {
             Type::Array { element, .. } | Type::Vector { element, .. } => Some(*element),
@@ -420,14 +459,15 @@ impl Types {
     }
 
     /// The bits in an integer, a float, `x86_amx` or a vector of those (per `vscale`); otherwise 0.
+    #[inline]
     pub fn primitive_bits(&self, ty: TypeId) -> u64 {
-        match self[ty] {
-            Type::Int(bits) => u64::from(bits),
-            Type::Float(kind) => u64::from(kind.bits()),
+        let lane_bits = match self[self.scalar(ty)] {
+            Type::Int(bits) => bits,
+            Type::Float(kind) => kind.bits(),
             Type::X86Amx => 8192,
-            Type::Vector { element, len, .. } => self.primitive_bits(element).saturating_mul(u64::from(len)),
             _ => 0,
-        }
+        };
+        u64::from(lane_bits) * u64::from(self.vector_shape(ty).map_or(1, |(len, _)| len))
     }
 
     /// Whether `test` holds for `ty` or for anything that it holds by value.

@@ -6,25 +6,31 @@ pub(crate) struct Output(pub(crate) Vec<u8>);
 
 const HEX_DIGITS: &[u8; 16] = b"0123456789ABCDEF";
 
-/// For each byte, whether a name may hold it without quotes.
-const IS_PLAIN: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0u8);
-    while byte < 128 {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'_');
-        byte += 1;
-    }
-    table
-};
+const EIGHT_DIGITS: u64 = 100_000_000;
+const ASCII_ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
 
-/// The two digits of each number below 100.
-const DIGIT_PAIRS: [[u8; 2]; 100] = {
-    let (mut table, mut number) = ([[0; 2]; 100], 0u8);
-    while number < 100 {
-        table[number as usize] = [b'0' + number / 10, b'0' + number % 10];
-        number += 1;
-    }
-    table
-};
+/// The digits of a number below [`EIGHT_DIGITS`], one a byte, with the first in the lowest.
+///
+/// The number is split into halves, quarters and eighths, all parts at once. Multiplying and shifting divides
+/// exactly for numbers so small.
+#[inline]
+fn eight_digits(number: u32) -> u64 {
+    let halves = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
+    let hundreds = (halves * 10_486) >> 20 & 0x7F_0000_007F;
+    let quarters = hundreds | (halves - 100 * hundreds) << 16;
+    let tens = (quarters * 103) >> 10 & 0x000F_000F_000F_000F;
+    tens | (quarters - 10 * tens) << 8
+}
+
+/// Whether a name may hold this byte without quotes. It has no branches, so loops over it are vectorised.
+#[inline]
+fn is_plain(byte: u8) -> bool {
+    ((byte | b' ').wrapping_sub(b'a') < 26)
+        | (byte.wrapping_sub(b'0') < 10)
+        | (byte == b'-')
+        | (byte == b'.')
+        | (byte == b'_')
+}
 
 fn needs_escape(byte: u8) -> bool {
     !(b' '..=b'~').contains(&byte) | (byte == b'"') | (byte == b'\\')
@@ -61,28 +67,27 @@ impl Output {
 
     #[inline]
     pub(crate) fn number(&mut self, number: impl Into<u64>) -> &mut Output {
-        match number.into() {
-            digit @ ..10 => self.char(b'0' + digit as u8),
-            pair @ ..100 => self.bytes(&DIGIT_PAIRS[pair as usize]),
-            number => self.long_number(number),
+        let number = number.into();
+        if number >= EIGHT_DIGITS {
+            return self.long_number(number);
         }
+        // Lengths are too irregular to predict, so the leading zeros are dropped without a branch.
+        let digits = eight_digits(number as u32);
+        let zeros = (digits | 1 << 56).trailing_zeros() / 8;
+        self.first_of(&((digits | ASCII_ZEROS) >> (8 * zeros)).to_le_bytes(), 8 - zeros as usize)
     }
 
+    #[inline(never)]
     fn long_number(&mut self, number: u64) -> &mut Output {
-        const EIGHT_DIGITS: u64 = 100_000_000;
-        let low = (number % EIGHT_DIGITS) as u32;
-        let pairs = [low / 1_000_000, low / 10_000 % 100, low / 100 % 100, low % 100];
-        let digits = pairs
-            .iter()
-            .rev()
-            .fold(0, |word, &pair| word << 16 | u64::from(u16::from_le_bytes(DIGIT_PAIRS[pair as usize])));
-        if number >= EIGHT_DIGITS {
-            return self.number(number / EIGHT_DIGITS).bytes(&digits.to_le_bytes());
-        }
-        // One copy of a fixed size, without the leading zeros, and then cut to length.
-        let zeros = (digits ^ u64::from_le_bytes([b'0'; 8])).trailing_zeros() / 8;
-        let end = self.0.len() + 8 - zeros as usize;
-        self.bytes(&(digits >> (8 * zeros)).to_le_bytes()).0.truncate(end);
+        let last_digits = eight_digits((number % EIGHT_DIGITS) as u32) | ASCII_ZEROS;
+        self.number(number / EIGHT_DIGITS).bytes(&last_digits.to_le_bytes())
+    }
+
+    /// Appends the first `count` bytes. One copy of a fixed size is faster than a call of `memcpy`.
+    #[inline]
+    pub(crate) fn first_of<const N: usize>(&mut self, bytes: &[u8; N], count: usize) -> &mut Output {
+        let end = self.0.len() + count;
+        self.bytes(bytes).0.truncate(end);
         self
     }
 
@@ -121,7 +126,7 @@ impl Output {
     /// Appends the name of a value, type, label or comdat, without its sigil.
     pub(crate) fn name(&mut self, name: &[u8]) -> &mut Output {
         let starts_well = name.first().is_some_and(|first| !first.is_ascii_digit());
-        if starts_well && name.iter().all(|&byte| IS_PLAIN[usize::from(byte)]) {
+        if starts_well && name.iter().fold(true, |all, &byte| all & is_plain(byte)) {
             self.bytes(name)
         } else {
             self.quoted(name)
@@ -130,8 +135,13 @@ impl Output {
 
     /// Appends the name of an attachment kind or of named metadata, without its sigil.
     pub(crate) fn metadata_name(&mut self, name: &[u8]) -> &mut Output {
+        if name.first().is_some_and(|first| !first.is_ascii_digit())
+            && name.iter().all(|&byte| is_plain(byte))
+        {
+            return self.bytes(name);
+        }
         for (index, &byte) in name.iter().enumerate() {
-            if (IS_PLAIN[usize::from(byte)] || byte == b'$') && (index > 0 || !byte.is_ascii_digit()) {
+            if (is_plain(byte) || byte == b'$') && (index > 0 || !byte.is_ascii_digit()) {
                 self.char(byte);
             } else {
                 self.char(b'\\').hex(byte.into(), 2);
@@ -165,9 +175,9 @@ mod tests {
 
     #[test]
     fn numbers_of_every_length_are_printed() {
-        for number in
-            (0..20).flat_map(|power| [10u64.pow(power) - 1, 10u64.pow(power), u64::MAX / 10u64.pow(power)])
-        {
+        let edges =
+            (0..20).flat_map(|power| [10u64.pow(power) - 1, 10u64.pow(power), u64::MAX / 10u64.pow(power)]);
+        for number in edges.chain((0..10_000).map(|half| half * 10_001)) {
             let mut out = Output::default();
             out.number(number);
             assert_eq!(out.into_string(), number.to_string());

@@ -1,5 +1,7 @@
 //! Attributes that were replaced, and those that old LLVM allowed where they mean nothing.
 
+use hashbrown::HashSet;
+
 use crate::{
     AttrKind, AttrList, AttrListId, Attribute, Body, Context, Function, GlobalId, GlobalKind, Module, Name,
     Names, Op, TypeId, TypeList,
@@ -53,6 +55,7 @@ pub(super) fn set_string(ctx: &mut Context, function: &mut Function, key: &str, 
 }
 
 pub(super) fn get_string(ctx: &Context, function: &Function, key: &str) -> Option<Vec<u8>> {
+    ctx.names.find(key.as_bytes())?;
     ctx.attributes.of_function(function.attributes).string(&ctx.names, key).map(<[u8]>::to_vec)
 }
 
@@ -72,9 +75,11 @@ fn suited(ctx: &mut Context, list: AttrListId, result: TypeId, params: &[TypeId]
     if changed { ctx.attributes.list(sets) } else { list }
 }
 
+/// Lists, each with a function type that it is known to suit.
+type Suits = HashSet<(AttrListId, TypeId)>;
+
 pub(super) fn upgrade_functions(module: &mut Module) {
-    // For each list, a function type that it is known to suit. Most lists meet only one.
-    let mut suits = vec![TypeId::VOID; module.ctx.attributes.lists().len()];
+    let mut suits = Suits::new();
     let has_strict =
         module.ctx.attributes.sets().any(|set| module.ctx.attributes[set].has(AttrKind::StrictFP));
     for id in module.globals.order.clone() {
@@ -82,12 +87,13 @@ pub(super) fn upgrade_functions(module: &mut Module) {
             relax_strict_calls(module, id);
         }
         let (ctx, global) = (&mut module.ctx, &mut module.globals[id]);
-        let (GlobalKind::Function(function), Some(ty)) =
-            (&mut global.kind, ctx.types.as_function(global.ty).cloned())
-        else {
-            continue;
-        };
-        function.attributes = suited(ctx, function.attributes, ty.result, &ty.params);
+        let GlobalKind::Function(function) = &mut global.kind else { continue };
+        if !suits.contains(&(function.attributes, global.ty))
+            && let Some(ty) = ctx.types.as_function(global.ty).cloned()
+        {
+            function.attributes = suited(ctx, function.attributes, ty.result, &ty.params);
+            suits.extend((!ty.variadic).then_some((function.attributes, global.ty)));
+        }
         if let Some(section) = get_string(ctx, function, "implicit-section-name") {
             global.section = ctx.names.intern(&section);
             set_string(ctx, function, "implicit-section-name", None);
@@ -99,10 +105,9 @@ pub(super) fn upgrade_functions(module: &mut Module) {
     }
 }
 
-fn suit_calls(ctx: &mut Context, body: &mut Body, suits: &mut [TypeId]) {
+fn suit_calls(ctx: &mut Context, body: &mut Body, suits: &mut Suits) {
     for inst in body.insts.keys() {
-        let Some(call) =
-            body[inst].op.as_call().filter(|call| suits.get(call.attributes.0 as usize) != Some(&call.ty))
+        let Some(call) = body[inst].op.as_call().filter(|call| !suits.contains(&(call.attributes, call.ty)))
         else {
             continue;
         };
@@ -110,9 +115,7 @@ fn suit_calls(ctx: &mut Context, body: &mut Body, suits: &mut [TypeId]) {
             body.call_operands(inst).args.iter().map(|&arg| body.type_of(ctx, arg)).collect();
         let list = suited(ctx, call.attributes, body[inst].ty, &types);
         let is_fixed = ctx.types.as_function(call.ty).is_some_and(|ty| !ty.variadic);
-        if let Some(known) = suits.get_mut(list.0 as usize).filter(|_| is_fixed) {
-            *known = call.ty;
-        }
+        suits.extend(is_fixed.then_some((list, call.ty)));
         body[inst].op.as_call_mut().into_iter().for_each(|call| call.attributes = list);
     }
 }

@@ -37,8 +37,8 @@ impl Module {
 
     /// Removes all debug info if any of it is broken, as `llvm-dis` does. Its faults become warnings.
     pub fn strip_broken_debug_info(&mut self) {
-        if let Some(report) = self.model.flag("Debug Info Version").and_then(|_| self.report()) {
-            self.strip_if_broken(&report);
+        if self.is_valid.get().is_none() && self.model.flag("Debug Info Version").is_some() {
+            self.strip_if_broken(&bcforge_verifier::verify_debug_info(&self.model));
         }
     }
 

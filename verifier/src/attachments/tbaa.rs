@@ -8,11 +8,20 @@
 //! | Plain | base, access, offset, immutable? | name, (type, offset)... |
 //! | Sized | base, access, offset, size, immutable? | parent, size, name, (type, offset, size)... |
 
-use bcforge_ir::{ConstId, Md};
-use hashbrown::HashSet;
+use std::sync::{Mutex, PoisonError};
+
+use bcforge_ir::{ConstId, Md, TypeId};
+use hashbrown::{HashMap, HashSet};
 
 use crate::facts::Facts;
 use crate::problem::Check;
+
+/// A type with more fields than this is checked once, and not for each tag that leads through it.
+const MOST_RECHECKED_FIELDS: usize = 16;
+
+/// The verdict on the fields of each wide type, by the format and the type of the offsets that a tag expects.
+#[derive(Default)]
+pub struct WideTypes(Mutex<HashMap<(Md, bool, TypeId), Check>>);
 
 pub fn check_tag(facts: &Facts<'_>, tag: &[Md]) -> Check {
     let [base, access, offset, ref rest @ ..] = *tag else {
@@ -82,7 +91,8 @@ impl<'a> Types<'a> {
                 // LLVM gives up on such a tag without calling it wrong.
                 return Ok(());
             }
-            let (inner, inner_start) = self.field_at(parts, offset, start)?;
+            let (inner, inner_start) =
+                self.field_at(ty, parts, offset, self.facts.ctx.constants.ty(start))?;
             ensure!(
                 offset == 0 || (ty != access && !is_scalar()),
                 MetadataTbaa,
@@ -102,8 +112,7 @@ impl<'a> Types<'a> {
     }
 
     /// Checks a type, and gives the last field that starts by `offset`, or else the first, with its start.
-    fn field_at(&self, parts: &[Md], offset: u64, tag_offset: ConstId) -> Check<(Md, u64)> {
-        let (facts, constants) = (self.facts, &self.facts.ctx.constants);
+    fn field_at(&self, ty: Md, parts: &[Md], offset: u64, offset_type: TypeId) -> Check<(Md, u64)> {
         let (header, step) = match *parts {
             [_, parent] => return Ok((parent, 0)),
             [_, size, ..] if self.is_sized && parts.len().is_multiple_of(3) && size.as_const().is_some() => {
@@ -116,31 +125,49 @@ impl<'a> Types<'a> {
             ),
             _ => fail!(MetadataTbaa, "a type must hold a name, and then a type and an offset for each field"),
         };
-        let (mut found, mut previous) = (None, 0);
-        for (index, field) in parts[header..].chunks(step).enumerate() {
-            let start =
-                facts.md_int(field[1]).filter(|&start| constants.ty(start) == constants.ty(tag_offset));
-            let is_whole =
-                field[0].as_node().is_some() && field[2..].iter().all(|&size| facts.md_int(size).is_some());
-            let Some(start) =
-                start.filter(|_| is_whole).map(|start| constants.as_u64(start).unwrap_or(u64::MAX))
-            else {
-                fail!(
-                    MetadataTbaa,
-                    "field {index} of a type must be a node and then constants, with an offset of the same type as the tag's"
-                );
-            };
+        let fields = &parts[header..];
+        let check = || self.check_fields(fields.chunks(step), offset_type);
+        if fields.len() / step <= MOST_RECHECKED_FIELDS {
+            check()?;
+        } else {
+            let mut verdicts = self.facts.wide_tbaa_types.0.lock().unwrap_or_else(PoisonError::into_inner);
+            verdicts.entry((ty, self.is_sized, offset_type)).or_insert_with(check).clone()?;
+        }
+        let found =
+            if self.is_sized { self.search::<3>(fields, offset) } else { self.search::<2>(fields, offset) };
+        // For a sized type without fields, LLVM goes to the parent and takes the size for an offset.
+        Ok(found.unwrap_or((parts[0], self.facts.ctx.md_u64(parts[1]).unwrap_or(0))))
+    }
+
+    fn search<const STEP: usize>(&self, fields: &[Md], offset: u64) -> Option<(Md, u64)> {
+        let (fields, _) = fields.as_chunks::<STEP>();
+        let field =
+            fields.get(fields.partition_point(|field| self.start(field) <= offset).saturating_sub(1))?;
+        Some((field[0], self.start(field)))
+    }
+
+    fn start(&self, field: &[Md]) -> u64 {
+        self.facts.ctx.md_u64(field[1]).unwrap_or(u64::MAX)
+    }
+
+    fn check_fields<'f>(&self, fields: impl Iterator<Item = &'f [Md]>, offset_type: TypeId) -> Check {
+        let (facts, mut previous) = (self.facts, 0);
+        for (index, field) in fields.enumerate() {
+            let is_whole = field[0].as_node().is_some()
+                && facts.md_int(field[1]).is_some_and(|start| facts.ctx.constants.ty(start) == offset_type)
+                && field[2..].iter().all(|&size| facts.md_int(size).is_some());
             ensure!(
-                start >= previous,
+                is_whole,
+                MetadataTbaa,
+                "field {index} of a type must be a node and then constants, with an offset of the same type as the tag's"
+            );
+            ensure!(
+                self.start(field) >= previous,
                 MetadataTbaa,
                 "field {index} of a type starts before the one before it"
             );
-            previous = start;
-            if start <= offset || index == 0 {
-                found = Some((field[0], start));
-            }
+            previous = self.start(field);
         }
-        // For a sized type without fields, LLVM goes to the parent and takes the size for an offset.
-        Ok(found.unwrap_or((parts[0], facts.ctx.md_u64(parts[1]).unwrap_or(0))))
+        Ok(())
     }
 }

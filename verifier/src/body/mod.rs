@@ -26,6 +26,27 @@ pub struct Outcome {
     pub assignments: Vec<AssignmentUse>,
 }
 
+impl Outcome {
+    pub fn is_empty(&self) -> bool {
+        self.faults.count() == 0 && self.assignments.is_empty()
+    }
+}
+
+/// Runs only those rules of [`check`] that are about debug info.
+pub fn check_debug_info(facts: &Facts<'_>, id: GlobalId, body: &Body) -> Outcome {
+    let mut faults = Faults::default();
+    let mut debug = debug_info::BodyChecker::default();
+    if let Some(func) = shape::check(facts, id, body, &mut faults) {
+        for inst in body.all_insts() {
+            let site = func.site(inst);
+            faults.place = site.place();
+            calls::check_debug_info(&site, &mut faults);
+            debug.visit(&site, &mut faults);
+        }
+    }
+    Outcome { faults, assignments: debug.into_assignments() }
+}
+
 pub fn check(facts: &Facts<'_>, id: GlobalId, body: &Body) -> Outcome {
     let mut faults = Faults::default();
     faults.place = Place::global(id);

@@ -23,8 +23,11 @@ pub fn check<'a>(
 ) -> Option<Func<'a>> {
     let header = facts.function(id)?;
     let signature = facts.types.as_function(facts.module.globals[id].ty)?;
-    let mut shape =
-        Shape { body, slots: vec![None; body.inst_count()], placed_blocks: vec![false; body.block_count()] };
+    let mut shape = Shape {
+        body,
+        slots: vec![Slot::default(); body.inst_count()],
+        placed_blocks: vec![false; body.block_count()],
+    };
     faults.add(check_outline(body, &signature.params));
     for &block in &body.layout {
         faults.add_at(Place { block: Some(block), ..Place::global(id) }, shape.place(block));
@@ -89,7 +92,8 @@ impl Shape<'_> {
         let mut is_repeated = std::mem::replace(&mut self.placed_blocks[block.index()], true);
         let mut terminators = 0;
         for (index, &inst) in (0..).zip(insts) {
-            is_repeated |= self.slots[inst.index()].replace((block, index)).is_some();
+            is_repeated |=
+                std::mem::replace(&mut self.slots[inst.index()], (block.into(), index)).0.is_some();
             terminators += usize::from(self.body[inst].op.is_terminator());
         }
         ensure!(!is_repeated, Structure, "the block, or an instruction in it, is placed twice");
@@ -102,7 +106,7 @@ impl Shape<'_> {
     fn check_operands(&self, inst: InstId) -> Check {
         let (op, operands) = (self.body[inst].op, self.body.operands(inst));
         let is_plain = |operand: Value| match operand.as_inst() {
-            Some(inst) => matches!(self.slots.get(inst.index()), Some(Some(_))),
+            Some(inst) => self.is_placed(inst),
             None => {
                 operand.as_const().is_some()
                     | operand.as_arg().is_some_and(|number| (number as usize) < self.body.params().len())
@@ -141,9 +145,14 @@ impl Shape<'_> {
     }
 
     #[inline]
+    fn is_placed(&self, inst: InstId) -> bool {
+        self.slots.get(inst.index()).is_some_and(|(block, _)| block.is_some())
+    }
+
+    #[inline]
     fn is_here(&self, value: Value) -> bool {
         match value.kind() {
-            ValueKind::Inst(inst) => matches!(self.slots.get(inst.index()), Some(Some(_))),
+            ValueKind::Inst(inst) => self.is_placed(inst),
             ValueKind::Arg(number) => (number as usize) < self.body.params().len(),
             ValueKind::Block(block) => self.placed_blocks.get(block.index()) == Some(&true),
             ValueKind::Metadata(id) => self.is_metadata_here(self.body.md_operand(id)),

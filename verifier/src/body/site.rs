@@ -7,6 +7,7 @@ use bcforge_ir::{
     NodeId, Op, TypeId, Types, Value, ValueKind,
 };
 use cranelift_entity::EntityRef;
+use cranelift_entity::packed_option::PackedOption;
 use hashbrown::HashMap;
 
 use super::flow::Flow;
@@ -18,8 +19,8 @@ use crate::facts::Facts;
 /// How many casts and offsets are looked through. Unreachable code can hold a cycle of them.
 const MAX_STRIPPED: usize = 4096;
 
-/// Where an instruction stands: its block, and its index there.
-pub type Slot = Option<(BlockId, u32)>;
+/// Where an instruction stands: its block, if it is in one, and its index there.
+pub type Slot = (PackedOption<BlockId>, u32);
 
 /// A function whose body has a sound shape.
 pub struct Func<'a> {
@@ -29,7 +30,7 @@ pub struct Func<'a> {
     pub signature: &'a FunctionType,
     pub body: &'a Body,
     pub subprogram: Option<NodeId>,
-    /// By instruction; `None` for one that is in no block.
+    /// By instruction.
     pub(super) slots: Vec<Slot>,
     pub(super) handles_exceptions: bool,
     /// Whether it is `naked` or has `swifterror` values, either of which limits how values are used.
@@ -60,8 +61,9 @@ impl<'a> Func<'a> {
     }
 
     #[inline]
-    pub fn slot(&self, id: InstId) -> Slot {
-        self.slots[id.index()]
+    pub fn slot(&self, id: InstId) -> Option<(BlockId, u32)> {
+        let (block, index) = self.slots[id.index()];
+        Some((block.expand()?, index))
     }
 
     /// The instruction that gives a value, if one does.

@@ -44,6 +44,17 @@ pub fn check<'a>(site: &Site<'a>, faults: &mut Faults) -> Option<CallSite<'a>> {
     Some(call)
 }
 
+/// Runs only the rule of [`check`] that is about debug info, if this is a call.
+#[inline]
+pub fn check_debug_info(site: &Site<'_>, faults: &mut Faults) {
+    if site.func.body.location(site.id).is_none()
+        && !matches!(site.op, Op::CallBr(_))
+        && let Some(call) = CallSite::new(site).filter(|call| check_arguments(call).is_ok())
+    {
+        faults.add(check_location(&call));
+    }
+}
+
 fn no_function_type() -> Check {
     fail!(CallArguments, "the call's type is not a function type")
 }

@@ -231,14 +231,18 @@ impl Rule {
         match *self {
             Is(field, kinds) if kinds.admits(facts, node.get(field)) => Ok(()),
             Is(field, kinds) => wrong(facts, node, field, None, node.get(field), kinds),
-            Lists(field, kinds) => {
-                Is(field, TUPLE).check(facts, node)?;
-                let entries = facts.tuple(node.get(field)).unwrap_or_default();
-                let index = entries.iter().position(|&entry| !kinds.admits(facts, entry));
-                index.map_or(Ok(()), |index| wrong(facts, node, field, Some(index), entries[index], kinds))
-            }
+            Lists(field, _) if node.get(field).is_null() => Ok(()),
+            Lists(field, kinds) => check_list(facts, node, field, kinds),
         }
     }
+}
+
+fn check_list(facts: &Facts<'_>, node: Node<'_>, field: Field, kinds: Kinds) -> Check {
+    let Some(entries) = facts.tuple(node.get(field)) else {
+        return wrong(facts, node, field, None, node.get(field), TUPLE);
+    };
+    let index = entries.iter().position(|&entry| !kinds.admits(facts, entry));
+    index.map_or(Ok(()), |index| wrong(facts, node, field, Some(index), entries[index], kinds))
 }
 
 #[cold]

@@ -249,6 +249,12 @@ define void @f(ptr %p) {
 !0 = !{!1, !11, i64 0} ; error[metadata-tbaa]: field 1 of a type starts before the one before it
 !1 = !{!"backwards", !11, i64 4, !11, i64 0}
 
+!0 = !{!1, !11, i64 60}
+!1 = !{!"wide", !11, i64 0, !11, i64 4, !11, i64 8, !11, i64 12, !11, i64 16, !11, i64 20, !11, i64 24, !11, i64 28, !11, i64 32, !11, i64 36, !11, i64 40, !11, i64 44, !11, i64 48, !11, i64 52, !11, i64 56, !11, i64 60, !11, i64 64}
+
+!0 = !{!1, !11, i64 0} ; error[metadata-tbaa]: field 17 of a type starts before the one before it
+!1 = !{!"wide and backwards", !11, i64 0, !11, i64 4, !11, i64 8, !11, i64 12, !11, i64 16, !11, i64 20, !11, i64 24, !11, i64 28, !11, i64 32, !11, i64 36, !11, i64 40, !11, i64 44, !11, i64 48, !11, i64 52, !11, i64 56, !11, i64 60, !11, i64 64, !11, i64 0}
+
 !0 = !{!1, !11, i64 0} ; error[metadata-tbaa]: no field of a type on the path holds offset 0
 !1 = !{!"late", !11, i64 4}
 

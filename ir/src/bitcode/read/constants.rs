@@ -111,9 +111,9 @@ impl<'a> LazyModule<'a> {
                     .ok_or_else(|| Error::new("packed data cannot have this type"))?;
                 let mut bytes = match size {
                     1 => fields.bytes(),
-                    _ => {
-                        fields.0.iter().flat_map(|field| field.to_le_bytes().into_iter().take(size)).collect()
-                    }
+                    2 => fields.low_bytes::<2>(),
+                    4 => fields.low_bytes::<4>(),
+                    _ => fields.low_bytes::<8>(),
                 };
                 bytes.extend((code == CST_CODE_CSTRING).then_some(0));
                 let fits = ctx.types.element_count(ty).and_then(|count| count.checked_mul(size as u64))

@@ -26,6 +26,8 @@ pub(super) struct MetadataState {
     pub(super) merges: Merges,
     pub(super) local: LocalMetadata,
     pub(super) old: OldDebugInfo,
+    /// What debug-info nodes have where a string belongs. Each must turn out to refer forward to one.
+    pub(super) unsettled_names: Vec<Md>,
     /// The name for the next named metadata.
     name: Option<Name>,
     named: HashMap<Name, usize>,
@@ -47,6 +49,9 @@ impl<'a> LazyModule<'a> {
         require(self.tables.metadata.len() == self.metadata.next, "metadata is used but never defined")?;
         self.resolve_old_type_references();
         let mut merges = std::mem::take(&mut self.metadata.merges);
+        let are_strings =
+            self.metadata.unsettled_names.drain(..).all(|md| merges.apply(md).as_string().is_some());
+        require(are_strings, "a name in a debug-info node is not a string")?;
         self.module.ctx.metadata.settle(&mut merges);
         if !merges.is_empty() {
             self.tables.metadata[first..].iter_mut().for_each(|md| *md = merges.apply(*md));

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::LazyModule;
 use super::old_debug_info;
-use super::records::{Fields, require, too_short, unknown};
+use super::records::{Fields, too_short, unknown};
 use crate::bitcode::node_layout::{
     Entry, LANGUAGE_NAME_BIT, POINTER_AUTHENTICATION, layout, size_is_metadata_bit,
 };
@@ -88,7 +88,7 @@ impl LazyModule<'_> {
             Entry::Plain(_) | Entry::TypeRef(_) | Entry::Shifted(_) if word == 0 => {}
             Entry::Plain(field) => {
                 let md = self.md_or_null(word)?;
-                node.set(*field, self.canonical(field, md)?);
+                node.set(*field, self.canonical(field, md));
             }
             Entry::Required(field) => node.set(*field, self.md(word)?),
             Entry::TypeRef(field) => {
@@ -119,16 +119,15 @@ impl LazyModule<'_> {
 
     /// Holds an empty string as null, as the parser does.
     #[inline]
-    fn canonical(&self, field: &Field, md: Md) -> Result<Md> {
+    fn canonical(&mut self, field: &Field, md: Md) -> Md {
         match field.ty {
-            FieldType::String if md == Name::EMPTY.into() => Ok(Md::NULL),
+            FieldType::String if md == Name::EMPTY.into() => return Md::NULL,
             FieldType::String | FieldType::OptionalString if md.as_string().is_none() => {
-                let comes_later = md.as_node().is_some_and(|node| self.module.ctx.metadata.is_reserved(node));
-                require(comes_later, "a name in a debug-info node is not a string").map(|()| md)
+                self.metadata.unsettled_names.push(md)
             }
-
-            _ => Ok(md),
+            _ => {}
         }
+        md
     }
 
     /// Reads what follows the entries of the layout, and settles what depends on several fields.

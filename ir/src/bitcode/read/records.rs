@@ -98,6 +98,12 @@ impl<'r> Fields<'r> {
         self.0.iter().map(|&field| field as u8).collect()
     }
 
+    /// The fields as `N` bytes each, from the lowest.
+    pub(super) fn low_bytes<const N: usize>(self) -> Vec<u8> {
+        let low = |field: &u64| -> [u8; N] { std::array::from_fn(|index| field.to_le_bytes()[index]) };
+        self.0.iter().map(low).collect::<Vec<_>>().into_flattened()
+    }
+
     /// Fails if fields are left, since they could change the meaning.
     #[inline]
     pub(super) fn finish(self) -> Result<()> {

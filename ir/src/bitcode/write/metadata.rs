@@ -145,7 +145,7 @@ impl ModuleWriter<'_> {
             {
                 self.module.ctx.md_u64(node.get(field)).unwrap_or(0)
             }
-            // A forward reference in damaged bitcode can leave a node here, which counts as no name.
+            // Only a module that a program built can have anything else here, and LLVM could not read that.
             Entry::Plain(field)
                 if matches!(field.ty, FieldType::String | FieldType::OptionalString)
                     && node.get(field).as_string().is_none() =>

@@ -147,6 +147,7 @@ const _: () = assert!(AttrKind::ALL.len() <= u128::BITS as usize);
 
 impl AttrSet {
     /// The attributes.
+    #[inline]
     pub fn items(&self) -> &[Attribute] {
         &self.items
     }
@@ -198,6 +199,7 @@ pub struct AttrList {
 
 impl AttrList {
     /// The set of parameter `index`, which is empty past the end.
+    #[inline]
     pub fn param(&self, index: usize) -> AttrSetId {
         self.params.get(index).copied().unwrap_or_default()
     }
@@ -280,16 +282,19 @@ impl Attributes {
     }
 
     /// The function attributes of a list.
+    #[inline]
     pub fn of_function(&self, list: AttrListId) -> &AttrSet {
         &self[self[list].function]
     }
 
     /// The result attributes of a list.
+    #[inline]
     pub fn of_result(&self, list: AttrListId) -> &AttrSet {
         &self[self[list].result]
     }
 
     /// The attributes of one parameter in a list.
+    #[inline]
     pub fn of_param(&self, list: AttrListId, index: usize) -> &AttrSet {
         &self[self[list].param(index)]
     }

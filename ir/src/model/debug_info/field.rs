@@ -37,6 +37,7 @@ pub enum FieldType {
 
 impl FieldType {
     /// Whether the field is among a node's operands rather than among its numbers.
+    #[inline]
     pub const fn is_ref(self) -> bool {
         use FieldType::*;
         matches!(self, Node | String | OptionalString | Size | Bound | ExpressionBound | WideInt)

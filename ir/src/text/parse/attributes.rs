@@ -26,8 +26,11 @@ pub(super) struct Groups {
 
 impl Groups {
     /// Says whose the groups just parsed are.
+    #[inline]
     pub(super) fn assign(&mut self, global: GlobalId, call: Option<InstId>) {
-        self.uses.extend(self.waiting.drain(..).map(|group| (global, call, group)));
+        if !self.waiting.is_empty() {
+            self.uses.extend(self.waiting.drain(..).map(|group| (global, call, group)));
+        }
     }
 }
 

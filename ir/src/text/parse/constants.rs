@@ -29,10 +29,13 @@ impl Parser<'_> {
         let start = self.here();
         let constant = match self.token.kind {
             Kind::Int => return self.integer(ty),
-            Kind::Float => return self.float(ty),
+            Kind::Float => return self.familiar_constant(ty, None, |parser| parser.float(ty)),
             Kind::Global | Kind::GlobalNumber => self.global_reference(ty)?,
             Kind::Word => self.nested(|parser| parser.worded_constant(ty))?,
-            Kind::Punct(b'[' | b'{' | b'<') => self.nested(|parser| parser.aggregate(ty))?,
+            Kind::Punct(b'<') => {
+                self.familiar_constant(ty, Some(b'>'), |parser| parser.nested(|parser| parser.aggregate(ty)))?
+            }
+            Kind::Punct(b'[' | b'{') => self.nested(|parser| parser.aggregate(ty))?,
             Kind::Local | Kind::LocalNumber => return Err(self.error("a constant cannot use a local value")),
             _ => return Err(self.expected("a value")),
         };
@@ -42,11 +45,12 @@ impl Parser<'_> {
 
     #[inline]
     pub(super) fn check_type(&self, start: usize, found: TypeId, expected: TypeId) -> Result<()> {
-        if found == expected {
-            Ok(())
-        } else {
-            Err(self.mismatch(start, &format!("of type {}", self.show(found)), expected))
-        }
+        if found == expected { Ok(()) } else { Err(self.wrong_type(start, found, expected)) }
+    }
+
+    #[cold]
+    fn wrong_type(&self, start: usize, found: TypeId, expected: TypeId) -> Error {
+        self.mismatch(start, &format!("of type {}", self.show(found)), expected)
     }
 
     #[cold]
@@ -119,7 +123,7 @@ impl Parser<'_> {
                 )));
             }
             b"c" => return self.character_array(),
-            b"splat" => return self.splat(ty),
+            b"splat" => return self.familiar_constant(ty, Some(b')'), |parser| parser.splat(ty)),
             b"blockaddress" => return self.block_address(ty),
             b"ptrauth" => return self.pointer_authentication(),
             b"dso_local_equivalent" | b"no_cfi" => {

@@ -212,7 +212,7 @@ impl<'a> Parser<'a> {
         }
         let inst = self.instruction()?;
         self.body.insts.push(inst);
-        self.body.set_position(id, start);
+        self.body.positions.push(start as u32);
         self.groups.assign(function, Some(id));
         while self.more() {
             self.after_comma = false;
@@ -233,10 +233,10 @@ impl Body {
     fn take_exact(&mut self) -> Body {
         let mut next = Body::default();
         next.insts.reserve(self.insts.len().min(256));
+        next.positions.reserve(self.insts.len().min(256));
         next.operands.reserve(self.operands.len().min(1024));
         let mut body = std::mem::replace(self, next);
-        body.insts.shrink_to_fit();
-        body.operands.shrink_to_fit();
+        body.shrink_to_fit();
         body
     }
 }

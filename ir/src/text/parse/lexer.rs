@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use memchr::{memchr, memchr2, memmem};
+use memchr::{memchr, memchr2, memchr3, memmem};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -85,7 +85,11 @@ impl<'a> Token<'a> {
     /// The text with `\\` and `\XX` replaced.
     #[inline]
     pub(super) fn unescaped(&self) -> Cow<'a, [u8]> {
-        if self.text.contains(&b'\\') { Cow::Owned(unescape(self.text)) } else { Cow::Borrowed(self.text) }
+        if memchr(b'\\', self.text).is_some() {
+            Cow::Owned(unescape(self.text))
+        } else {
+            Cow::Borrowed(self.text)
+        }
     }
 }
 
@@ -126,7 +130,7 @@ impl<'a> Lexer<'a> {
         self.source.get(index).copied().unwrap_or(0xFF)
     }
 
-    #[inline]
+    #[inline(always)]
     fn skip(&self, mut index: usize, class: u8) -> usize {
         while is(self.at(index), class) {
             index += 1;
@@ -135,7 +139,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// A token whose text is `text`, and after which the next is sought from `end`.
-    #[inline]
+    #[inline(always)]
     fn token(&mut self, kind: Kind, start: usize, text: std::ops::Range<usize>, end: usize) -> Token<'a> {
         self.position = end;
         Token { kind, start, text: &self.source[text], number: NOT_SMALL }
@@ -147,7 +151,33 @@ impl<'a> Lexer<'a> {
         Token { kind: Kind::Invalid, start, text: why.as_bytes(), number: NOT_SMALL }
     }
 
+    /// Makes the next token start at `position` or later.
     #[inline]
+    pub(super) fn seek(&mut self, position: usize) {
+        self.position = position;
+    }
+
+    /// The text from `start` through the next `close`, if it is short and names no global, local or type. Such
+    /// text means the same wherever it stands.
+    #[inline]
+    pub(super) fn nameless_text(&self, start: usize, close: u8) -> Option<&'a [u8]> {
+        const LONGEST: usize = 512;
+        let ahead = &self.source[start..self.source.len().min(start + LONGEST)];
+        memchr3(close, b'@', b'%', ahead).filter(|&last| ahead[last] == close).map(|last| &ahead[..=last])
+    }
+
+    /// Whether `range` runs forwards, over nothing but white space.
+    pub(super) fn is_blank(&self, range: std::ops::Range<usize>) -> bool {
+        self.source.get(range).is_some_and(|text| text.iter().all(|&byte| is(byte, SPACE)))
+    }
+
+    /// Reads the next token. Writing it in place is much faster than returning it to be copied at once.
+    #[inline(never)]
+    pub(super) fn next_into(&mut self, token: &mut Token<'a>) {
+        *token = self.next();
+    }
+
+    #[inline(always)]
     pub(super) fn next(&mut self) -> Token<'a> {
         loop {
             let start = self.skip(self.position, SPACE);
@@ -179,6 +209,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    #[inline(never)]
     fn rare(&mut self, start: usize, first: u8) -> Token<'a> {
         if let Some(label) = self.label(start, start) {
             return label;
@@ -208,13 +239,13 @@ impl<'a> Lexer<'a> {
     }
 
     /// The label that starts at `start`, if the name characters from `from` on end in a colon.
-    #[inline]
+    #[inline(always)]
     fn label(&mut self, start: usize, from: usize) -> Option<Token<'a>> {
         let end = self.skip(from, NAME);
         (self.at(end) == b':').then(|| self.token(Kind::Label, start, start..end, end + 1))
     }
 
-    #[inline]
+    #[inline(always)]
     fn word(&mut self, start: usize) -> Token<'a> {
         let end = self.skip(start + 1, WORD);
         if let Some(label) = self.label(start, end) {
@@ -229,7 +260,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// The end and the value of the digits from `start`.
-    #[inline]
+    #[inline(always)]
     fn digits(&self, start: usize) -> (usize, u64) {
         let (mut end, mut value) = (start, 0u64);
         while let digit @ 0..10 = self.at(end).wrapping_sub(b'0') {
@@ -240,7 +271,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// A sigil and digits.
-    #[inline]
+    #[inline(always)]
     fn numbered(&mut self, kind: Kind, start: usize) -> Token<'a> {
         match self.digits(start + 1) {
             (end, number @ ..=0xFFFF_FFFF) => {
@@ -250,7 +281,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn variable(&mut self, start: usize, named: Kind, numbered: Kind) -> Token<'a> {
         match self.at(start + 1) {
             b'0'..=b'9' => self.numbered(numbered, start),
@@ -274,13 +305,14 @@ impl<'a> Lexer<'a> {
     }
 
     fn without_nul(&mut self, name: Token<'a>) -> Token<'a> {
-        if name.unescaped().contains(&0) {
+        if memchr(0, &name.unescaped()).is_some() {
             self.invalid(name.start, "a name cannot hold a zero byte")
         } else {
             name
         }
     }
 
+    #[inline(never)]
     fn string(&mut self, start: usize) -> Token<'a> {
         let token = self.quoted(Kind::String, start, start);
         if self.at(self.position) != b':' {
@@ -290,7 +322,7 @@ impl<'a> Lexer<'a> {
         self.without_nul(Token { kind: Kind::Label, ..token })
     }
 
-    #[inline]
+    #[inline(always)]
     fn metadata(&mut self, start: usize) -> Token<'a> {
         if is(self.at(start + 1), DIGIT) {
             return self.numbered(Kind::MdNumber, start);
@@ -305,7 +337,7 @@ impl<'a> Lexer<'a> {
         self.token(Kind::MdName, start, start + 1..end, end)
     }
 
-    #[inline]
+    #[inline(always)]
     fn number(&mut self, start: usize) -> Token<'a> {
         let first = self.at(start);
         let is_signed = !is(first, DIGIT);
@@ -325,6 +357,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// What starts like a number but has more after its digits, which end at `end`.
+    #[inline(never)]
     fn float(&mut self, start: usize, mut end: usize) -> Token<'a> {
         match (&self.source[start..end], self.at(end)) {
             (b"0", b'x') => {

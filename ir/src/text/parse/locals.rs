@@ -81,6 +81,7 @@ impl<'a> Parser<'a> {
         }
     }
 
+    #[inline(never)]
     pub(super) fn first_use(&mut self, symbol: Symbol<'a>, ty: TypeId, start: usize) -> Result<Value> {
         let value = if ty == TypeId::LABEL {
             self.locals.undefined_blocks.push(Some((symbol.clone(), start)));
@@ -114,7 +115,7 @@ impl<'a> Parser<'a> {
         block.copied().ok_or_else(|| Error::at(token.start, "the function has no such block"))
     }
 
-    #[inline]
+    #[inline(always)]
     fn local_symbol(&mut self, name: Option<&Token<'a>>, start: usize) -> Result<Symbol<'a>> {
         self.locals.numbers.symbol(name).map_err(|cause| Error::at(start, cause))
     }

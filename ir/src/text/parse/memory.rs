@@ -22,12 +22,15 @@ impl Parser<'_> {
 
     /// The alignment of an access that gives none, which depends on the size of structures.
     fn default_alignment(&mut self, start: usize, ty: TypeId, preferred: bool) -> Result<Align> {
-        if self.module.ctx.types.is_aggregate(ty) {
-            self.check_structures()?;
+        if let Some(&known) = self.default_alignments.get(&(ty, preferred)) {
+            return Ok(known);
         }
+        self.check_structures_in(ty, start)?;
         let (layout, types) = (&self.module.data_layout, &self.module.ctx.types);
         require(types.is_sized(ty), start, "this type has no size, so the alignment must be given")?;
-        Ok(if preferred { layout.preferred_align(types, ty) } else { layout.abi_align(types, ty) })
+        let align = if preferred { layout.preferred_align(types, ty) } else { layout.abi_align(types, ty) };
+        self.default_alignments.insert((ty, preferred), align);
+        Ok(align)
     }
 
     #[inline]

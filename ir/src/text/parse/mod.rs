@@ -16,6 +16,7 @@ mod lexer;
 mod locals;
 mod memory;
 mod metadata;
+mod spellings;
 mod summary;
 mod summary_tree;
 mod symbols;
@@ -30,11 +31,13 @@ use hashbrown::HashMap;
 use self::attributes::Groups;
 use self::lexer::{Kind, Lexer, Token};
 use self::locals::Locals;
+use self::spellings::Spellings;
 use self::symbols::{Counter, Symbol, SymbolMap};
 use self::use_lists::UseCounts;
 use crate::error::{Error, Result};
 use crate::limits::Budget;
-use crate::{BlockId, Body, ComdatId, GlobalId, Module, Name, NodeBuilder, NodeId, TypeId};
+use crate::model::types::CheckedTypes;
+use crate::{Align, BlockId, Body, ComdatId, GlobalId, Module, Name, NodeBuilder, NodeId, TypeId};
 
 struct Parser<'a> {
     lexer: Lexer<'a>,
@@ -53,6 +56,10 @@ struct Parser<'a> {
     /// The index of each piece of named metadata.
     named_metadata: HashMap<Name, usize>,
     groups: Groups,
+    spellings: Spellings<'a>,
+    /// The alignment of each type that an access gave none for, by whether it is the preferred one.
+    default_alignments: HashMap<(TypeId, bool), Align>,
+    checked_types: CheckedTypes,
     undefined: Undefined<'a>,
     use_counts: UseCounts,
     summary_entries: Vec<(u64, summary_tree::Item<'a>)>,
@@ -75,7 +82,7 @@ struct Undefined<'a> {
     types: HashMap<TypeId, (Symbol<'a>, usize)>,
     globals: HashMap<GlobalId, (Symbol<'a>, usize)>,
     comdats: HashMap<ComdatId, usize>,
-    /// The structures that got their body since structures were last checked, and where.
+    /// Where each structure got its body.
     struct_positions: HashMap<TypeId, usize>,
     /// Not kept up to date: a node is undefined for as long as it is reserved.
     nodes: Vec<(NodeId, u32, u32)>,
@@ -112,6 +119,9 @@ pub(crate) fn parse(source: &[u8], identifier: &[u8]) -> Result<Module> {
         comdats: HashMap::new(),
         named_metadata: HashMap::new(),
         groups: Groups::default(),
+        spellings: Spellings::default(),
+        default_alignments: HashMap::new(),
+        checked_types: CheckedTypes::by_value(),
         undefined: Undefined::default(),
         use_counts: UseCounts::default(),
         summary_entries: Vec::new(),

@@ -15,7 +15,7 @@ pub(super) enum Symbol<'a> {
 }
 
 impl<'a> Symbol<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn of(token: &Token<'a>) -> Symbol<'a> {
         match token.kind {
             Kind::LocalNumber | Kind::GlobalNumber | Kind::LabelNumber => Symbol::Number(token.number as u32),
@@ -52,7 +52,7 @@ impl<'a, T: Copy> SymbolMap<'a, T> {
         SymbolMap { dense: Vec::new(), dense_limit, others: HashMap::new() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn get(&self, symbol: &Symbol<'a>) -> Option<T> {
         match *symbol {
             Symbol::Number(number) if (number as usize) < self.dense_limit => {
@@ -63,11 +63,13 @@ impl<'a, T: Copy> SymbolMap<'a, T> {
     }
 
     /// Returns what the symbol stood for before.
-    #[inline]
+    #[inline(always)]
     pub(super) fn insert(&mut self, symbol: Symbol<'a>, value: T) -> Option<T> {
         match symbol {
             Symbol::Number(number) if (number as usize) < self.dense_limit => {
-                if self.dense.len() <= number as usize {
+                if self.dense.len() == number as usize {
+                    self.dense.push(None);
+                } else if self.dense.len() < number as usize {
                     self.dense.resize(number as usize + 1, None);
                 }
                 self.dense[number as usize].replace(value)
@@ -93,7 +95,7 @@ pub(super) struct Counter(u64);
 
 impl Counter {
     /// The symbol of a definition that has this token before it, or none.
-    #[inline]
+    #[inline(always)]
     pub(super) fn symbol<'a>(&mut self, token: Option<&Token<'a>>) -> Result<Symbol<'a>, String> {
         let number = match token.map(Symbol::of) {
             Some(Symbol::Name(name)) if !name.is_empty() => return Ok(Symbol::Name(name)),
@@ -101,12 +103,14 @@ impl Counter {
             _ => self.0,
         };
         if number < self.0 || number > u32::MAX.into() {
-            return Err(format!(
-                "unnamed values are numbered in rising order, so this must be {} or more",
-                self.0
-            ));
+            return Err(self.out_of_order());
         }
         self.0 = number + 1;
         Ok(Symbol::Number(number as u32))
+    }
+
+    #[cold]
+    fn out_of_order(&self) -> String {
+        format!("unnamed values are numbered in rising order, so this must be {} or more", self.0)
     }
 }

@@ -16,8 +16,11 @@ const QUOTED_BYTES: usize = 40;
 
 impl<'a> Parser<'a> {
     /// Moves on, and returns the token that was current.
+    #[inline(always)]
     pub(super) fn advance(&mut self) -> Token<'a> {
-        std::mem::replace(&mut self.token, self.lexer.next())
+        let current = self.token;
+        self.lexer.next_into(&mut self.token);
+        current
     }
 
     #[inline]
@@ -56,7 +59,7 @@ impl<'a> Parser<'a> {
         self.token.kind == Kind::Punct(punct)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn eat(&mut self, punct: u8) -> bool {
         let found = self.at(punct);
         if found {
@@ -65,7 +68,7 @@ impl<'a> Parser<'a> {
         found
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn expect(&mut self, punct: u8) -> Result<()> {
         if self.eat(punct) { Ok(()) } else { Err(self.expected_punct(punct)) }
     }
@@ -81,7 +84,7 @@ impl<'a> Parser<'a> {
         if self.token.kind == Kind::Word { self.token.text } else { b"?" }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn eat_word(&mut self, word: &str) -> bool {
         let found = self.word() == word.as_bytes();
         if found {
@@ -90,9 +93,14 @@ impl<'a> Parser<'a> {
         found
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn expect_word(&mut self, word: &str) -> Result<()> {
-        if self.eat_word(word) { Ok(()) } else { Err(self.expected(&format!("`{word}`"))) }
+        if self.eat_word(word) { Ok(()) } else { Err(self.expected_word(word)) }
+    }
+
+    #[cold]
+    fn expected_word(&self, word: &str) -> Error {
+        self.expected(&format!("`{word}`"))
     }
 
     /// Takes the current word if `lookup` knows it.
@@ -111,7 +119,7 @@ impl<'a> Parser<'a> {
         self.keyword(lookup).ok_or_else(|| self.expected(what))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn take(&mut self, kind: Kind, what: &str) -> Result<Token<'a>> {
         if self.token.kind == kind { Ok(self.advance()) } else { Err(self.expected(what)) }
     }
@@ -150,11 +158,16 @@ impl<'a> Parser<'a> {
     }
 
     /// A number from 0 to `max`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn unsigned(&mut self, max: u64) -> Result<u64> {
         if self.token.kind == Kind::Int && self.token.number != NOT_SMALL && self.token.number <= max {
             return Ok(self.advance().number);
         }
+        self.long_unsigned(max)
+    }
+
+    #[inline(never)]
+    fn long_unsigned(&mut self, max: u64) -> Result<u64> {
         let start = self.here();
         let value = u64::try_from(self.big_int()?).ok().filter(|&value| value <= max);
         value.ok_or_else(|| Error::at(start, format!("this number must be from 0 to {max}")))

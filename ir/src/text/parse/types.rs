@@ -35,6 +35,10 @@ impl Parser<'_> {
             b"token" => TypeId::TOKEN,
             b"x86_amx" => TypeId::X86_AMX,
             b"ptr" => return self.pointer_type(),
+            _ if self.at(b'<') => {
+                let ty = self.familiar_type(b'>', |parser| parser.nested(Self::other_type))?;
+                return self.type_suffixes(start, ty);
+            }
             _ => {
                 let ty = self.nested(Self::other_type)?;
                 return self.type_suffixes(start, ty);
@@ -46,14 +50,16 @@ impl Parser<'_> {
 
     fn pointer_type(&mut self) -> Result<TypeId> {
         let start = self.advance().start;
-        let space = self.address_space()?.unwrap_or(0);
+        let in_space = |parser: &mut Self| {
+            parser.address_space().map(|space| parser.module.ctx.types.ptr(space.unwrap_or(0)))
+        };
+        let ty = if self.word() == b"addrspace" { self.familiar_type(b')', in_space)? } else { TypeId::PTR };
         require(!self.at(b'*'), self.here(), "there is no `ptr*`: write `ptr`")?;
-        let ty = self.module.ctx.types.ptr(space);
         if self.at(b'(') { self.type_suffixes(start, ty) } else { Ok(ty) }
     }
 
     /// Parameter lists, and the stars of typed pointers, which are read as `ptr`.
-    #[inline]
+    #[inline(always)]
     fn type_suffixes(&mut self, start: usize, mut ty: TypeId) -> Result<TypeId> {
         while self.at(b'(') || self.at(b'*') || self.word() == b"addrspace" {
             ty = self.nested(|parser| parser.type_suffix(start, ty))?;
@@ -61,6 +67,7 @@ impl Parser<'_> {
         Ok(ty)
     }
 
+    #[inline(never)]
     fn type_suffix(&mut self, start: usize, base: TypeId) -> Result<TypeId> {
         if self.at(b'(') {
             let mut params = TypeList::new();
@@ -102,6 +109,7 @@ impl Parser<'_> {
         Ok(id)
     }
 
+    #[inline(never)]
     fn other_type(&mut self) -> Result<TypeId> {
         let start = self.here();
         let ty = match (self.token.kind, self.word()) {
@@ -227,13 +235,23 @@ impl Parser<'_> {
 
     /// Checks that no structure contains itself, before anything walks into structures.
     pub(super) fn check_structures(&mut self) -> Result<()> {
-        let positions = std::mem::take(&mut self.undefined.struct_positions);
-        if positions.is_empty() {
+        if self.undefined.struct_positions.is_empty() {
             return Ok(());
         }
-        self.module.ctx.types.check_all(&self.budget).map_err(|(ty, cause)| match positions.get(&ty) {
-            Some(&start) => Error::at(start, cause),
+        self.module.ctx.types.check_all(&self.budget).map_err(|fault| self.structure_error(fault, None))
+    }
+
+    /// As [`Parser::check_structures`], for the parts of one type, whose size is needed at `start`.
+    pub(super) fn check_structures_in(&mut self, ty: TypeId, start: usize) -> Result<()> {
+        // A part that gets its body later is not checked again here, but it has no size now, which is an error.
+        let outcome = self.module.ctx.types.check_from(ty, &mut self.checked_types, &self.budget);
+        outcome.map_err(|fault| self.structure_error(fault, Some(start)))
+    }
+
+    fn structure_error(&self, (ty, cause): (TypeId, String), used_at: Option<usize>) -> Error {
+        match self.undefined.struct_positions.get(&ty).copied().or(used_at) {
+            Some(start) => Error::at(start, cause),
             None => Error::new(cause),
-        })
+        }
     }
 }

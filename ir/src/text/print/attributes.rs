@@ -14,16 +14,12 @@ impl Printer<'_> {
         if set == AttrSetId::EMPTY {
             return;
         }
-        if let Some(text) = self.attribute_texts.get(&set) {
-            self.out.bytes(text);
-            return;
-        }
-        let start = self.out.0.len();
-        for attribute in self.ctx.attributes[set].items() {
-            self.out.char(b' ');
-            self.attribute(attribute);
-        }
-        self.attribute_texts.insert(set, self.out.0[start..].into());
+        self.kept(&self.shared.attribute_texts[set.0 as usize], |printer| {
+            for attribute in printer.ctx.attributes[set].items() {
+                printer.out.char(b' ');
+                printer.attribute(attribute);
+            }
+        });
     }
 
     /// Prints ` #N`, unless the set is empty.

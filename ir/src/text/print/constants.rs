@@ -20,19 +20,26 @@ impl Printer<'_> {
     }
 
     /// Prints an operand without its type.
+    #[inline]
     pub(super) fn value(&mut self, value: Value) {
+        match self.locals.number(value) {
+            UNNUMBERED => self.unnumbered_value(value),
+            number => {
+                self.out.char(b'%').number(number);
+            }
+        }
+    }
+
+    fn unnumbered_value(&mut self, value: Value) {
         match (value.kind(), self.function) {
-            (ValueKind::Const(constant), _) => self.constant(constant),
+            (ValueKind::Const(id), _) => {
+                self.kept(&self.shared.operand_texts[id.0 as usize], |printer| printer.constant(id))
+            }
             (ValueKind::Index(index), _) => {
                 self.out.number(index);
             }
             (ValueKind::Metadata(id), Some((_, body))) => self.md_operand(body.md_operand(id)),
-            (_, function) => {
-                let number = self.locals.number(value);
-                let name =
-                    function.filter(|_| number == UNNUMBERED).map_or(&[][..], |(_, body)| body.name(value));
-                self.local_name(number, name);
-            }
+            (_, function) => self.local_name(UNNUMBERED, function.map_or(&[], |(_, body)| body.name(value))),
         }
     }
 
@@ -173,12 +180,8 @@ impl Printer<'_> {
     }
 
     fn float(&mut self, id: ConstId, bits: [u64; 2]) {
-        if let Some(text) = self.float_texts.get(&id) {
-            self.out.bytes(text);
-        } else if let Some(kind) = self.ctx.types.float_kind(self.ctx.constants.ty(id)) {
-            let start = self.out.0.len();
+        if let Some(kind) = self.ctx.types.float_kind(self.ctx.constants.ty(id)) {
             float::print(&mut self.out, kind, bits);
-            self.float_texts.insert(id, self.out.0[start..].into());
         }
     }
 

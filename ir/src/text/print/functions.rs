@@ -55,10 +55,12 @@ impl<'a> Printer<'a> {
         let shown = &items[..items.partition_point(|attribute| !matches!(attribute, Attribute::String(..)))];
         if !shown.is_empty() {
             self.word("; Function Attrs:");
-            for attribute in shown {
-                self.word(" ");
-                self.attribute(attribute);
-            }
+            self.kept(&self.shared.comment_texts[set.0 as usize], |printer| {
+                for attribute in shown {
+                    printer.word(" ");
+                    printer.attribute(attribute);
+                }
+            });
             self.word("\n");
         }
         let name = self.module.name_of(id);

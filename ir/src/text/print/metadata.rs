@@ -111,7 +111,7 @@ impl Printer<'_> {
         self.word(if node.distinct { " = distinct !" } else { " = !" });
         match (node.kind, node.refs, node.ints) {
             (NodeKind::Tuple, ..) => self.md_list(node.refs),
-            (NodeKind::Location, &[scope, inlined_at], &[line, column, 0, 0, 0]) => {
+            (NodeKind::Location, &[scope, inlined_at], &[line, column]) => {
                 self.plain_location(line, column, scope, inlined_at)
             }
             _ => self.fields(&node),

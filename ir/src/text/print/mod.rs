@@ -12,7 +12,7 @@ mod summary;
 mod types;
 
 use std::io::{self, Write};
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use hashbrown::HashMap;
 
@@ -21,9 +21,14 @@ use self::types::TypeNames;
 use super::output::Output;
 use crate::intrinsics::Intrinsic;
 use crate::{
-    AttrSetId, Attribute, Body, ConstId, Context, GlobalId, InstId, Md, Module, NodeId, TypeId, Value,
-    parallel,
+    Attribute, Body, ConstId, Context, GlobalId, InstId, Md, Module, NodeId, TypeId, Value, parallel,
 };
+
+/// Text that the first printer to need it leaves for the others.
+type KeptText = OnceLock<Box<[u8]>>;
+
+/// Longer text is made afresh each time, so that what is kept stays in proportion to the module.
+const LONGEST_KEPT_TEXT: usize = 1024;
 
 /// What all the printers of one module share.
 struct Shared<'a> {
@@ -34,6 +39,10 @@ struct Shared<'a> {
     global_names: Vec<Box<[u8]>>,
     /// The intrinsics whose constant arguments are explained in comments.
     commented: HashMap<GlobalId, Intrinsic>,
+    /// Text that is slow to make and often repeated, by handle.
+    operand_texts: Vec<KeptText>,
+    attribute_texts: Vec<KeptText>,
+    comment_texts: Vec<KeptText>,
     /// Buffers that were written out. Reusing them saves a page fault for each page of text.
     spare: Mutex<Vec<Vec<u8>>>,
 }
@@ -47,9 +56,22 @@ struct Printer<'a> {
     /// The function whose local values can be printed, and their numbers.
     function: Option<(GlobalId, &'a Body)>,
     locals: Locals,
-    /// Text that is slow to make and often repeated.
-    float_texts: HashMap<ConstId, Box<[u8]>>,
-    attribute_texts: HashMap<AttrSetId, Box<[u8]>>,
+}
+
+impl Printer<'_> {
+    /// Appends the text that `print` makes, which must be the same wherever it stands.
+    #[inline]
+    fn kept(&mut self, kept: &KeptText, print: impl FnOnce(&mut Self)) {
+        if let Some(text) = kept.get() {
+            self.out.bytes(text);
+            return;
+        }
+        let start = self.out.0.len();
+        print(self);
+        if self.out.0.len() - start <= LONGEST_KEPT_TEXT {
+            kept.get_or_init(|| self.out.0[start..].into());
+        }
+    }
 }
 
 impl<'a> Shared<'a> {
@@ -64,6 +86,9 @@ impl<'a> Shared<'a> {
             types,
             global_names,
             commented,
+            operand_texts: vec![KeptText::new(); module.ctx.constants.ids().len()],
+            attribute_texts: vec![KeptText::new(); module.ctx.attributes.sets().len()],
+            comment_texts: vec![KeptText::new(); module.ctx.attributes.sets().len()],
             spare: Mutex::default(),
         }
     }
@@ -76,8 +101,6 @@ impl<'a> Shared<'a> {
             out: Output::default(),
             function: None,
             locals: Locals::default(),
-            float_texts: HashMap::new(),
-            attribute_texts: HashMap::new(),
         };
         print(&mut printer);
         printer.out

@@ -52,12 +52,11 @@ impl<'a> TypeNames<'a> {
         names
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn print(&self, out: &mut Output, id: TypeId) {
         match self.texts.get(id.0 as usize) {
             Some(text) if text.len > 0 => {
-                let end = out.0.len() + usize::from(text.len);
-                out.bytes(&text.bytes).0.truncate(end);
+                out.first_of(&text.bytes, text.len.into());
             }
             _ => self.spell(out, id),
         }

@@ -14,22 +14,34 @@ use crate::{
     TypeId, UseListOrder, Value,
 };
 
-/// A `DILocation` that is not interned yet, with its operands and numbers in their slots.
+/// A `DILocation` that is not interned yet.
 pub(super) struct Location {
+    /// The scope, and where it was inlined.
     refs: [Md; 2],
-    ints: [u64; 5],
+    line: u32,
+    column: u16,
+    is_implicit: bool,
+    atom_group: u64,
+    atom_rank: u8,
+}
+
+impl Location {
+    fn intern(&self, metadata: &mut Metadata) -> NodeId {
+        let ints = [
+            self.line.into(),
+            self.column.into(),
+            self.is_implicit.into(),
+            self.atom_group,
+            self.atom_rank.into(),
+        ];
+        metadata.add(Node { kind: NodeKind::Location, distinct: false, refs: &self.refs, ints: &ints })
+    }
 }
 
 pub(super) fn intern_locations(metadata: &mut Metadata, decoded: &mut Decoded) {
-    let intern = |Location { refs, ints }: &Location| {
-        metadata.add(Node { kind: NodeKind::Location, distinct: false, refs, ints })
-    };
-    let nodes: Vec<NodeId> = decoded.locations.iter().map(intern).collect();
-    if !nodes.is_empty() {
-        decoded.body.locations.resize(decoded.body.inst_count());
-    }
-    for &(inst, index) in &decoded.located {
-        decoded.body.locations[inst] = nodes[index as usize].into();
+    let nodes: Vec<NodeId> = decoded.locations.iter().map(|location| location.intern(metadata)).collect();
+    for location in decoded.body.locations.values_mut() {
+        *location = location.map(|index| nodes[index.0 as usize]).into();
     }
 }
 
@@ -49,19 +61,18 @@ impl Decoder<'_> {
     pub(super) fn location_record(&mut self, code: u32, mut fields: Fields<'_>) -> Result<()> {
         let inst = self.last_instruction()?;
         if code == FUNC_CODE_DEBUG_LOC {
-            let (line, column) = (fields.next()? & 0xFFFF_FFFF, fields.next()?);
+            let (line, column) = (fields.next()? as u32, u16::try_from(fields.next()?).unwrap_or(0));
             let mut refs = [Md::NULL; 2];
             for md in &mut refs {
                 *md = fields.next()?.checked_sub(1).map_or(Ok(Md::NULL), |id| self.node(id).map(Md::from))?;
             }
             require(!refs[0].is_null(), "a location has no scope")?;
-            let column = if column <= u16::MAX.into() { column } else { 0 };
-            let ints =
-                [line, column, (fields.or_zero() != 0).into(), fields.or_zero(), fields.or_zero() & 0xFF];
-            self.out.locations.push(Location { refs, ints });
+            let (is_implicit, atom_group, atom_rank) =
+                (fields.or_zero() != 0, fields.or_zero(), fields.or_zero() as u8);
+            self.out.locations.push(Location { refs, line, column, is_implicit, atom_group, atom_rank });
         }
         if let Some(index) = self.out.locations.len().checked_sub(1) {
-            self.out.located.push((inst, index as u32));
+            self.out.body.locations[inst] = NodeId(index as u32).into();
         }
         Ok(())
     }

@@ -85,7 +85,7 @@ impl Decoder<'_> {
     }
 
     /// Checks the operands from `first` on, and reads the flags. The result has the elements of `like`.
-    #[inline]
+    #[inline(always)]
     fn operation(
         &mut self,
         op: Op,

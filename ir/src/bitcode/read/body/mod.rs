@@ -39,12 +39,10 @@ struct Prologue {
 }
 
 /// What the second step leaves for the third.
-#[derive(Default)]
 struct Decoded {
-    body: Body,
+    /// Its locations are still indices into `locations`.
+    body: Box<Body>,
     locations: Vec<Location>,
-    /// Each instruction that has a location, with its index.
-    located: Vec<(InstId, u32)>,
     attachments: Vec<Attachment>,
     personality: Option<ConstId>,
     skipped: Vec<BlockHeader>,
@@ -134,6 +132,8 @@ impl<'a> LazyModule<'a> {
             decode(Interning::Shared(&module.ctx), around, &wanted[index].1, &prologues[index]).ok()
         };
         let attempts = parallel::map(&runs, |run| run.map(attempt).collect::<Vec<_>>());
+        let locations = attempts.iter().flatten().flatten().map(|decoded| decoded.locations.len()).sum();
+        self.module.ctx.metadata.make_room(locations);
         for ((attempt, (id, unread)), prologue) in attempts.into_iter().flatten().zip(wanted).zip(&prologues)
         {
             let decoded = attempt.map_or_else(|| self.decode_alone(unread, prologue), Ok);
@@ -201,7 +201,7 @@ impl<'a> LazyModule<'a> {
         if let Some(function) = global.as_function_mut() {
             function.personality = function.personality.or(decoded.personality);
         }
-        self.module.bodies.insert(id, decoded.body);
+        self.module.bodies.insert_boxed(id, decoded.body);
         Ok(())
     }
 }
@@ -226,7 +226,14 @@ fn decode<'a>(
         globals: around.globals,
         layout: around.layout,
         prologue,
-        out: Decoded { body, ..Decoded::default() },
+        out: Decoded {
+            body: Box::new(body),
+            locations: Vec::new(),
+            attachments: Vec::new(),
+            personality: None,
+            skipped: Vec::new(),
+            expanded: 0,
+        },
         values,
         forward: Vec::new(),
         block: BlockId(0),
@@ -296,12 +303,11 @@ impl Decoder<'_> {
                 let count = fields.next()?;
                 require(self.out.body.layout.is_empty(), "the blocks are declared twice")?;
                 require(
-                    count <= (block.end() - block.body) / LEAST_BITS,
+                    count <= ((block.end() - block.body) / LEAST_BITS).min(MAX_INDEX.into()),
                     "there are more blocks than the function has room for",
                 )?;
-                for _ in 0..count {
-                    self.out.body.append_block();
-                }
+                self.out.body.layout = (0..count as u32).map(BlockId).collect();
+                self.out.body.blocks = (0..count).map(|_| Vec::new()).collect();
                 Ok(())
             }
             _ => self.instruction_record(code, fields),
@@ -339,8 +345,8 @@ impl Decoder<'_> {
         require(self.block.0 as usize == body.layout.len(), "a block lacks its terminator")?;
         self.expand_in_phis()?;
         self.resolve_forward_values()?;
-        self.out.body.insts.shrink_to_fit();
-        self.out.body.operands.shrink_to_fit();
+        self.out.body.shrink_to_fit();
+        self.out.locations.shrink_to_fit();
         Ok(())
     }
 }

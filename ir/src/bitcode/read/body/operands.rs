@@ -21,7 +21,7 @@ impl Decoder<'_> {
         if self.tables.version == 0 { field as u32 } else { self.next_number().wrapping_sub(field as u32) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn defined(&self, number: u32) -> Option<Slot> {
         match (number as usize).checked_sub(self.tables.values.len()) {
             Some(local) => self.values.get(local).copied(),
@@ -34,6 +34,7 @@ impl Decoder<'_> {
         self.tables.types.get(fields.next()?)
     }
 
+    #[inline(never)]
     fn forward_value(&mut self, number: u32, ty: FileType) -> Result<Slot> {
         require(number <= MAX_INDEX, "an operand refers to a value before the first")?;
         self.forward.push((number, ty.id));
@@ -41,7 +42,7 @@ impl Decoder<'_> {
     }
 
     /// A value, with its type after it if it comes later.
-    #[inline]
+    #[inline(always)]
     pub(super) fn typed_value(&mut self, fields: &mut Fields<'_>) -> Result<Slot> {
         let number = self.absolute(fields.next()?);
         match self.defined(number) {
@@ -51,7 +52,7 @@ impl Decoder<'_> {
     }
 
     /// The value with this number, which must have the type `ty`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn value_of_type(&mut self, number: u32, ty: TypeId) -> Result<Slot> {
         match self.defined(number) {
             Some(slot) if slot.ty.id == ty => Ok(slot),
@@ -67,7 +68,7 @@ impl Decoder<'_> {
     }
 
     /// Appends an operand, and returns its type.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, slot: Slot) -> FileType {
         if slot.value.as_index().is_some() {
             self.old.note_retired(self.out.body.operands.len());
@@ -77,13 +78,13 @@ impl Decoder<'_> {
     }
 
     /// Appends a value that has its type after it if it comes later.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push_typed(&mut self, fields: &mut Fields<'_>) -> Result<FileType> {
         self.typed_value(fields).map(|slot| self.push(slot))
     }
 
     /// Appends a value whose type is known.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push_of_type(&mut self, fields: &mut Fields<'_>, ty: TypeId) -> Result<FileType> {
         self.value_of_type(self.absolute(fields.next()?), ty).map(|slot| self.push(slot))
     }
@@ -142,11 +143,11 @@ impl Decoder<'_> {
             }
         }
         if !self.forward.is_empty() {
-            let mut body = std::mem::take(&mut self.out.body);
+            let mut body = std::mem::take(&mut *self.out.body);
             body.map_values(|value| {
                 value.as_forward().and_then(|number| self.defined(number)).map_or(value, |slot| slot.value)
             });
-            self.out.body = body;
+            *self.out.body = body;
         }
         Ok(())
     }

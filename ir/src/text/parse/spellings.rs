@@ -1,0 +1,68 @@
+//! Recognising the text of a type or a constant that was parsed before.
+//!
+//! A module spells the same few vector types and constants over and over. Looking the text up is several
+//! times faster than lexing, checking and interning it again.
+
+use hashbrown::HashMap;
+
+use super::Parser;
+use crate::error::Result;
+use crate::{ConstId, TypeId};
+
+/// What each text stood for, where a value of some type was expected.
+type Table<'a, T> = HashMap<(TypeId, &'a [u8]), T>;
+
+#[derive(Default)]
+pub(super) struct Spellings<'a> {
+    types: Table<'a, TypeId>,
+    constants: Table<'a, ConstId>,
+}
+
+impl<'a> Parser<'a> {
+    /// What `parse` gives for a type, or the rest of one, that starts here and ends in the byte `close`.
+    #[inline]
+    pub(super) fn familiar_type(
+        &mut self,
+        close: u8,
+        parse: impl FnOnce(&mut Self) -> Result<TypeId>,
+    ) -> Result<TypeId> {
+        let text = self.lexer.nameless_text(self.here(), close);
+        self.familiar(text, TypeId::VOID, |spellings| &mut spellings.types, parse)
+    }
+
+    /// What `parse` gives for a constant of type `ty` that starts here, and ends in the byte `close` or else is
+    /// this one token.
+    #[inline]
+    pub(super) fn familiar_constant(
+        &mut self,
+        ty: TypeId,
+        close: Option<u8>,
+        parse: impl FnOnce(&mut Self) -> Result<ConstId>,
+    ) -> Result<ConstId> {
+        let text = close.map_or(Some(self.token.text), |close| self.lexer.nameless_text(self.here(), close));
+        self.familiar(text, ty, |spellings| &mut spellings.constants, parse)
+    }
+
+    #[inline]
+    fn familiar<T: Copy>(
+        &mut self,
+        text: Option<&'a [u8]>,
+        expected: TypeId,
+        table: impl for<'s> Fn(&'s mut Spellings<'a>) -> &'s mut Table<'a, T>,
+        parse: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let Some(text) = text else { return parse(self) };
+        let end = self.here() + text.len();
+        if let Some(&known) = table(&mut self.spellings).get(&(expected, text)) {
+            self.lexer.seek(end);
+            self.advance();
+            return Ok(known);
+        }
+        let parsed = parse(self)?;
+        // The byte that ended `text` may have closed an inner part, or stood in a string or a comment.
+        if self.lexer.is_blank(end..self.here()) {
+            table(&mut self.spellings).insert((expected, text), parsed);
+        }
+        Ok(parsed)
+    }
+}
