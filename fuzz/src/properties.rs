@@ -125,7 +125,7 @@ pub fn read_container(data: &[u8]) {
         check_if_readable(member.bytes());
         dump::dump(member.bytes(), dump::Options::default(), std::io::sink()).expect("a sink takes anything");
     }
-    if let Ok(copy) = file.rewrite(|member| Ok([member.bytes(), &[0; 4]].concat())) {
+    if let Ok(copy) = file.rewrite::<bcforge::Error>(|member| Ok([member.bytes(), &[0; 4]].concat())) {
         assert!(!file.is_archive() || copy.members().is_ok(), "a rewritten archive opens");
     }
 }

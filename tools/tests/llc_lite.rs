@@ -44,3 +44,18 @@ fn a_refusal_leaves_the_output_file_alone() {
     );
     assert_eq!(std::fs::read(&output).unwrap(), b"earlier");
 }
+
+#[test]
+fn completions_name_the_flags_in_each_shell() {
+    for shell in ["bash", "elvish", "fish", "powershell", "zsh"] {
+        let script = llc_lite(&["--completions", shell], b"");
+        assert!(script.status == 0 && script.text().contains("filetype"), "{script:?}");
+    }
+    // This one otherwise needs an input.
+    assert!(
+        command::run(env!("CARGO_BIN_EXE_bc-link"), &["-completions=bash"], b"")
+            .text()
+            .contains("only-needed")
+    );
+    assert_eq!(llc_lite(&["--completions=sh"], b"").status, 2);
+}

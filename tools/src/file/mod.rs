@@ -75,16 +75,20 @@ impl File {
         }
     }
 
-    /// A copy of the file in which each module is replaced by the bitcode that `convert` gives for it.
+    /// A copy of the file in which each module is replaced by the bytes that `convert` gives for it. Inside a
+    /// container, those must be bitcode.
     ///
     /// The file is a module, a 64-bit ELF object with one module, or an archive of those and of other members.
     /// Everything else in it stays as it is, machine code and the index of symbols included, so the new modules
     /// should define the same symbols as the old.
-    pub fn rewrite(&self, mut convert: impl FnMut(&Member<'_>) -> Result<Vec<u8>>) -> Result<File> {
+    pub fn rewrite<E: From<Error>>(
+        &self,
+        mut convert: impl FnMut(&Member<'_>) -> Result<Vec<u8>, E>,
+    ) -> Result<File, E> {
         self.members()?;
         let convert = |part| convert(&Member::new(self, part));
-        let bytes =
-            container::rewrite(self.bytes(), convert, |error| self.refuse(ErrorKind::Unsupported, error))?;
+        let refuse = |error| self.refuse(ErrorKind::Unsupported, error).into();
+        let bytes = container::rewrite(self.bytes(), convert, refuse)?;
         Ok(File { name: self.name.clone(), bytes: Arc::new(bytes) })
     }
 

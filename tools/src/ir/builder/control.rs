@@ -64,7 +64,7 @@ impl Builder<'_> {
         self.value(|draft| draft.add(Op::Unreachable, TypeId::VOID, &[]))
     }
 
-    /// A `phi` without entries, which goes before the other instructions of its block.
+    /// A `phi` without entries. Build it before the other instructions of its block.
     #[track_caller]
     pub fn phi(&self, ty: &Type) -> ValueId {
         self.value(|draft| draft.sized(ty).and_then(|ty| draft.add(Op::Phi, ty, &[])))
@@ -78,11 +78,10 @@ impl Builder<'_> {
             if draft.body[phi].op != Op::Phi {
                 return Err("only a `phi` has entries".to_owned());
             }
-            let mut operands = draft.body.operands(phi).to_vec();
             for &(value, from) in entries {
-                operands.extend([draft.typed(value, draft.body[phi].ty)?, draft.block(from)?.into()]);
+                let entry = [draft.typed(value, draft.body[phi].ty)?, draft.block(from)?.into()];
+                draft.incoming.entry(phi).or_default().extend(entry);
             }
-            draft.body.set_operands(phi, &operands);
             Ok(())
         });
     }

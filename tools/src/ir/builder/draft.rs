@@ -1,7 +1,7 @@
 //! The body that a builder works on, and the checks that its methods share.
 //!
-//! Insertions, removals and replacements are only noted at first. One sweep at the end makes them all, so that any
-//! number of them takes linear time.
+//! Insertions, removals, replacements and the entries of a `phi` are only noted at first. One sweep at the end makes
+//! them all, so that any number of them takes linear time.
 
 use bcforge_ir::text::type_to_string;
 use bcforge_ir::{Body, Context, GlobalId, InstId, Module, Op, TypeId, Types, Value};
@@ -27,6 +27,8 @@ pub(super) struct Draft<'m> {
     pub removed: HashSet<InstId>,
     /// No chain of replacements leads back to its start.
     pub replaced: HashMap<Value, Value>,
+    /// The operands that each `phi` has still to get.
+    pub incoming: HashMap<InstId, Vec<Value>>,
     ledger: &'m mut Ledger,
     /// The ledger's number for this build.
     build: u64,
@@ -52,7 +54,7 @@ impl<'m> Draft<'m> {
             .chain(body.layout.iter().map(|&it| it.into()))
             .chain(body.all_insts().map(Value::from));
         let names = locals.map(|local| body.name(local).to_vec()).collect();
-        let (removed, replaced, inserted) = Default::default();
+        let (removed, replaced, incoming, inserted) = Default::default();
         let build = ledger.begin_build();
         Draft {
             model,
@@ -61,6 +63,7 @@ impl<'m> Draft<'m> {
             cursor,
             removed,
             replaced,
+            incoming,
             ledger,
             build,
             inserted,
@@ -101,6 +104,14 @@ impl<'m> Draft<'m> {
                 self.inserted.entry(next).or_default().push(inst);
                 Ok(inst)
             }
+        }
+    }
+
+    /// Gives a `phi` the entries that were noted for it. Any other instruction has none.
+    pub fn add_noted_entries(&mut self, inst: InstId) {
+        if let Some(noted) = self.incoming.remove(&inst) {
+            let operands = [self.body.operands(inst), &noted].concat();
+            self.body.set_operands(inst, &operands);
         }
     }
 
@@ -219,6 +230,7 @@ impl Draft<'_> {
                 waiting.extend(earlier.into_iter().rev());
                 continue;
             }
+            self.add_noted_entries(inst);
             records.extend(self.body.take_records(inst));
             if !self.removed.contains(&inst) {
                 records.drain(..).for_each(|record| self.body.push_record(inst, record));

@@ -47,6 +47,7 @@ impl Builder<'_> {
         let new = new.into();
         self.attempt(|draft| {
             let inst = draft.instruction(instruction)?;
+            draft.add_noted_entries(inst);
             let mut operands =
                 draft.body.operands(inst).iter().copied().enumerate().filter(|it| is_value(it.1));
             let (slot, old) = operands.nth(index).ok_or_else(|| format!("there is no operand {index}"))?;
