@@ -6,6 +6,7 @@
 
 use bcforge_ir::{BinaryOp, CastOp, Flags, InstId, Op, TypeId, Value};
 
+use crate::analysis::low_zeros::low_zeros;
 use crate::edit::Editor;
 use crate::limits::MAX_TREE_DEPTH;
 
@@ -37,8 +38,10 @@ fn split(editor: &mut Editor<'_>, gep: InstId) -> Option<()> {
         (Op::Cast(CastOp::ZExt), &[narrow]) => (Extension::Unsigned, narrow),
         _ => (Extension::None, *index),
     };
-    let (rest, constant) = without_constants(editor, sum, extension)?;
     let (_, stride) = *editor.gep_offset(source, indices.iter().chain([index]).copied())?.terms.last()?;
+    let (rest, constant) =
+        without_constants(editor, sum, extension).or_else(|| from_either_term(editor, sum, extension))?;
+
     let bytes = i32::try_from(constant.checked_mul(stride.try_into().ok()?)?).ok()?;
 
     let (mut operands, ty) = (editor.operands(gep), editor.body[gep].ty);
@@ -54,6 +57,32 @@ fn split(editor: &mut Editor<'_>, gep: InstId) -> Option<()> {
     Some(())
 }
 
+/// As [`without_constants`] for `x + (y + c)`, for which it emits `x + y`.
+fn from_either_term(editor: &mut Editor<'_>, sum: Value, extension: Extension) -> Option<(Value, i64)> {
+    let (Op::Binary(BinaryOp::Add), &[a, b]) = editor.definition(sum)? else { return None };
+    let split =
+        |(other, term): (Value, Value)| Some((other, term, without_constants(editor, term, extension)?));
+    let (other, term, (rest, constant)) = [(a, b), (b, a)].into_iter().find_map(split)?;
+    // Leaving out a positive constant lowers the sum, so only its signed value could now wrap. That takes two
+    // negative terms, which would have wrapped as unsigned numbers, unless the constant changed the sign of one.
+    let keeps_sign =
+        matches!(editor.definition(term), Some((Op::Binary(BinaryOp::Or), &[inner, _])) if inner == rest);
+    let flags = editor.body[sum.as_inst()?].flags;
+    let is_exact = match extension {
+        Extension::None => true,
+        Extension::Unsigned => flags.contains(Flags::NUW),
+        Extension::Signed => flags.contains(Flags::NUW | Flags::NSW) && constant > 0 && keeps_sign,
+    };
+    let is_exact = is_exact || (has_room(editor, other, constant) && has_room(editor, rest, constant));
+    is_exact.then(|| (editor.emit_binary(BinaryOp::Add, other, rest), constant))
+}
+
+/// Whether `constant` fits the low zeros of `value` below its sign, so that adding it carries nothing.
+fn has_room(editor: &Editor<'_>, value: Value, constant: i64) -> bool {
+    let below_sign = editor.types().int_bits(editor.type_of(value)).map_or(0, |bits| bits - 1);
+    constant > 0 && constant.ilog2() < low_zeros(editor, value).min(below_sign)
+}
+
 /// `x` and `c`, if the extension of `sum` is that of `x` plus `c`, and `c` is not zero.
 fn without_constants(editor: &Editor<'_>, sum: Value, extension: Extension) -> Option<(Value, i64)> {
     let peel = |&(sum, total): &(Value, i64)| {
@@ -66,7 +95,7 @@ fn without_constants(editor: &Editor<'_>, sum: Value, extension: Extension) -> O
             _ => return None,
         };
         let constant = editor.ctx().as_i64(constant.as_const()?)?;
-        let is_exact = editor.body[sum.as_inst()?].flags.contains(needed);
+        let is_exact = editor.body[sum.as_inst()?].flags.contains(needed) || has_room(editor, rest, constant);
         (is_exact && (constant >= 0 || extension != Extension::Unsigned))
             .then_some((rest, total.checked_add(constant)?))
     };

@@ -22,9 +22,11 @@ pub(crate) fn run(program: &Program<'_>, routine: &Routine) -> Result<Compiled> 
         false => Ok(()),
     };
 
-    let lower::Lowered { mut function, stack, inputs, kernarg_loads } = lower::run(program, routine)?;
+    let lower::Lowered { mut function, stack, inputs } = lower::run(program, routine)?;
     lir::cleanup::run(&mut function);
-    lir::merge_loads::run(&mut function, &kernarg_loads);
+    lir::merge::run(&mut function, subtarget);
+    lir::anchor::run(&mut function, subtarget);
+    lir::narrow::run(&mut function, subtarget);
 
     let mut loops = lir::loops::run(&mut function)?;
     let mut divergence = lir::divergence::analyse(&function, &loops);
@@ -35,12 +37,15 @@ pub(crate) fn run(program: &Program<'_>, routine: &Routine) -> Result<Compiled> 
     if lir::banks::add_escapes(&mut function, &loops, &divergence) {
         divergence = lir::divergence::analyse(&function, &loops);
     }
+
+    let most_vgprs = options.max_vgprs.unwrap_or(u32::MAX).min(routine.vgpr_budget);
+    let is_scalar = lir::schedule::run(&mut function, &loops, &mut divergence, subtarget, most_vgprs);
     check(&|| lir::validate::run(&function, &loops))?;
-    let is_scalar = lir::banks::assign(&function, &divergence, subtarget);
 
     let source =
         select::Source { function: &function, loops: &loops, divergence: &divergence, is_scalar: &is_scalar };
     let mut function = select::run(source, subtarget, stack)?;
+    mir::parts::run(&mut function, subtarget);
     mir::dead_code::run(&mut function);
     mir::modes::run(&mut function, subtarget);
     check(&|| mir::validate::run(&function))?;
@@ -57,6 +62,7 @@ pub(crate) fn run(program: &Program<'_>, routine: &Routine) -> Result<Compiled> 
 
     let mut items = finish::lower::run(&function, subtarget, &frame, inputs.start.as_ref())?;
     finish::peephole::run(&mut items, subtarget);
+    finish::pairs::run(&mut items, subtarget);
     finish::waits::run(&mut items, subtarget, routine.starts_wave());
     finish::hazards::run(&mut items, subtarget, routine.starts_wave());
     finish::delays::run(&mut items, subtarget);

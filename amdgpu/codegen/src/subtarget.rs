@@ -121,9 +121,11 @@ impl Subtarget {
         !self.cu_mode
     }
 
-    /// The immediate offsets of `global_` instructions.
+    /// The immediate offsets of the vector instructions that reach global memory.
     pub fn global_offsets(&self) -> std::ops::Range<i64> {
         match self.generation() {
+            _ if self.global_access() == GlobalAccess::Flat => 0..0,
+            _ if self.global_access() == GlobalAccess::Buffer => 0..4096,
             Generation::Gfx10 => -2048..2048,
             Generation::Gfx12 => -(1 << 23)..1 << 23,
             _ => -4096..4096,

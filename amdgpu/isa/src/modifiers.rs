@@ -67,6 +67,11 @@ macro_rules! modifiers {
                 }
             }
 
+            /// Every field, in the order of [`Modifier::ALL`].
+            pub(crate) const fn values(&self) -> [u32; Modifier::ALL.len()] {
+                [$(self.$field as u32,)*]
+            }
+
             /// Sets a field to the low bits of `value`.
             pub fn set(&mut self, modifier: Modifier, value: u32) {
                 match modifier {

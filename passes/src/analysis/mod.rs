@@ -4,4 +4,5 @@ pub(crate) mod alias;
 pub(crate) mod call_graph;
 mod effects;
 pub(crate) mod loops;
+pub(crate) mod low_zeros;
 pub(crate) mod users;

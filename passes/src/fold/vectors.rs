@@ -40,6 +40,12 @@ impl Folder<'_, '_> {
 }
 
 pub(super) fn known_lane(f: &mut Folder<'_, '_>, site: &Site) -> Option<Value> {
+    if let Some((Op::InsertElement, &[_, element, index])) = f.editor.definition(site.a)
+        && index == site.b
+        && !f.editor.is_undefined(index)
+    {
+        return Some(element);
+    }
     match f.trace_lane(site.a, f.lane_index(site.a, site.b)?) {
         Ok(element) => Some(element),
         Err((vector, lane)) => f.editor.module.ctx.element(vector.as_const()?, lane).map(Value::from),

@@ -18,18 +18,23 @@ const LONGEST_SKIP: usize = 5;
 const SKIP_SHIFT: u32 = 4;
 const SECOND_SHIFT: u32 = 7;
 
+/// What an instruction writes: two registers if it is a pair.
+type Results = [Option<Reg>; 2];
+
 /// The results of the latest vector instructions, newest first.
 #[derive(Default)]
 struct Pending {
-    ordinary: VecDeque<Option<Reg>>,
-    transcendental: VecDeque<Option<Reg>>,
+    ordinary: VecDeque<Results>,
+    transcendental: VecDeque<Results>,
 }
 
 impl Pending {
     /// The code of the result that `inst` waits for. That and all older ones of its kind are then ready.
     fn take_dependency(&mut self, inst: &Inst) -> Option<u64> {
-        let is_read =
-            |result: &Option<Reg>| result.is_some_and(|result| reads(inst).any(|reg| reg.overlaps(result)));
+        let sources: smallvec::SmallVec<[Reg; 12]> = reads(inst).collect();
+        let is_read = |results: &Results| {
+            results.iter().flatten().any(|result| sources.iter().any(|reg| reg.overlaps(*result)))
+        };
         let kinds = [(&mut self.transcendental, VALU_REACH), (&mut self.ordinary, 0)];
         kinds.into_iter().find_map(|(results, first_code)| {
             let distance = results.iter().position(is_read)?;
@@ -45,7 +50,7 @@ impl Pending {
         } else {
             (&mut self.ordinary, VALU_REACH)
         };
-        results.push_front(inst.defs[0].reg());
+        results.push_front([inst.defs[0].reg(), inst.dual.and_then(|dual| dual.def.reg())]);
         results.truncate(reach);
     }
 }
@@ -54,32 +59,47 @@ pub(crate) fn run(items: &mut Vec<Item>, subtarget: &Subtarget) {
     if subtarget.is_before(Generation::Gfx11) {
         return;
     }
-    let (mut pending, mut open) = (Pending::default(), None);
-    for item in std::mem::take(items) {
-        match &item {
+    let (mut pending, mut hints) = (Pending::default(), Hints::default());
+    for (position, item) in items.iter().enumerate() {
+        match item {
             Item::Inst(inst) if matches!(inst.op.class(), Class::Valu | Class::Trans) => {
                 if let Some(code) = pending.take_dependency(inst) {
-                    open = add_hint(items, open, code);
+                    hints.add(position, code);
                 }
                 pending.record(inst);
             }
             Item::Inst(inst) if inst.op.class() == Class::Salu => {}
-            _ => (pending, open) = Default::default(),
+            _ => {
+                pending.ordinary.clear();
+                pending.transcendental.clear();
+                hints.has_room = false;
+            }
         }
-        items.push(item);
     }
+    let hint =
+        |(position, bits): (usize, u64)| (position, Inst::new(op::S_DELAY_ALU, &[], &[Operand::Const(bits)]));
+    super::insert(items, hints.list.into_iter().map(hint).collect());
 }
 
-/// Adds a hint for the next item, within the instruction at `open` if it reaches. Returns the position of an
-/// instruction that has room for another.
-fn add_hint(items: &mut Vec<Item>, open: Option<usize>, code: u64) -> Option<usize> {
-    if let Some(at) = open
-        && let skip @ ..=LONGEST_SKIP = items.len() - at - 1
-        && let Item::Inst(Inst { srcs: [Operand::Const(bits), ..], .. }) = &mut items[at]
-    {
-        *bits |= (skip as u64) << SKIP_SHIFT | code << SECOND_SHIFT;
-        return None;
+#[derive(Default)]
+struct Hints {
+    /// The immediate of each instruction, and the item that it stands in front of.
+    list: Vec<(usize, u64)>,
+    /// Whether the last can take a second hint.
+    has_room: bool,
+}
+
+impl Hints {
+    fn add(&mut self, position: usize, code: u64) {
+        match self.list.last_mut() {
+            Some((first, bits)) if self.has_room && position - *first <= LONGEST_SKIP => {
+                *bits |= ((position - *first) as u64) << SKIP_SHIFT | code << SECOND_SHIFT;
+                self.has_room = false;
+            }
+            _ => {
+                self.list.push((position, code));
+                self.has_room = true;
+            }
+        }
     }
-    items.push(Item::new(op::S_DELAY_ALU, &[], &[Operand::Const(code)]));
-    Some(items.len() - 1)
 }

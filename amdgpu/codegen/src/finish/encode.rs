@@ -58,13 +58,15 @@ pub(crate) fn run(
     names: Option<Names<'_>>,
 ) -> Result<Code> {
     let mut encoder = Encoder { subtarget, names, temporary, code: Code::default(), program_counter: 0 };
-    let (labels, forms) = match items.iter().any(|item| matches!(item, Item::Branch(..))) {
-        true => lay_out(items, subtarget)?,
-        false => (HashMap::new(), vec![Form::Short; items.len()]),
-    };
-    for (item, form) in items.iter().zip(forms) {
+    let (plain, sizes) = encode_plain(items, subtarget)?;
+    let (labels, forms) = lay_out(items, sizes.clone(), subtarget);
+    let mut plain = &plain[..];
+    for ((item, form), size) in items.iter().zip(forms).zip(sizes) {
         match item {
-            Item::Inst(inst) => encoder.inst(inst, None)?,
+            Item::Inst(inst) => {
+                encoder.code.bytes.extend_from_slice(plain.split_off(..size).unwrap_or_default());
+                encoder.record(inst, None);
+            }
             Item::Label(label) => encoder.label(*label),
             Item::Branch(op, label) if form == Form::Long => encoder.long_branch(*op, labels[label])?,
             Item::Branch(op, label) => {
@@ -125,15 +127,29 @@ fn long_jump_dwords(subtarget: &Subtarget) -> usize {
     long_jump(Reg::VCC, 0, subtarget).len() + 2
 }
 
-/// The offset of each label, and the form of each item that is a branch.
-fn lay_out(items: &[Item], subtarget: &Subtarget) -> Result<(HashMap<BlockId, usize>, Vec<Form>)> {
+/// The bytes of the instructions that do not depend on where they stand, and the least size of every item.
+fn encode_plain(items: &[Item], subtarget: &Subtarget) -> Result<(Vec<u8>, Vec<usize>)> {
+    let mut bytes = Vec::with_capacity(8 * items.len());
     let size_of = |item: &Item| match item {
-        Item::Inst(inst) | Item::Relocated(inst, ..) => inst.size(subtarget).map_err(refused),
+        Item::Inst(inst) => {
+            let start = bytes.len();
+            inst.encode(subtarget, &mut bytes).map(|()| bytes.len() - start).map_err(refused)
+        }
+        Item::Relocated(inst, ..) => inst.size(subtarget).map_err(refused),
         Item::Branch(..) => Ok(4),
         Item::Asm(asm) => Ok(asm.bytes.len()),
         Item::Label(_) | Item::Drain(_) => Ok(0),
     };
-    let mut sizes: Vec<usize> = items.iter().map(size_of).collect::<Result<_>>()?;
+    let sizes = items.iter().map(size_of).collect::<Result<_>>()?;
+    Ok((bytes, sizes))
+}
+
+/// The offset of each label, and the form of each item that is a branch.
+fn lay_out(
+    items: &[Item],
+    mut sizes: Vec<usize>,
+    subtarget: &Subtarget,
+) -> (HashMap<BlockId, usize>, Vec<Form>) {
     let mut forms = vec![Form::Short; items.len()];
     loop {
         let ends: Vec<usize> =
@@ -157,7 +173,7 @@ fn lay_out(items: &[Item], subtarget: &Subtarget) -> Result<(HashMap<BlockId, us
             }
         }
         if !grew {
-            return Ok((labels, forms));
+            return (labels, forms);
         }
     }
 }
@@ -165,6 +181,12 @@ fn lay_out(items: &[Item], subtarget: &Subtarget) -> Result<(HashMap<BlockId, us
 impl Encoder<'_> {
     fn inst(&mut self, inst: &Inst, symbol: Option<String>) -> Result<()> {
         inst.encode(self.subtarget, &mut self.code.bytes).map_err(refused)?;
+        self.record(inst, symbol);
+        Ok(())
+    }
+
+    /// Notes the instruction whose bytes have just been added.
+    fn record(&mut self, inst: &Inst, symbol: Option<String>) {
         self.count_registers(reads(inst).chain(writes(inst)));
         if inst.op == op::S_GETPC_B64 {
             self.program_counter = self.code.bytes.len();
@@ -176,7 +198,6 @@ impl Encoder<'_> {
                 None => writeln!(self.code.text, "\t{display}"),
             };
         }
-        Ok(())
     }
 
     fn count_registers(&mut self, regs: impl Iterator<Item = Reg>) {

@@ -7,6 +7,7 @@ pub(crate) mod encode;
 pub(crate) mod frame;
 pub(crate) mod hazards;
 pub(crate) mod lower;
+pub(crate) mod pairs;
 pub(crate) mod peephole;
 pub(crate) mod start;
 pub(crate) mod waits;
@@ -14,6 +15,7 @@ pub(crate) mod waits;
 use bcforge_isa::code_object::RelocationKind;
 use bcforge_isa::{Effects, Inst, Op, Operand, Reg, op};
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use crate::mir::{BlockId, Drain};
 use crate::module::Symbol;
@@ -67,19 +69,42 @@ impl Item {
 /// The registers that an instruction writes, SCC aside.
 fn writes(inst: &Inst) -> impl Iterator<Item = Reg> + '_ {
     let exec = inst.op.effects().contains(Effects::WRITES_EXEC).then_some(Reg::EXEC);
-    inst.defs.iter().filter_map(|def| def.reg()).filter(|reg| !reg.is_sizeless()).chain(exec)
+    let defs = [inst.defs[0], inst.defs[1], inst.dual.map_or(Operand::None, |dual| dual.def)];
+    defs.into_iter().filter_map(|def| def.reg()).filter(|reg| !reg.is_sizeless()).chain(exec)
 }
 
 /// The registers that an instruction reads, SCC and `exec` aside.
-fn reads(inst: &Inst) -> impl Iterator<Item = Reg> + '_ {
+fn reads(inst: &Inst) -> impl Iterator<Item = Reg> + use<> {
+    let mut regs: SmallVec<[Reg; 12]> = SmallVec::new();
+    let mut add = |op: Op, def: Operand, srcs: &[Operand]| {
+        regs.extend(srcs.iter().filter_map(|src| src.reg()));
+        if let (Operand::Reg(reg), true) = (def, op.effects().contains(Effects::READS_DEF)) {
+            regs.push(reg);
+        }
+    };
+    add(inst.op, inst.defs[0], &inst.srcs);
+    if let Some(dual) = &inst.dual {
+        add(dual.op, dual.def, &dual.srcs);
+    }
     let effects = inst.op.effects();
-    let implicit = [
-        inst.defs[0].reg().filter(|_| effects.contains(Effects::READS_DEF)),
-        effects.contains(Effects::READS_VCC).then_some(Reg::VCC),
-        (effects.contains(Effects::READS_M0) || inst.mods.gds || inst.mods.lds || inst.mods.row_en)
-            .then_some(Reg::M0),
-    ];
-    inst.srcs.iter().map(|src| src.reg()).chain(implicit).flatten()
+    if effects.contains(Effects::READS_VCC) {
+        regs.push(Reg::VCC);
+    }
+    if effects.contains(Effects::READS_M0) || inst.mods.gds || inst.mods.lds || inst.mods.row_en {
+        regs.push(Reg::M0);
+    }
+    regs.into_iter()
+}
+
+/// Puts each instruction in front of the item at its position. The positions ascend.
+fn insert(items: &mut Vec<Item>, insertions: Vec<(usize, Inst)>) {
+    let mut end = items.len();
+    items.resize(end + insertions.len(), Item::Label(0));
+    for (earlier, (at, inst)) in insertions.into_iter().enumerate().rev() {
+        (at..end).rev().for_each(|index| items.swap(index, index + earlier + 1));
+        items[at + earlier] = Item::Inst(inst);
+        end = at;
+    }
 }
 
 /// A forward analysis that inserts instructions.
@@ -111,7 +136,9 @@ fn insert_by_flow<F: Flow>(items: &mut Vec<Item>, context: &F::Context, start: F
         let mut passed = hashbrown::HashSet::new();
         for (index, item) in items.iter().enumerate() {
             state.step(context, item, &mut before);
-            insertions.extend(before.drain(..).map(|inst| (index, inst)));
+            if !before.is_empty() {
+                insertions.extend(before.drain(..).map(|inst| (index, inst)));
+            }
             match *item {
                 Item::Label(label) => {
                     passed.insert(label);
@@ -125,11 +152,5 @@ fn insert_by_flow<F: Flow>(items: &mut Vec<Item>, context: &F::Context, start: F
             }
         }
     }
-    let mut insertions = insertions.into_iter().peekable();
-    for (index, item) in std::mem::take(items).into_iter().enumerate() {
-        while let Some((_, inst)) = insertions.next_if(|&(at, _)| at == index) {
-            items.push(Item::Inst(inst));
-        }
-        items.push(item);
-    }
+    insert(items, insertions);
 }

@@ -1,6 +1,6 @@
 //! Tidies what only shows once copies have vanished: chains of branches and pairs of moves.
 
-use bcforge_isa::{Class, Inst, Op, Operand, Reg, Type, op};
+use bcforge_isa::{Class, Encoding, Inst, Op, Operand, Reg, Type, op};
 use hashbrown::{HashMap, HashSet};
 
 use super::Item;
@@ -19,18 +19,29 @@ pub(crate) fn run(items: &mut Vec<Item>, subtarget: &Subtarget) {
     }
     drop_unused(items);
     drop_repeated_m0(items);
-    let mut out: Vec<Item> = Vec::with_capacity(items.len());
-    for item in items.drain(..) {
-        match (out.last_mut(), &item) {
-            (Some(Item::Inst(first)), Item::Inst(second))
-                if let Some(both) = fuse(first, second, subtarget) =>
-            {
-                *first = both
-            }
-            _ => out.push(item),
+    items.dedup_by(|second, first| match (first, second) {
+        (Item::Inst(first), Item::Inst(second)) => {
+            fuse(first, second, subtarget).map(|both| *first = both).is_some()
         }
+        _ => false,
+    });
+    if subtarget.has(op::V_FMAC_F32) {
+        items.iter_mut().for_each(accumulate_in_place);
     }
-    *items = out;
+}
+
+/// A multiply-add that overwrites its addend has a short form, which can also be paired.
+fn accumulate_in_place(item: &mut Item) {
+    let Item::Inst(inst @ Inst { op: op::V_FMA_F32, .. }) = item else { return };
+    let is_vector = |operand: Operand| operand.reg().is_some_and(|reg| !reg.is_scalar());
+    let [a, b, addend, _] = inst.srcs;
+    let factors = if is_vector(b) { [a, b] } else { [b, a] };
+    if addend == inst.defs[0]
+        && is_vector(factors[1])
+        && *inst == Inst::new(inst.op, &[addend], &[a, b, addend])
+    {
+        *inst = Inst::new(op::V_FMAC_F32, &[addend], &factors);
+    }
 }
 
 pub(super) fn inverse(branch: Op) -> Option<Op> {
@@ -157,7 +168,14 @@ fn fuse(first: &Inst, second: &Inst, subtarget: &Subtarget) -> Option<Inst> {
         let op = subtarget.by_wave(op::S_AND_SAVEEXEC_B32, op::S_AND_SAVEEXEC_B64);
         return Some(Inst::new(op, &first.defs[..1], &second.srcs[1..2]));
     }
-    if [first.op, second.op] != [op::S_MOV_B32; 2] || second.srcs[0] == first.defs[0] {
+    let wide = match (first.op, second.op) {
+        (op::S_MOV_B32, op::S_MOV_B32) => op::S_MOV_B64,
+        (op::V_MOV_B32, op::V_MOV_B32) if subtarget.has(op::V_MOV_B64) => op::V_MOV_B64,
+        _ => return None,
+    };
+    if second.srcs[0] == first.defs[0]
+        || [first, second].iter().any(|inst| inst.encoding != Encoding::Shortest)
+    {
         return None;
     }
     let (low, high) =
@@ -172,5 +190,5 @@ fn fuse(first: &Inst, second: &Inst, subtarget: &Subtarget) -> Option<Inst> {
         }
         _ => None,
     };
-    Some(Inst::new(op::S_MOV_B64, &[pair(low.defs[0], high.defs[0])?], &[pair(low.srcs[0], high.srcs[0])?]))
+    Some(Inst::new(wide, &[pair(low.defs[0], high.defs[0])?], &[pair(low.srcs[0], high.srcs[0])?]))
 }

@@ -28,7 +28,7 @@ fn scratch_flags(subtarget: &Subtarget) -> u32 {
 }
 
 fn scalar_load(to: Reg, base: Reg, offset: i32) -> Item {
-    let op = [op::S_LOAD_B32, op::S_LOAD_B64, op::S_LOAD_B128][to.count().ilog2() as usize];
+    let op = [op::S_LOAD_B32, op::S_LOAD_B64, op::S_LOAD_B128, op::S_LOAD_B256][to.count().ilog2() as usize];
     let mut load = Inst::new(op, &[to.into()], &[]);
     (load.srcs[slot::BASE], load.mods.offset) = (base.into(), offset);
     Item::Inst(load)
@@ -39,13 +39,19 @@ fn scalar_load(to: Reg, base: Reg, offset: i32) -> Item {
 pub(crate) fn add_preload_header(items: &mut Vec<Item>, entry: &KernelEntry, subtarget: &Subtarget) {
     const HEADER_DWORDS: usize = 64;
     let (Some(base), count @ 1..) = (entry.kernarg_ptr, entry.preloaded.count()) else { return };
-    let loads =
-        (0..count).map(|index| scalar_load(entry.preloaded.part(index, 1), base, 4 * i32::from(index)));
+    let (mut loads, mut done) = (Vec::new(), 0);
+    while done < count {
+        let first = entry.preloaded.part(done, 1).number();
+        let suits = |&width: &u8| done + width <= count && first.is_multiple_of(width.min(4).into());
+        let width = [8, 4, 2].into_iter().find(suits).unwrap_or(1);
+        loads.push(scalar_load(entry.preloaded.part(done, width), base, 4 * i32::from(done)));
+        done += width;
+    }
     let wait = Waitcnt { lgkm: Some(0), ..Waitcnt::default() }.encode(subtarget);
-    let padding = HEADER_DWORDS - 2 * usize::from(count) - 2;
+    let padding = HEADER_DWORDS - 2 * loads.len() - 2;
     let rest = [(op::S_WAITCNT, wait.into()), (op::S_BRANCH, padding as u32)];
     let rest = rest.into_iter().chain(std::iter::repeat_n((op::S_NOP, 0), padding));
-    items.splice(0..0, loads.chain(rest.map(|(op, bits)| Item::new(op, &[], &[constant(bits)]))));
+    items.splice(0..0, loads.into_iter().chain(rest.map(|(op, bits)| Item::new(op, &[], &[constant(bits)]))));
 }
 
 impl Lowering<'_> {

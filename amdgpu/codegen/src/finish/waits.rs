@@ -35,6 +35,9 @@ const GFX12_WAITS: [Op; 7] = [
     op::S_WAIT_KMCNT,
 ];
 
+/// A wait takes over those among this many following instructions.
+const NEAR: usize = 8;
+
 /// Stands for all of LDS, as the result of a load that goes straight there.
 const LDS: Reg = Reg::LDS_DIRECT;
 
@@ -118,6 +121,48 @@ pub(crate) fn run(items: &mut Vec<Item>, subtarget: &Subtarget, is_entry: bool) 
         items.splice(0..0, waits.into_iter().map(Item::Inst));
     }
     items.retain(|item| !matches!(item, Item::Drain(_)));
+    join_near_waits(items, subtarget);
+}
+
+/// Loads that were issued together return together, so one wait may as well serve the next few instructions.
+fn join_near_waits(items: &mut Vec<Item>, subtarget: &Subtarget) {
+    let mut keep = vec![true; items.len()];
+    let mut open: Option<usize> = None;
+    for at in 0..items.len() {
+        let Item::Inst(inst) = items[at] else {
+            open = None;
+            continue;
+        };
+        if inst.op == op::S_WAITCNT || GFX12_WAITS.contains(&inst.op) {
+            if let Some(Item::Inst(first)) =
+                open.filter(|first| at - first <= NEAR).map(|first| &mut items[first])
+                && let Some(bits) = stricter(first, &inst, subtarget)
+            {
+                (first.srcs[0], keep[at]) = (Operand::Const(bits), false);
+            } else {
+                open = Some(at);
+            }
+        } else if !(inst.op.class().is_valu() || inst.op.class() == Class::Salu) || inst.defs[0].is_none() {
+            open = None;
+        }
+    }
+    let mut keep = keep.into_iter();
+    items.retain(|_| keep.next() == Some(true));
+}
+
+/// The immediate that waits for all that two waits of one kind do.
+fn stricter(a: &Inst, b: &Inst, subtarget: &Subtarget) -> Option<u64> {
+    let (Operand::Const(x), Operand::Const(y)) = (a.srcs[0], b.srcs[0]) else { return None };
+    match (a.op == b.op).then_some(a.op)? {
+        op::S_WAITCNT => {
+            let [x, y] = [x, y].map(|bits| Waitcnt::decode(bits as u16, subtarget));
+            let least = |x: Option<u8>, y: Option<u8>| x.into_iter().chain(y).min();
+            let both =
+                Waitcnt { vm: least(x.vm, y.vm), exp: least(x.exp, y.exp), lgkm: least(x.lgkm, y.lgkm) };
+            Some(both.encode(subtarget).into())
+        }
+        _ => Some(x.min(y)),
+    }
 }
 
 fn emit(mut counts: Counts, subtarget: &Subtarget, out: &mut Vec<Inst>) {

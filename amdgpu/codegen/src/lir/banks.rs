@@ -76,8 +76,8 @@ pub(crate) fn assign(function: &Function, divergence: &Divergence, target: &Targ
 fn may_be_scalar(inst: &Inst, is_scalar: &[bool], target: &Target) -> bool {
     let has_scalar_operands = || inst.args.iter().all(|arg| is_scalar[arg.index()]);
     match &inst.op {
-        Op::Valu(_) => false,
-        Op::Load(access) => access.may_be_scalar && has_scalar_operands(),
+        Op::Valu(_) | Op::Saturating(_) => false,
+        Op::Load(access) => access.may_be_scalar() && has_scalar_operands(),
         Op::Compare(predicate) if inst.args.len() == 4 => {
             matches!(predicate, Predicate::Eq | Predicate::Ne)
                 && target.has(op::S_CMP_EQ_U64)

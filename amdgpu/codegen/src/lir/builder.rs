@@ -9,6 +9,8 @@ use super::{
 };
 use crate::mir::Kind;
 
+const REUSED_CAPACITY: usize = 256;
+
 #[derive(Debug, Default)]
 pub(crate) struct Builder {
     pub function: Function,
@@ -71,7 +73,11 @@ impl Builder {
 
     /// Stops sharing earlier instructions, as when the floating-point mode has changed.
     pub fn forget_available(&mut self) {
-        self.available = HashMap::new();
+        // Clearing takes time in proportion to the capacity, which one large block may have left.
+        match self.available.capacity() > REUSED_CAPACITY {
+            true => self.available = HashMap::new(),
+            false => self.available.clear(),
+        }
     }
 
     /// Builds a branch on `condition`. `side` builds each arm, and both must give values of the same kinds.
@@ -196,7 +202,7 @@ impl Builder {
 
     /// Appends an instruction whose results depend on its operands alone, unless the block has it.
     pub fn pure(&mut self, op: Op, args: &[Value], results: &[bool]) -> Words {
-        if let Op::Valu(op) = op {
+        if let Op::Valu(op) | Op::Saturating(op) = op {
             self.require(op);
         }
         let args: Words = args.iter().map(|&arg| self.defined(arg)).collect();
@@ -231,7 +237,7 @@ impl Builder {
         if let Kind::Machine { op, .. } = template.kind {
             self.require(op);
         }
-        let results: Vec<bool> =
+        let results: smallvec::SmallVec<[bool; 16]> =
             Template::slot_of_each(&template.defs).map(|slot| slot == Slot::Mask).collect();
         self.append(Op::Machine(Box::new(template)), args, results)
     }

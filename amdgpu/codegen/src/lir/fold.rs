@@ -168,6 +168,12 @@ impl Builder {
             {
                 self.int_const(And, x, u32::MAX >> bits)
             }
+            AShr if let Some((x, amount)) = inner(Shl)
+                && amount <= bits =>
+            {
+                let lowered = self.int_const(LShr, x, bits - amount);
+                self.int_const(SignExtend, lowered, 32 - bits)
+            }
             And | LShr => {
                 // One side of an `or` may have no bits in the result.
                 let &[x, y] = self.function.operands_of(a, Or)? else { return None };
@@ -321,6 +327,18 @@ impl Builder {
         let sum = self.pure(Op::Wide(WideOp::Add), &[a[0], a[1], b[0], b[1]], &[false; 2]);
         self.assume(sum[1], up_to(u64::from(self.possible(a[1])) + u64::from(self.possible(b[1])) + 1));
         sum
+    }
+
+    /// The inverse of [`Function::split_constant`](super::Function::split_constant).
+    pub fn add_constant(&mut self, base: &[Value], addend: i64) -> Words {
+        match *base {
+            [] => smallvec![self.constant(addend as u32)],
+            [word] => smallvec![self.int_const(IntOp::Add, word, addend as u32)],
+            _ => {
+                let addend = self.constant64(addend as u64);
+                self.add_pairs(base, &addend)
+            }
+        }
     }
 
     pub fn sub_pairs(&mut self, a: &[Value], b: &[Value]) -> Words {

@@ -5,21 +5,27 @@
 //! Whether an operation runs on the scalar or the vector unit is still open: [`divergence`] and
 //! [`banks`] decide that before selection.
 
+mod access;
+pub(crate) mod anchor;
 pub(crate) mod banks;
 pub(crate) mod builder;
 pub(crate) mod cleanup;
 pub(crate) mod divergence;
+mod fields;
 mod fold;
 pub(crate) mod loops;
-pub(crate) mod merge_loads;
+pub(crate) mod merge;
+pub(crate) mod narrow;
 mod ops;
+pub(crate) mod schedule;
 pub(crate) mod validate;
 pub(crate) mod waterfall;
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
+pub(crate) use self::access::{Access, Cache, Space, Widths};
 pub(crate) use self::fold::{low_bits, unsigned};
-pub(crate) use self::ops::{Access, Cache, IntOp, Op, Predicate, Slot, Space, Template, WideOp};
+pub(crate) use self::ops::{IntOp, Op, Predicate, Slot, Template, WideOp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Value(u32);
@@ -52,6 +58,8 @@ pub(crate) struct ValueInfo {
     pub possible: u32,
     /// At least this many of the highest bits are equal.
     pub sign_bits: u8,
+    /// The bits that matter to some user. All do, until [`narrow`] has looked.
+    pub demanded: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -190,8 +198,22 @@ impl Function {
         inst.results().eq(pair.iter().copied()).then(|| inst.args.split_at(2))
     }
 
+    /// A 32-bit or 64-bit sum as its variable term, which is empty if there is none, and its constant one.
+    pub fn split_constant(&self, sum: &[Value]) -> (Words, i64) {
+        let split = match *sum {
+            [word] if let Some(bits) = self.as_const(word) => Some((Words::new(), i64::from(bits as i32))),
+            [word] => self
+                .with_constant(word, IntOp::Add)
+                .map(|(base, bits)| (smallvec![base], i64::from(bits as i32))),
+            _ => {
+                self.terms_of(sum).and_then(|(base, rest)| Some((base.into(), self.as_const64(rest)? as i64)))
+            }
+        };
+        split.unwrap_or_else(|| (sum.into(), 0))
+    }
+
     fn new_value(&mut self, def: Def, is_bool: bool) -> Value {
-        self.values.push(ValueInfo { def, is_bool, possible: u32::MAX, sign_bits: 1 });
+        self.values.push(ValueInfo { def, is_bool, possible: u32::MAX, sign_bits: 1, demanded: u32::MAX });
         Value(self.values.len() as u32 - 1)
     }
 
@@ -209,6 +231,25 @@ impl Function {
         let terminator = &self.blocks[block].terminator;
         let on_edges = terminator.edges().iter().flat_map(|edge| &edge.args);
         self.insts(block).flat_map(|inst| &inst.args).chain(on_edges).copied().chain(terminator.condition())
+    }
+
+    /// How often each value is read.
+    pub fn use_counts(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.values.len()];
+        (0..self.blocks.len())
+            .flat_map(|block| self.uses(block))
+            .for_each(|value| counts[value.index()] += 1);
+        counts
+    }
+
+    /// Redirects the uses of the first of each pair to the second, or to what an earlier pair puts in its place.
+    fn replace(&mut self, pairs: &[(Value, Value)]) {
+        if pairs.is_empty() {
+            return;
+        }
+        let mut replacement: Vec<Value> = (0..self.values.len() as u32).map(Value).collect();
+        pairs.iter().for_each(|&(old, new)| replacement[old.index()] = replacement[new.index()]);
+        (0..self.blocks.len()).for_each(|block| self.map_uses(block, |value| replacement[value.index()]));
     }
 
     fn map_uses(&mut self, block: BlockId, mut replace: impl FnMut(Value) -> Value) {

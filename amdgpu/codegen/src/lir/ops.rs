@@ -2,6 +2,7 @@
 
 use bcforge_isa::Reg;
 
+use super::Access;
 use crate::mir::{Drain, Kind};
 use crate::module::SymbolId;
 
@@ -19,6 +20,8 @@ pub(crate) enum Op {
     /// An operation that only the vector unit has, and that works on each lane alone. The operands
     /// are its sources in order; a truth value after them goes in `vcc`.
     Valu(bcforge_isa::Op),
+    /// The same, with a result that is clamped instead of wrapping.
+    Saturating(bcforge_isa::Op),
     /// Its operand, moved to an SGPR if it is uniform.
     PreferScalar,
     /// Its operand as each lane last saw it, for use after a loop that lanes leave at different times.
@@ -96,75 +99,6 @@ pub(crate) enum WideOp {
 
 pub(crate) type Predicate = bcforge_ir::IntPredicate;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) enum Space {
-    Flat,
-    Global,
-    Local,
-    /// The global data share.
-    Region,
-    /// Behind a fat pointer. Only lowering sees it.
-    Buffer,
-    Private,
-}
-
-impl Space {
-    /// Whether `ds_` instructions reach it.
-    pub fn is_data_share(self) -> bool {
-        matches!(self, Space::Local | Space::Region)
-    }
-
-    pub fn address_words(self) -> usize {
-        if matches!(self, Space::Flat | Space::Global) { 2 } else { 1 }
-    }
-}
-
-/// The cache policy of a memory instruction, in the fields of [`bcforge_isa::Modifiers`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Cache {
-    pub glc: bool,
-    pub slc: bool,
-    pub dlc: bool,
-    pub scc: bool,
-    pub th: u8,
-    pub scope: u8,
-}
-
-impl Cache {
-    /// Adds the policy to what `mods` already ask for.
-    pub fn apply(self, mods: &mut bcforge_isa::Modifiers) {
-        (mods.glc, mods.slc) = (mods.glc | self.glc, mods.slc | self.slc);
-        (mods.dlc, mods.scc) = (mods.dlc | self.dlc, mods.scc | self.scc);
-        (mods.th, mods.scope) = (mods.th | self.th, mods.scope.max(self.scope));
-    }
-}
-
-/// One access, of a size and alignment that its space allows. A load is zero-extended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Access {
-    pub space: Space,
-    pub bytes: u8,
-    pub cache: Cache,
-    pub is_volatile: bool,
-    /// Whole aligned dwords that no store of this wave can have changed, so the scalar cache may serve them.
-    pub may_be_scalar: bool,
-    /// On Evergreen, what a global address is an offset into.
-    pub resource: crate::r600::Resource,
-}
-
-impl Access {
-    pub fn plain(space: Space, bytes: u8) -> Access {
-        Access {
-            space,
-            bytes,
-            cache: Cache::default(),
-            is_volatile: false,
-            may_be_scalar: false,
-            resource: Default::default(),
-        }
-    }
-}
-
 /// What stands in one operand position of a [`Template`], and how many values that takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Slot {
@@ -206,8 +140,8 @@ impl Slot {
     }
 }
 
-/// A machine instruction that is already chosen. It is never moved or merged, so it may depend on
-/// which lanes are active.
+/// A machine instruction that is already chosen. It is never merged with another, and never moved to where
+/// other lanes are active.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Template {
     pub kind: Kind,

@@ -2,9 +2,8 @@
 
 use smallvec::smallvec;
 
-use super::bits::words_for;
 use crate::lir::builder::Builder;
-use crate::lir::{Access, Op, Space, Value, Words};
+use crate::lir::{Access, Op, Space, Value, Widths, Words};
 
 /// An address, with how to access it.
 #[derive(Clone, Debug)]
@@ -13,12 +12,7 @@ pub(super) struct Pointer {
     pub align: u64,
     /// Its size is chosen for each piece.
     pub access: Access,
-    /// The most bytes that one vector access moves.
-    pub widest: u32,
-    /// An access needs the alignment of its size, up to this much.
-    pub strictest: u32,
-    /// Whether there are accesses of three dwords.
-    pub has_triples: bool,
+    pub widths: Widths,
 }
 
 impl Pointer {
@@ -26,17 +20,10 @@ impl Pointer {
         self.access.space
     }
 
-    /// The size of the first access of `bytes`.
-    fn piece(&self, bytes: u32) -> u32 {
-        let widest = if self.access.may_be_scalar && self.align >= 4 { 64 } else { self.widest };
-        let is_allowed = |size: u32| {
-            self.align >= size.next_power_of_two().min(self.strictest).into()
-                && (size != 12 || self.has_triples)
-        };
-        [64, 32, 16, 12, 8, 4, 2]
-            .into_iter()
-            .find(|&size| size <= bytes.min(widest) && is_allowed(size))
-            .unwrap_or(1)
+    /// The first access of `bytes`.
+    fn piece(&self, bytes: u32) -> Access {
+        let access = Access { align: self.align.min(64) as u8, ..self.access };
+        Access { bytes: self.widths.first_piece(access, bytes), ..access }
     }
 }
 
@@ -57,6 +44,22 @@ impl Builder {
         self.advance(pointer, &offset, bytes)
     }
 
+    /// Adds up an address, with every constant last, where it can become the offset of an access.
+    pub(super) fn sum_address(&mut self, terms: &[Words], mut constant: u64) -> Words {
+        let count = terms[0].len();
+        let mut sum: Option<Words> = None;
+        for term in terms {
+            let (rest, offset) =
+                if count <= 2 { self.function.split_constant(term) } else { (term.clone(), 0) };
+            constant = constant.wrapping_add(offset as u64);
+            if !rest.is_empty() {
+                sum = Some(sum.map_or_else(|| rest.clone(), |sum| self.add_words(&sum, &rest)));
+            }
+        }
+        let constant = self.constant_words(constant, count);
+        sum.map_or_else(|| constant.clone(), |sum| self.add_words(&sum, &constant))
+    }
+
     /// Calls `visit` with the access, address and offset of each piece.
     fn for_each_piece(
         &mut self,
@@ -67,17 +70,16 @@ impl Builder {
         let mut done = 0;
         while done < bytes {
             let at = self.advance_by(pointer, done.into());
-            let size = at.piece(bytes - done);
-            let may_be_scalar = at.access.may_be_scalar && at.align >= 4 && size >= 4;
-            visit(self, Access { bytes: size as u8, may_be_scalar, ..at.access }, &at.words, done);
-            done += size;
+            let access = at.piece(bytes - done);
+            visit(self, access, &at.words, done);
+            done += u32::from(access.bytes);
         }
     }
 
     /// Gives the bytes packed into words.
     pub(super) fn load_bytes(&mut self, pointer: &Pointer, bytes: u32) -> Words {
         // An aligned dword lies within one page, so the scalar unit may read all of it.
-        let bytes = if pointer.access.may_be_scalar && pointer.align >= 4 {
+        let bytes = if pointer.access.is_unchanging && pointer.align >= 4 {
             bytes.next_multiple_of(4)
         } else {
             bytes
@@ -85,7 +87,7 @@ impl Builder {
         let mut pieces: smallvec::SmallVec<[(Words, u32); 1]> = smallvec![];
         self.for_each_piece(pointer, bytes, |this, access, address, _| {
             let bits = 8 * u32::from(access.bytes);
-            let words = this.access_memory(Op::Load(access), address, &[], words_for(bits));
+            let words = this.access_memory(Op::Load(access), address, &[], access.words());
             this.assume(words[0], crate::lir::low_bits(bits));
             pieces.push((words, bits));
         });

@@ -6,7 +6,7 @@ use smallvec::smallvec;
 use super::Lowerer;
 use crate::abi::space;
 use crate::error::{Fault, Result};
-use crate::lir::{Access, Op, Slot, Space, Template, Words};
+use crate::lir::{Access, Op, Slot, Template, Words};
 use crate::mir::Kind;
 use crate::module::Symbol;
 
@@ -101,7 +101,7 @@ impl Lowerer<'_> {
         let through_table = !is_local || global.linkage == ir::Linkage::ExternWeak;
         let mut address = self.b.pure(Op::Address { symbol: id, through_table }, &[], &[false; 2]);
         if through_table {
-            let access = Access { may_be_scalar: true, ..Access::plain(Space::Global, 8) };
+            let access = Access::constant(8);
             address = self.b.pure(Op::Load(access), &address, &[false; 2]);
         }
         address.truncate(self.shape(self.ctx.constants.ty(global.address()))?.words());

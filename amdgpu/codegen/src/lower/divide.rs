@@ -29,11 +29,36 @@ impl Builder {
         [self.apply_sign(&quotient, sign), self.apply_sign(&remainder, a_sign)]
     }
 
+    /// A signed quotient with no remainder, if the divisor is a constant: a shift, and a multiplication by the
+    /// inverse of the divisor's odd part.
+    pub(super) fn divide_without_remainder(&mut self, a: &[Value], b: &[Value], bits: u32) -> Option<Words> {
+        if !(2..=64).contains(&bits) {
+            return None;
+        }
+        let b = self.extend(b, bits, true, 2);
+        let divisor = self.function.as_const64(&b).filter(|&divisor| divisor != 0)? as i64;
+        let odd = (divisor >> divisor.trailing_zeros()) as u64;
+        // An odd number is its own inverse in three bits, and each of Newton's steps doubles that.
+        let inverse =
+            (0..5).fold(odd, |inverse, _| inverse.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(inverse))));
+        let (a, inverse) = (self.clean(a, bits, true), self.constant_words(inverse, a.len()));
+        let shifted = self.shift_by_constant(IntOp::AShr, &a, divisor.trailing_zeros());
+        Some(self.multiply(&shifted, &inverse))
+    }
+
     fn divide_unsigned(&mut self, a: &[Value], b: &[Value]) -> [Words; 2] {
         let count = a.len();
         if let Some(shift) = self.power_of_two(b) {
             let mask = self.low_ones(shift, count);
             return [self.shift_by_constant(IntOp::LShr, a, shift), self.bitwise(IntOp::And, a, &mask)];
+        }
+        if count == 2 && self.possible(a[1]) == 0 && self.possible(b[1]) != 0 {
+            // A divisor that needs its high word is greater than the dividend.
+            let is_small = self.compare_const(Predicate::Eq, b[1], 0);
+            let [quotient, remainder] = self.divide_unsigned(&a[..1], &b[..1]);
+            let zero = self.constant(0);
+            return [(quotient[0], zero), (remainder[0], a[0])]
+                .map(|(small, large)| smallvec![self.select(is_small, small, large), zero]);
         }
         let needed =
             (1..count).rfind(|&index| self.possible(a[index]) | self.possible(b[index]) != 0).unwrap_or(0)

@@ -101,7 +101,8 @@ impl Lowerer<'_> {
         let id = self.attached_number("llvm.amdgcn.lds.kernel.id").unwrap_or(0);
         self.inputs[Input::KernelId as usize] = smallvec![self.b.constant(id)];
         inputs().for_each(|(input, reg)| self.inputs[input as usize] = values_of(reg));
-        if is_packed {
+        // With one ID enabled, the fields of the others are zero.
+        if is_packed && entry.item_ids > 1 {
             self.unpack_item_ids(values_of(Reg::vgpr(0, 1))[0], entry.item_ids);
         } else {
             self.set_item_ids(|_, axis| values_of(Reg::vgpr(axis as u16, 1))[0], entry.item_ids);
@@ -136,14 +137,13 @@ impl Lowerer<'_> {
     fn kernarg(&mut self, base: u32, Leaf { shape, offset }: Leaf) -> Words {
         let start = 8 * (base + offset as u32);
         let dwords = start / 32..(start + shape.bits()).div_ceil(32);
-        self.kernarg_loads.resize(self.kernarg_loads.len().max(dwords.end as usize), None);
+
         let load = |dword: u32| {
             if let Some(&value) = self.frame.preloaded.get(dword as usize) {
                 return value;
             }
-            let access = Access { may_be_scalar: true, ..Access::plain(Space::Global, 4) };
             let address = self.kernarg_address(4 * dword);
-            *self.kernarg_loads[dword as usize].insert(self.b.pure(Op::Load(access), &address, &[false])[0])
+            self.b.pure(Op::Load(Access::constant(4)), &address, &[false])[0]
         };
         let words: Words = dwords.map(load).collect();
         let packed = self.b.field(&words, start % 32, shape.bits());

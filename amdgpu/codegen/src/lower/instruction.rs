@@ -178,8 +178,17 @@ impl Lowerer<'_> {
         operands: &[ir::Value],
     ) -> Result<Words> {
         if !op.is_float() {
-            return self
-                .map_elements(operands, |b, x| b.int_binary(op, x[0].words, x[1].words, x[0].scalar.bits));
+            if let Some(words) = self.packed_binary(op, operands)? {
+                return Ok(words);
+            }
+            let is_exact = op == BinaryOp::SDiv && flags.contains(Flags::EXACT);
+            return self.map_elements(operands, |b, x| {
+                let (bits, [x, y]) = (x[0].scalar.bits, [x[0].words, x[1].words]);
+                is_exact
+                    .then(|| b.divide_without_remainder(x, y, bits))
+                    .flatten()
+                    .unwrap_or_else(|| b.int_binary(op, x, y, bits))
+            });
         }
         let product = |side: usize| {
             Some((side, self.operands_if(operands[side], Op::Binary(BinaryOp::FMul), Flags::CONTRACT)?))

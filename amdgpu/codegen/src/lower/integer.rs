@@ -255,6 +255,18 @@ impl Builder {
         self.int_const(IntOp::Sub, least, spare)
     }
 
+    /// The same for 64 bits that are not all zero. If the far word is, its 31 is no less than the near one's count.
+    pub(super) fn count_zeros_of_pair(&mut self, is_leading: bool, pair: &[Value]) -> Value {
+        let (op, near, far) = if is_leading {
+            (IntOp::LeadingZeros, pair[1], pair[0])
+        } else {
+            (IntOp::TrailingZeros, pair[0], pair[1])
+        };
+        let (near, far) = (self.unary(op, near), self.unary(op, far));
+        let far = self.int_const(IntOp::Add, far, 32);
+        self.int(IntOp::UMin, near, far)
+    }
+
     pub(super) fn count_ones(&mut self, words: &[Value]) -> Value {
         let zero = self.constant(0);
         words.iter().fold(zero, |sum, &word| {
@@ -352,6 +364,38 @@ impl Builder {
         greatest.iter().map(|&word| self.xor(word, sign)).collect()
     }
 
+    /// [`Self::saturating`] by clamping: with an instruction that does so, or in the room that a word has to spare.
+    fn saturating_word(
+        &mut self,
+        op: IntOp,
+        is_signed: bool,
+        a: &[Value],
+        b: &[Value],
+        bits: u32,
+    ) -> Option<Value> {
+        use bcforge_isa::op::*;
+        let instructions = match bits {
+            16 => Some([[V_ADD_NC_U16, V_ADD_NC_I16], [V_SUB_NC_U16, V_SUB_NC_I16]]),
+            32 => Some([[V_ADD_NC_U32, V_ADD_NC_I32], [V_SUB_NC_U32, V_SUB_NC_I32]]),
+            _ => None,
+        };
+        let instruction = instructions.map(|ops| ops[usize::from(op == IntOp::Sub)][usize::from(is_signed)]);
+        if let Some(instruction) = instruction.filter(|&op| self.evergreen.is_none() && self.has(op)) {
+            return Some(self.pure(Op::Saturating(instruction), &[a[0], b[0]], &[false])[0]);
+        }
+        if !(2..=30).contains(&bits) {
+            return None;
+        }
+        let (a, b) = (self.clean(a, bits, is_signed)[0], self.clean(b, bits, is_signed)[0]);
+        let (exact, greatest) = (self.int(op, a, b), low_bits(bits - u32::from(is_signed)));
+        let raised = match (is_signed, op) {
+            (false, IntOp::Add) => exact,
+            (false, _) => return Some(self.int_const(IntOp::SMax, exact, 0)),
+            (true, _) => self.int_const(IntOp::SMax, exact, !greatest),
+        };
+        Some(self.int_const(IntOp::SMin, raised, greatest))
+    }
+
     /// A sum or difference that saturates.
     pub(super) fn saturating(
         &mut self,
@@ -361,6 +405,9 @@ impl Builder {
         b: &[Value],
         bits: u32,
     ) -> Words {
+        if let Some(result) = self.saturating_word(op, is_signed, a, b, bits) {
+            return smallvec![result];
+        }
         let (result, overflows) = self.checked(op, is_signed, a, b, bits);
         let limit = match (op, is_signed) {
             (IntOp::Sub, false) => self.constant_words(0, a.len()),

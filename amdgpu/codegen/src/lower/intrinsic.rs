@@ -52,6 +52,9 @@ impl Lowerer<'_> {
         let site = Site { inst, args: self.body.call_operands(inst).args, ty: self.body[inst].ty };
         let name = full_name.strip_prefix("llvm.").unwrap_or(full_name);
         if is_hint(name) {
+            if name.ends_with(".barrier") {
+                self.keep_order();
+            }
             return self.blank(site.ty, true);
         }
         let families: &[fn(&mut Self, &str, Site<'_>) -> Lowering] = match name.starts_with("amdgcn.") {

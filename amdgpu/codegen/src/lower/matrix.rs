@@ -50,6 +50,11 @@ impl Lowerer<'_> {
                 if name.starts_with("sudot") && !has_mixed_signs {
                     return Err(lacks());
                 }
+                let op = match name {
+                    "sdot4" if !has_mixed_signs => op::V_DOT4_I32_I8,
+                    "sdot8" if !has_mixed_signs => op::V_DOT8_I32_I4,
+                    _ => op,
+                };
                 let signs = if has_mixed_signs && matches!(name, "sdot4" | "sdot8") { 0b11 } else { 0 };
                 self.flagged_product(name, op, signs, site)
             }

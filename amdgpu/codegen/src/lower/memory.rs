@@ -2,9 +2,9 @@
 
 use bcforge_ir::analysis::Cfg;
 use bcforge_ir::{self as ir, AttrKind, InstId, MdKind, MemoryEffects, Ordering, TypeId};
-use bcforge_isa::{Generation, Reg, op};
+use bcforge_isa::{Reg, op};
 use cranelift_entity::SecondaryMap;
-use smallvec::smallvec;
+use smallvec::{SmallVec, smallvec};
 
 use super::Lowerer;
 use super::access::Pointer;
@@ -12,7 +12,7 @@ use super::types::Leaf;
 use crate::abi::inputs::{Input, RuntimeValue};
 use crate::abi::space;
 use crate::error::{Fault, Result};
-use crate::lir::{Access, Predicate, Slot, Space, Template, Value, Words};
+use crate::lir::{Access, Predicate, Slot, Space, Template, Value, Widths, Words};
 
 /// How far back an address is followed to find the argument that it points into.
 const LONGEST_POINTER_CHAIN: usize = 16;
@@ -23,18 +23,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn pointer_to(&self, space: Space, words: Words, align: u64) -> Pointer {
-        let (subtarget, is_gfx6) = (self.subtarget, self.subtarget.is_before(Generation::Gfx7));
-        let (widest, strictest) = match space {
-            // A scratch buffer interleaves the lanes dword by dword.
-            Space::Private if !subtarget.has_flat_scratch() => (4, 4),
-            Space::Local | Space::Region => (if is_gfx6 { 8 } else { 16 }, 16),
-            Space::Global | Space::Buffer if subtarget.unaligned_access && !is_gfx6 => (16, 1),
-            // Should the address be in LDS, it must be aligned: before gfx9 by rule, and on gfx101x by erratum.
-            Space::Flat if subtarget.is_before(Generation::Gfx9) => (16, 16),
-            Space::Flat if subtarget.is_rdna1() && subtarget.spans_compute_units() => (16, 16),
-            _ => (16, 4),
-        };
-        Pointer { words, align, access: Access::plain(space, 0), widest, strictest, has_triples: !is_gfx6 }
+        Pointer { words, align, access: Access::plain(space, 0), widths: Widths::of(space, self.subtarget) }
     }
 
     pub(super) fn pointer(&mut self, value: ir::Value, align: u64) -> Result<Pointer> {
@@ -88,7 +77,7 @@ impl Lowerer<'_> {
         let (address, ty) = (self.body.operands(inst)[0], self.body[inst].ty);
         let mut pointer = self.pointer(address, access.align.bytes())?;
         let is_plain = !access.volatile && access.ordering == Ordering::NotAtomic;
-        pointer.access.may_be_scalar =
+        pointer.access.is_unchanging =
             is_plain && pointer.space() == Space::Global && self.is_unchanging(inst, address);
         self.with_memory_model(inst, access, &mut pointer, ty, |this, pointer| this.load_value(pointer, ty))
     }
@@ -202,15 +191,13 @@ impl Lowerer<'_> {
         let shape = self.shape(ty)?;
         let count = if shape.scalar.is_fat_pointer { 1 } else { shape.scalar.words() };
         let sums = self.map_elements(&variables, |b, x| {
-            let mut address = Words::from_slice(&x[0].words[..count]);
+            let mut terms: SmallVec<[Words; 3]> = smallvec![Words::from_slice(&x[0].words[..count])];
             for (index, &stride) in x[1..].iter().zip(&strides) {
                 let (index, stride) =
                     (b.extend(index.words, index.scalar.bits, true, count), b.constant_words(stride, count));
-                let offset = b.multiply(&index, &stride);
-                address = b.add_words(&address, &offset);
+                terms.push(b.multiply(&index, &stride));
             }
-            let offset = b.constant_words(constant, count);
-            b.add_words(&address, &offset).into_iter().chain(x[0].words[count..].iter().copied()).collect()
+            b.sum_address(&terms, constant).into_iter().chain(x[0].words[count..].iter().copied()).collect()
         })?;
         Ok(sums.iter().copied().cycle().take(shape.words()).collect())
     }
@@ -236,8 +223,11 @@ impl Lowerer<'_> {
         let Some((offset, bytes)) = value.place(input) else { return base };
         let offset = self.b.constant64(offset.into());
         let address = self.b.add_pairs(&base, &offset);
-        let access = Access { may_be_scalar: true, ..Access::plain(Space::Global, bytes) };
-        self.b.pure(crate::lir::Op::Load(access), &address, &[false; 2][..usize::from(bytes / 4)])
+        self.b.pure(
+            crate::lir::Op::Load(Access::constant(bytes)),
+            &address,
+            &[false; 2][..usize::from(bytes / 4)],
+        )
     }
 
     pub(super) fn cast_address_space(&mut self, value: ir::Value, ty: TypeId) -> Result<Words> {

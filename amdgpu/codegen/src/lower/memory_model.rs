@@ -80,6 +80,13 @@ impl Lowerer<'_> {
         self.b.append(Op::Drain(drain), &[], []);
     }
 
+    /// Hardware keeps the accesses of one wave in order, so it is enough that the compiler does too.
+    pub(super) fn keep_order(&mut self) {
+        if self.program.chip.is_none() {
+            self.drain(Drain::default());
+        }
+    }
+
     fn maintain_cache(&mut self, op: bcforge_isa::Op, reach: Reach) {
         let names_scope =
             matches!(op, op::GLOBAL_INV | op::GLOBAL_WB) || self.subtarget.has_feature(Features::CDNA3);
@@ -89,8 +96,11 @@ impl Lowerer<'_> {
 
     /// What must come before an access or fence of this ordering.
     pub(super) fn release(&mut self, ordering: Ordering, scope: Scope) {
-        if !releases(ordering) || scope.reach < Reach::Group {
+        if !releases(ordering) {
             return;
+        }
+        if scope.reach < Reach::Group {
+            return self.keep_order();
         }
         let least = if self.subtarget.has_feature(Features::CDNA3) { Reach::Device } else { Reach::System };
         let write_back = [op::BUFFER_WBL2, op::GLOBAL_WB].into_iter().find(|&op| self.subtarget.has(op));
@@ -111,8 +121,11 @@ impl Lowerer<'_> {
 
     /// What must come after one.
     pub(super) fn acquire(&mut self, ordering: Ordering, scope: Scope) {
-        if !acquires(ordering) || scope.reach < Reach::Group {
+        if !acquires(ordering) {
             return;
+        }
+        if scope.reach < Reach::Group {
+            return self.keep_order();
         }
         let (vector, subtarget) = (self.crosses_caches(scope), self.subtarget);
         self.drain(Drain::memory(vector, scope.orders_local));
@@ -242,7 +255,7 @@ impl Lowerer<'_> {
         pointer.access.is_volatile = access.volatile || is_atomic;
         let action = if is_store { Action::Store } else { Action::Load };
         pointer.access.cache = match access.ordering {
-            _ if !is_cached || pointer.access.may_be_scalar => Cache::default(),
+            _ if !is_cached || pointer.access.is_unchanging => Cache::default(),
             Ordering::NotAtomic => self.plain_cache(inst, access.volatile, is_store),
             Ordering::Unordered => Cache::default(),
             _ => self.coherent_cache(action, scope, pointer.space()),

@@ -66,8 +66,6 @@ pub(crate) struct Lowered {
     pub function: lir::Function,
     pub stack: StackUse,
     pub inputs: Inputs,
-    /// The loads of the kernel's arguments, by dword.
-    pub kernarg_loads: Vec<Option<Value>>,
 }
 
 struct Lowerer<'a> {
@@ -90,7 +88,7 @@ struct Lowerer<'a> {
     frame: entry::Frame,
     stack: StackUse,
     kernarg_ptr: Words,
-    kernarg_loads: Vec<Option<Value>>,
+
     /// Whether global memory may have been written on the way to the current instruction.
     memory_is_written: bool,
     evergreen: evergreen::State,
@@ -99,12 +97,7 @@ struct Lowerer<'a> {
 pub(crate) fn run(program: &Program<'_>, routine: &Routine) -> Result<Lowered> {
     let mut lowerer = new_lowerer(program, routine);
     lowerer.function(Err)?;
-    Ok(Lowered {
-        function: lowerer.b.function,
-        stack: lowerer.stack,
-        inputs: lowerer.given,
-        kernarg_loads: lowerer.kernarg_loads,
-    })
+    Ok(Lowered { function: lowerer.b.function, stack: lowerer.stack, inputs: lowerer.given })
 }
 
 /// A fault for each instruction that asks for something that the chip lacks.
@@ -143,7 +136,7 @@ fn new_lowerer<'a>(program: &'a Program<'a>, routine: &'a Routine) -> Lowerer<'a
         frame: entry::Frame::default(),
         stack,
         kernarg_ptr: Words::new(),
-        kernarg_loads: Vec::new(),
+
         memory_is_written: false,
         evergreen: evergreen::State::default(),
     }

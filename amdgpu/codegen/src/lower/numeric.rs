@@ -66,6 +66,8 @@ impl Builder {
                             }
                             _ => self.unary(IntOp::TrailingZeros, words[0]),
                         },
+                    _ if bits == 64 && self.as_const(x[1][0]) == Some(u32::MAX) =>
+                        self.count_zeros_of_pair(name == "ctlz", &words),
                     "ctlz" => self.count_zeros(IntOp::LeadingZeros, &words, bits),
                     _ => self.count_zeros(IntOp::TrailingZeros, &words, bits),
                 }]
@@ -129,6 +131,9 @@ impl Lowerer<'_> {
         let is_saturating = name.strip_suffix(".sat").and_then(signed_operation).is_some();
         if !(FUNCTIONS.contains(&name) || is_saturating || min_max_op(name).is_some()) {
             return Ok(None);
+        }
+        if let Some(words) = self.packed_intrinsic(name, site.args)? {
+            return Ok(Some(words));
         }
         let scalar = self.shape(site.ty)?.scalar;
         let words = self.map_elements(site.args, |b, x| {

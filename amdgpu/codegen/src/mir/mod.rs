@@ -12,6 +12,7 @@
 
 pub(crate) mod dead_code;
 pub(crate) mod modes;
+pub(crate) mod parts;
 pub(crate) mod validate;
 
 use bcforge_isa::{Class, Effects, Encoding, Modifiers, Op, Reg};
@@ -48,6 +49,11 @@ pub(crate) struct Run {
 impl Run {
     pub fn vars(self) -> std::ops::Range<Var> {
         self.first..self.first + Var::from(self.count)
+    }
+
+    pub fn halves(self) -> [Run; 2] {
+        let count = self.count / 2;
+        [self.first, self.first + Var::from(count)].map(|first| Run { first, count })
     }
 
     pub fn part(self, index: usize) -> Run {

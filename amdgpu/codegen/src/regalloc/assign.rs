@@ -27,7 +27,11 @@ impl Occupancy {
     pub fn fits(&self, bundle: &Bundle, base: usize) -> bool {
         bundle.lanes.iter().zip(self.0.iter().skip(base)).all(|(segments, taken)| {
             segments.iter().all(|segment| {
-                let next = taken.partition_point(|&(_, end)| end <= segment.start);
+                // Bundles mostly come in the order of their starts, so the last range mostly decides.
+                let next = match taken.last() {
+                    Some(&(start, end)) if start <= segment.start => return end <= segment.start,
+                    _ => taken.partition_point(|&(_, end)| end <= segment.start),
+                };
                 taken.get(next).is_none_or(|&(start, _)| start >= segment.end)
             })
         })
@@ -142,9 +146,9 @@ impl<'a> Assigner<'a> {
                 (self.allowed[index] || (may_be_vcc && base == Reg::VCC.index().into()))
                     && (crossing >> offset & 1 == 0 || self.pool.preserved[index])
             };
-            base % bundle.align == 0
-                && (base..base + bundle.lanes.len()).enumerate().all(usable)
+            base & (bundle.align - 1) == 0
                 && self.occupancy.fits(bundle, base)
+                && (base..base + bundle.lanes.len()).enumerate().all(usable)
         };
         let hinted = bundle.hints.iter().filter_map(|&(var, own_offset)| {
             let (other, offset) = self.bundles.home(self.function, var)?;

@@ -1,10 +1,11 @@
 //! Merges the groups that copies and tied operands join, so that they get the same registers.
 
+use bcforge_isa::op;
 use smallvec::{SmallVec, smallvec};
 
 use super::liveness::{Liveness, Segment, Segments};
 use super::{Pool, alignment};
-use crate::mir::{Constraint, Function, Var};
+use crate::mir::{Constraint, Function, Kind, Var};
 
 /// Groups that take their registers together.
 #[derive(Debug, Default)]
@@ -15,7 +16,7 @@ pub(super) struct Bundle {
     pub lanes: SmallVec<[Segments; 1]>,
     pub align: usize,
     pub weight: f32,
-    /// A variable that a remaining copy joins to the register at the given offset.
+    /// A variable whose register the one at the given offset had better be.
     pub hints: SmallVec<[(Var, u8); 2]>,
 }
 
@@ -45,7 +46,7 @@ pub(super) struct Bundles {
 
 pub(super) fn run(function: &Function, pool: &Pool, liveness: &Liveness) -> Bundles {
     let mut bundles = Bundles::new(function, pool, liveness);
-    let mut copies = Vec::new();
+    let (mut copies, mut wishes) = (Vec::new(), Vec::new());
     for block in &function.blocks {
         for inst in &block.insts {
             for &(def, src) in &inst.tied {
@@ -53,6 +54,12 @@ pub(super) fn run(function: &Function, pool: &Pool, liveness: &Liveness) -> Bund
                 {
                     bundles.merge(function, def.first, src.first);
                 }
+            }
+            if let Kind::Machine { op: op::V_FMA_F32, .. } = inst.kind {
+                // It is shorter if it overwrites its addend.
+                wishes.extend(
+                    inst.defs[0].run().zip(inst.srcs[2].run()).map(|(to, from)| (to.first, from.first)),
+                );
             }
             if let Some((to, from)) = inst.as_copy() {
                 copies.extend(to.vars().zip(from.vars()).map(|pair| (block.loop_depth, pair)));
@@ -62,7 +69,7 @@ pub(super) fn run(function: &Function, pool: &Pool, liveness: &Liveness) -> Bund
     copies.sort_by_key(|&(depth, _)| std::cmp::Reverse(depth));
     let is_free = |var: Var| function.group(var).constraint == Constraint::Free;
     copies.retain(|&(_, (to, from))| !(is_free(to) && is_free(from) && bundles.merge(function, to, from)));
-    for (_, (to, from)) in copies {
+    for (to, from) in copies.into_iter().map(|(_, pair)| pair).chain(wishes) {
         if let (Some(a), Some(b)) = (bundles.home(function, to), bundles.home(function, from)) {
             bundles.list[a.0].hints.push((from, a.1 as u8));
             bundles.list[b.0].hints.push((to, b.1 as u8));

@@ -1,7 +1,7 @@
 //! Arithmetic, comparisons and selects.
 
-use bcforge_isa::{Accepts, Effects, Op, OperandInfo, Reg, Type, op};
-use smallvec::SmallVec;
+use bcforge_isa::{Accepts, Effects, Op, Reg, Type, op};
+use smallvec::{SmallVec, smallvec};
 
 use super::Selector;
 use super::operands::VectorSource;
@@ -52,28 +52,16 @@ fn compare_instructions(predicate: Predicate) -> [Op; 3] {
     }
 }
 
-/// `outer(inner(a, b), c)` is one vector instruction with the sources `a, b, c`.
-const FUSED: [(IntOp, IntOp, Op); 11] = [
-    (IntOp::Add, IntOp::Shl, op::V_LSHL_ADD_U32),
-    (IntOp::Add, IntOp::Add, op::V_ADD3_U32),
-    (IntOp::Add, IntOp::Xor, op::V_XAD_U32),
-    (IntOp::Or, IntOp::Shl, op::V_LSHL_OR_B32),
-    (IntOp::Or, IntOp::And, op::V_AND_OR_B32),
-    (IntOp::Or, IntOp::Or, op::V_OR3_B32),
-    (IntOp::Xor, IntOp::Xor, op::V_XOR3_B32),
-    (IntOp::SMin, IntOp::SMin, op::V_MIN3_I32),
-    (IntOp::SMax, IntOp::SMax, op::V_MAX3_I32),
-    (IntOp::UMin, IntOp::UMin, op::V_MIN3_U32),
-    (IntOp::UMax, IntOp::UMax, op::V_MAX3_U32),
-];
-
-fn constant(bits: u32) -> Operand {
+pub(super) fn constant(bits: u32) -> Operand {
     Operand::Const(bits.into())
 }
 
 impl Selector<'_> {
     pub(super) fn int(&mut self, op: IntOp, inst: &lir::Inst) -> Result<()> {
         let result = inst.result(0);
+        if op == IntOp::Or && self.shuffle_bytes(result)? {
+            return Ok(());
+        }
         let def = [self.define([result]).into()];
         if self.lir[result].is_bool {
             return self.logic(op, def[0], inst.args[0], inst.args[1]);
@@ -88,18 +76,16 @@ impl Selector<'_> {
         }
         let srcs: SmallVec<[Operand; 2]> = inst.args.iter().map(|&arg| self.operand(arg)).collect();
         let (scalar, vector) = int_instructions(op);
-        let fits_24_bits = || inst.args.iter().all(|&arg| self.lir[arg].possible >> 24 == 0);
+
         match op {
             _ if is_scalar => self.salu(scalar, &def, &srcs),
-            _ if let Some((fused, args)) = self.fused(op, &inst.args) => {
+            _ if let Some((fused, args)) = self.fused(op, inst) => {
                 self.valu(fused, &def, &args.map(|arg| self.operand(arg)))
             }
             IntOp::Shl | IntOp::LShr | IntOp::AShr => self.valu(vector, &def, &[srcs[1], srcs[0]]),
-            IntOp::Mul if fits_24_bits() => self.valu(op::V_MUL_U32_U24, &def, &srcs),
-            IntOp::Mul if inst.args.iter().all(|&arg| self.lir[arg].sign_bits > 8) => {
-                self.valu(op::V_MUL_I32_I24, &def, &srcs)
+            _ if let Some((short, args)) = self.short_product(inst) => {
+                self.valu(short, &def, &args.map(|arg| self.operand(arg)))
             }
-            IntOp::MulHighUnsigned if fits_24_bits() => self.valu(op::V_MUL_HI_U32_U24, &def, &srcs),
             IntOp::CountOnes => self.valu(vector, &def, &[srcs[0], constant(0)]),
             IntOp::Abs => {
                 let negated = self.fresh(File::Vector, 1).into();
@@ -152,34 +138,6 @@ impl Selector<'_> {
         }
     }
 
-    fn fused(&self, outer: IntOp, args: &[Value]) -> Option<(Op, [Value; 3])> {
-        let &[x, y] = args else { return None };
-        [(x, y), (y, x)].into_iter().find_map(|(first, last)| {
-            let inner = self
-                .producer(first)
-                .filter(|_| self.use_counts[first.index()] == 1 && !self.is_scalar(first))?;
-            let row = FUSED
-                .iter()
-                .find(|row| row.0 == outer && inner.op == lir::Op::Int(row.1) && self.subtarget.has(row.2))?;
-            let all = [inner.args[0], inner.args[1], last];
-            // Fusing gains nothing if an operand then has to be copied.
-            let is_large = |value: Value| {
-                self.lir.as_const(value).map(|bits| !Type::B32.is_inline(bits.into(), self.subtarget))
-            };
-            let on_bus = all.iter().filter(|&&arg| is_large(arg).unwrap_or(self.is_scalar(arg))).count();
-            let literals = all.iter().filter(|&&arg| is_large(arg) == Some(true)).count();
-            let is_legal = on_bus <= self.subtarget.constant_bus_limit(row.2) as usize
-                && literals <= usize::from(self.subtarget.has_vop3_literals());
-            (is_legal && self.is_in_current_loop(first)).then_some((row.2, all))
-        })
-    }
-
-    /// Absorbing a value from outside the loop would keep two registers busy in place of one.
-    fn is_in_current_loop(&self, value: Value) -> bool {
-        let loops = self.source.loops;
-        loops.depth(self.source.divergence.defining_block(value)) == loops.depth(self.block)
-    }
-
     fn logic(&mut self, op: IntOp, def: Operand, a: Value, b: Value) -> Result<()> {
         let ops = match op {
             IntOp::And => [op::S_AND_B32, op::S_AND_B64, op::S_AND_NOT1_B32, op::S_AND_NOT1_B64],
@@ -197,7 +155,7 @@ impl Selector<'_> {
     }
 
     /// A mask for a vector instruction to write.
-    fn carry(&mut self) -> Run {
+    pub(super) fn carry(&mut self) -> Run {
         let mask = self.fresh_mask();
         let group = self.out.group_index(mask.first);
         self.out.groups[group].prefers_vcc = true;
@@ -213,6 +171,9 @@ impl Selector<'_> {
             WideOp::LShr => return self.wide_shift([op::S_LSHR_B64, op::V_LSHRREV_B64], def, inst),
             WideOp::AShr => return self.wide_shift([op::S_ASHR_I64, op::V_ASHRREV_I64], def, inst),
         };
+        if !is_scalar && op == WideOp::Add && self.fused_wide_sum(def, &inst.args)? {
+            return Ok(());
+        }
         let [a_low, a_high, b_low, b_high] = std::array::from_fn(|index| self.operand(inst.args[index]));
         let (low, high) = (def.part(0).into(), def.part(1).into());
         if is_scalar {
@@ -293,8 +254,9 @@ impl Selector<'_> {
             self.set_scc(inst.args[0])?;
             return self.salu(op::S_CSELECT_B32, &def, &[if_true, if_false]);
         }
-        let mask = self.mask(inst.args[0]);
-        self.valu(op::V_CNDMASK_B32, &def, &[if_false, if_true, mask.into()])
+        let mask = Operand::Run(self.mask(inst.args[0])).into();
+        let [if_true, if_false] = [1, 2].map(|index| self.signed_source(inst.args[index]));
+        self.valu_with_modifiers(op::V_CNDMASK_B32, &def, smallvec![if_false, if_true, mask])
     }
 
     pub(super) fn vector_operation(&mut self, op: Op, inst: &lir::Inst) -> Result<()> {
@@ -309,7 +271,7 @@ impl Selector<'_> {
                 && !op.effects().contains(Effects::PACKED)
                 && !(index == 1 && has_integer_second_source(op));
             // The field for `abs` holds the second result, if there is one.
-            srcs.push(self.float_source(words, info, takes_modifiers, signature.defs[1].is_none()));
+            srcs.push(self.float_source(words, info.ty.bits(), takes_modifiers, signature.defs[1].is_none()));
         }
         if let [condition] = *rest {
             let vcc = self.pinned(self.subtarget.vcc());
@@ -326,18 +288,35 @@ impl Selector<'_> {
             self.bind(&truths, mask);
             defs.push(mask.into());
         }
-        self.valu_with_modifiers(op, &defs, srcs)
+        match self.with_literal_factor(op, &srcs) {
+            Some((op, srcs)) => self.emit(op, &defs, &srcs),
+            None => self.valu_with_modifiers(op, &defs, srcs)?,
+        }
+        Ok(())
+    }
+
+    pub(super) fn saturating(&mut self, op: Op, inst: &lir::Inst) -> Result<()> {
+        self.vector_operation(op, inst)?;
+        let last = self.out.blocks[self.current as usize].insts.last_mut();
+        last.expect("the operation has just been selected").mods().clamp = true;
+        Ok(())
+    }
+
+    /// A source of a select, whose modifiers change the sign bit and nothing else.
+    fn signed_source(&mut self, value: Value) -> VectorSource {
+        let is_only_use = self.use_counts[value.index()] == 1 && !self.is_scalar(value);
+        self.float_source(&[value], 32, is_only_use, is_only_use)
     }
 
     /// A source, with changes to its sign bit turned into modifiers.
     fn float_source(
         &mut self,
         words: &[Value],
-        info: OperandInfo,
+        width: u32,
         takes_neg: bool,
         takes_abs: bool,
     ) -> VectorSource {
-        let sign = if info.ty.bits() == 16 { 1 << 15 } else { 1 << 31 };
+        let sign = if width == 16 { 1 << 15 } else { 1 << 31 };
         let all = sign | (sign - 1);
         let mut words = Words::from_slice(words);
         let top = words.last_mut().expect("a source has a value");

@@ -3,6 +3,7 @@
 use bcforge_isa::{Generation, Op, Reg, op, slot};
 
 use super::Selector;
+use super::families::{self, Family};
 use crate::abi::{SCRATCH_RESOURCE, STACK_POINTER};
 use crate::lir::{self, Access, Cache, IntOp, Space, Value, Words};
 use crate::mir::{File, Inst, Kind, Operand, Run};
@@ -13,45 +14,6 @@ const BUFFER_OFFSETS: std::ops::Range<i64> = 0..1 << 12;
 /// The last word of a resource for untyped accesses, and the bit that makes its addresses the process's.
 const PLAIN_BUFFER: u32 = 0xf000;
 const TRANSLATED: u32 = 1 << 24;
-
-/// By size: 1, 2, 4, 8, 12 and 16 bytes.
-type BySize = [Op; 6];
-
-#[rustfmt::skip]
-mod table {
-    use super::BySize;
-    use bcforge_isa::op::*;
-
-    pub const FLAT: [BySize; 2] = [
-        [FLAT_LOAD_U8, FLAT_LOAD_U16, FLAT_LOAD_B32, FLAT_LOAD_B64, FLAT_LOAD_B96, FLAT_LOAD_B128],
-        [FLAT_STORE_B8, FLAT_STORE_B16, FLAT_STORE_B32, FLAT_STORE_B64, FLAT_STORE_B96, FLAT_STORE_B128],
-    ];
-    pub const GLOBAL: [BySize; 2] = [
-        [GLOBAL_LOAD_U8, GLOBAL_LOAD_U16, GLOBAL_LOAD_B32, GLOBAL_LOAD_B64, GLOBAL_LOAD_B96, GLOBAL_LOAD_B128],
-        [GLOBAL_STORE_B8, GLOBAL_STORE_B16, GLOBAL_STORE_B32, GLOBAL_STORE_B64, GLOBAL_STORE_B96, GLOBAL_STORE_B128],
-    ];
-    pub const LOCAL: [BySize; 2] = [
-        [DS_LOAD_U8, DS_LOAD_U16, DS_LOAD_B32, DS_LOAD_B64, DS_LOAD_B96, DS_LOAD_B128],
-        [DS_STORE_B8, DS_STORE_B16, DS_STORE_B32, DS_STORE_B64, DS_STORE_B96, DS_STORE_B128],
-    ];
-    pub const SCRATCH: [BySize; 2] = [
-        [SCRATCH_LOAD_U8, SCRATCH_LOAD_U16, SCRATCH_LOAD_B32, SCRATCH_LOAD_B64, SCRATCH_LOAD_B96, SCRATCH_LOAD_B128],
-        [SCRATCH_STORE_B8, SCRATCH_STORE_B16, SCRATCH_STORE_B32, SCRATCH_STORE_B64, SCRATCH_STORE_B96, SCRATCH_STORE_B128],
-    ];
-    pub const BUFFER: [BySize; 2] = [
-        [BUFFER_LOAD_U8, BUFFER_LOAD_U16, BUFFER_LOAD_B32, BUFFER_LOAD_B64, BUFFER_LOAD_B96, BUFFER_LOAD_B128],
-        [BUFFER_STORE_B8, BUFFER_STORE_B16, BUFFER_STORE_B32, BUFFER_STORE_B64, BUFFER_STORE_B96, BUFFER_STORE_B128],
-    ];
-}
-
-fn by_size(ops: BySize, bytes: usize) -> Op {
-    ops[if bytes < 4 { bytes - 1 } else { bytes / 4 + 1 }]
-}
-
-/// The buffer instruction that moves 1, 2, 4, 8, 12 or 16 bytes.
-pub(crate) fn buffer_instruction(is_store: bool, bytes: usize) -> Op {
-    by_size(table::BUFFER[usize::from(is_store)], bytes)
-}
 
 /// The address operands of a memory instruction.
 #[derive(Clone, Copy)]
@@ -83,27 +45,47 @@ impl Address {
         cache.apply(mods);
         inst
     }
+
+    fn advanced(self, count: usize, bytes: u8) -> Address {
+        Address { offset: self.offset + count as i64 * i64::from(bytes), ..self }
+    }
+
+    /// The LDS instruction that reaches two neighbours of 4 or 8 bytes, if its short offsets do.
+    fn both_halves(self, ops: [Op; 2], half: u8) -> Option<Inst> {
+        let (index, rest) = (self.offset / i64::from(half), self.offset % i64::from(half));
+        let second = u8::try_from(index + 1).ok().filter(|_| rest == 0)?;
+        let mut inst = Address { offset: index, ..self }.inst(ops[usize::from(half == 8)], Cache::default());
+        inst.mods().offset1 = second;
+        Some(inst)
+    }
+}
+
+/// Whether an LDS access is aligned only to the size of its halves.
+fn is_two_halves(access: Access) -> bool {
+    access.space == Space::Local && matches!(access.bytes, 8 | 16) && access.align < access.bytes
 }
 
 impl Selector<'_> {
-    fn instruction(&self, space: Space, is_store: bool, bytes: usize) -> Op {
-        let ops = match space {
-            Space::Flat => table::FLAT,
+    fn family(&self, space: Space) -> &'static Family {
+        match space {
+            Space::Flat => &families::FLAT,
             Space::Global => match self.subtarget.global_access() {
-                GlobalAccess::Buffer => table::BUFFER,
-                GlobalAccess::Flat => table::FLAT,
-                GlobalAccess::Global => table::GLOBAL,
+                GlobalAccess::Buffer => &families::BUFFER,
+                GlobalAccess::Flat => &families::FLAT,
+                GlobalAccess::Global => &families::GLOBAL,
             },
-            Space::Local | Space::Region => table::LOCAL,
-            Space::Private if self.subtarget.has_flat_scratch() => table::SCRATCH,
-            Space::Private | Space::Buffer => table::BUFFER,
-        };
-        by_size(ops[usize::from(is_store)], bytes)
+            Space::Local | Space::Region => &families::LOCAL,
+            Space::Private if self.subtarget.has_flat_scratch() => &families::SCRATCH,
+            Space::Private | Space::Buffer => &families::BUFFER,
+        }
     }
 
     /// A load that might have been scalar can be wider than any vector load, so it goes in pieces.
     pub(super) fn load(&mut self, access: Access, inst: &lir::Inst) {
         let results: Words = inst.results().collect();
+        if is_two_halves(access) {
+            return self.load_halves(access, inst.args[0], &results);
+        }
         let is_scalar = self.is_scalar(results[0]);
         let span = if results.len() > 2 { i64::from(access.bytes) } else { 0 };
         let mut address = match is_scalar {
@@ -122,7 +104,7 @@ impl Selector<'_> {
             let op = match is_scalar {
                 true => [op::S_LOAD_B32, op::S_LOAD_B64, op::S_LOAD_B128, op::S_LOAD_B256, op::S_LOAD_B512]
                     [count.ilog2() as usize],
-                false => self.instruction(access.space, false, usize::from(access.bytes).min(4 * count)),
+                false => self.family(access.space).load(access.bytes.min(4 * count as u8), access.is_signed),
             };
             let mut load = address.inst(op, access.cache);
             load.defs.push(self.define(rest[..count].iter().copied()).into());
@@ -145,9 +127,49 @@ impl Selector<'_> {
 
     pub(super) fn store(&mut self, access: Access, inst: &lir::Inst) {
         let (address, data) = inst.args.split_at(access.space.address_words());
-        let mut address = self.address(access.space, address, 0);
-        address.srcs[slot::DATA] = self.gather(data, File::Vector).into();
-        self.push(address.inst(self.instruction(access.space, true, access.bytes.into()), access.cache));
+        if is_two_halves(access) {
+            return self.store_halves(access, address[0], data);
+        }
+        let (family, mut address) = (self.family(access.space), self.address(access.space, address, 0));
+        let from_high_half = family.store_from_high_half(access.bytes).filter(|&op| self.subtarget.has(op));
+        let (op, data) = match (from_high_half, self.with_constant(data[0], IntOp::LShr)) {
+            (Some(op), Some((word, 16))) => (op, self.gather(&[word], File::Vector)),
+            _ => (family.store(access.bytes), self.gather(data, File::Vector)),
+        };
+        address.srcs[slot::DATA] = data.into();
+        self.push(address.inst(op, access.cache));
+    }
+
+    fn load_halves(&mut self, access: Access, address: Value, results: &[Value]) {
+        let (address, half) =
+            (self.data_share_address(address, false, access.bytes.into()), access.bytes / 2);
+        let run = self.define(results.iter().copied());
+        if let Some(mut both) = address.both_halves([op::DS_LOAD_2ADDR_B32, op::DS_LOAD_2ADDR_B64], half) {
+            both.defs.push(run.into());
+            return self.push(both);
+        }
+        for (index, part) in run.halves().into_iter().enumerate() {
+            let mut load =
+                address.advanced(index, half).inst(families::LOCAL.load(half, false), access.cache);
+            load.defs.push(part.into());
+            self.push(load);
+        }
+    }
+
+    fn store_halves(&mut self, access: Access, address: Value, data: &[Value]) {
+        let (low, high) = data.split_at(data.len() / 2);
+        let data = [low, high].map(|words| Operand::Run(self.gather(words, File::Vector)));
+        let (address, half) =
+            (self.data_share_address(address, false, access.bytes.into()), access.bytes / 2);
+        if let Some(mut both) = address.both_halves([op::DS_STORE_2ADDR_B32, op::DS_STORE_2ADDR_B64], half) {
+            (both.srcs[slot::DATA], both.srcs[slot::DATA1]) = (data[0], data[1]);
+            return self.push(both);
+        }
+        for (index, data) in data.into_iter().enumerate() {
+            let mut store = address.advanced(index, half).inst(families::LOCAL.store(half), access.cache);
+            store.srcs[slot::DATA] = data;
+            self.push(store);
+        }
     }
 
     pub(super) fn atomic(&mut self, access: Access, [returning, plain]: [Op; 2], inst: &lir::Inst) {
@@ -224,7 +246,9 @@ impl Selector<'_> {
             }
             (Space::Global, GlobalAccess::Global) => self.global_address(address, span),
             (Space::Global, GlobalAccess::Buffer) => self.buffer_address(address, span),
-            (Space::Local | Space::Region, _) => self.data_share_address(address[0], space == Space::Region),
+            (Space::Local | Space::Region, _) => {
+                self.data_share_address(address[0], space == Space::Region, 0)
+            }
             (Space::Private, _) => self.private_address(address[0]),
             (Space::Buffer, _) => unreachable!("lowering has chosen the instruction"),
         }
@@ -246,7 +270,7 @@ impl Selector<'_> {
 
     /// A uniform address, or the base that an index is added to, becomes the base of a resource.
     fn buffer_address(&mut self, pair: &[Value], span: i64) -> Address {
-        let (address, offset) = self.split_offset(pair, BUFFER_OFFSETS, span);
+        let (address, offset) = self.split_offset(pair, self.subtarget.global_offsets(), span);
         let (base, vector) = match self.terms(&address) {
             _ if self.are_scalar(&address) => (address, Words::new()),
             // Only the first term is surely a pointer, which leaves the resource's other fields zero.
@@ -279,8 +303,8 @@ impl Selector<'_> {
         run
     }
 
-    fn data_share_address(&mut self, address: Value, gds: bool) -> Address {
-        let (mut base, mut offset) = self.split_offset32(address, LOCAL_OFFSETS);
+    fn data_share_address(&mut self, address: Value, gds: bool, span: i64) -> Address {
+        let (mut base, mut offset) = self.split_offset32(address, 0..LOCAL_OFFSETS.end - span);
         // gfx6 checks the base alone against the limit.
         if self.subtarget.is_before(Generation::Gfx7) && base.is_some_and(|base| self.may_be_negative(base)) {
             (base, offset) = (Some(address), 0);

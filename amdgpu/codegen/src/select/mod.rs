@@ -5,7 +5,10 @@
 //! they are selected all the same, and removed later if nothing else needs them.
 
 mod alu;
+mod bytes;
 mod control;
+mod families;
+mod fuse;
 mod linear;
 mod memory;
 mod operands;
@@ -14,8 +17,8 @@ mod template;
 use bcforge_isa::Effects;
 use smallvec::SmallVec;
 
+pub(crate) use self::families::buffer_instruction;
 use self::linear::Plan;
-pub(crate) use self::memory::buffer_instruction;
 use crate::abi::{STACK_POINTER, StackUse};
 use crate::error::Result;
 use crate::lir::divergence::Divergence;
@@ -59,8 +62,7 @@ struct Selector<'a> {
 pub(crate) fn run(source: Source<'_>, subtarget: &Subtarget, stack: StackUse) -> Result<mir::Function> {
     let lir = source.function;
     let (plan, blocks) = linear::plan(source);
-    let mut use_counts = vec![0; lir.value_count()];
-    (0..lir.blocks.len()).flat_map(|block| lir.uses(block)).for_each(|value| use_counts[value.index()] += 1);
+
     let mut selector = Selector {
         lir,
         source,
@@ -72,7 +74,7 @@ pub(crate) fn run(source: Source<'_>, subtarget: &Subtarget, stack: StackUse) ->
         current: 0,
         runs: vec![None; lir.value_count()],
         incoming: hashbrown::HashMap::new(),
-        use_counts,
+        use_counts: lir.use_counts(),
         masks: control::Masks::default(),
         recent_copies: SmallVec::new(),
         recent_resource: None,
@@ -97,6 +99,7 @@ impl<'a> Selector<'a> {
             Op::Compare(predicate) => self.compare(*predicate, inst)?,
             Op::Select => self.select(inst)?,
             Op::Valu(op) => self.vector_operation(*op, inst)?,
+            Op::Saturating(op) => self.saturating(*op, inst)?,
             Op::PreferScalar => {
                 let file = self.file(inst.result(0));
                 self.runs[inst.result(0).index()] = Some(self.gather(&inst.args, file));

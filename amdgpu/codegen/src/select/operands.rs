@@ -159,7 +159,7 @@ impl Selector<'_> {
         Ok(())
     }
 
-    fn is_in_vgprs(&self, operand: Operand) -> bool {
+    pub(super) fn is_in_vgprs(&self, operand: Operand) -> bool {
         operand.run().is_some_and(|run| self.out.file(run.first) == File::Vector)
     }
 

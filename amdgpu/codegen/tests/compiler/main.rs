@@ -2,6 +2,7 @@
 
 mod calls;
 mod control;
+mod economy;
 mod evergreen;
 mod floats;
 mod harness;

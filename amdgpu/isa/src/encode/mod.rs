@@ -99,7 +99,9 @@ pub(crate) fn candidates(inst: &Inst, target: &Target) -> impl Iterator<Item = (
 pub(crate) fn select(inst: &Inst, target: &Target) -> Attempt<Encoded> {
     let mut refusal = None;
     for (row, extension) in candidates(inst, target) {
-        match Encoder::new(inst, row, extension, target).and_then(Encoder::run) {
+        match Encoder::frame(row, extension, target)
+            .and_then(|frame| Encoder::new(inst, row, extension, frame, target).run())
+        {
             Ok(encoded) => return Ok(encoded),
             Err(why) => refusal = Some(why),
         }
@@ -132,10 +134,21 @@ struct Encoder<'a> {
 }
 
 impl<'a> Encoder<'a> {
-    fn new(inst: &'a Inst, row: &'static Row, extension: Extension, target: &'a Target) -> Attempt<Self> {
+    fn frame(row: &Row, extension: Extension, target: &Target) -> Attempt<Frame> {
         let frame = row.format.frame(target).ok_or(Refusal::Whole("the chip lacks this format"))?;
-        let frame = frame.extended(row.format, extension);
-        Ok(Encoder {
+        Ok(frame.extended(row.format, extension))
+    }
+
+    /// Inlined, so that this large value is built in place.
+    #[inline(always)]
+    fn new(
+        inst: &'a Inst,
+        row: &'static Row,
+        extension: Extension,
+        frame: Frame,
+        target: &'a Target,
+    ) -> Self {
+        Encoder {
             inst,
             row,
             extension,
@@ -148,10 +161,10 @@ impl<'a> Encoder<'a> {
             trailer: SmallVec::new(),
             scalars: SmallVec::new(),
             accumulators: None,
-        })
+        }
     }
 
-    fn run(mut self) -> Attempt<Encoded> {
+    fn run(&mut self) -> Attempt<Encoded> {
         self.fields[Field::Opcode] = self.row.opcode.into();
         self.operands()?;
         if self.row.op.class().is_valu() {
@@ -162,17 +175,21 @@ impl<'a> Encoder<'a> {
         self.modifiers()?;
         let word = self.frame.pack(&self.fields);
         let fixed = (0..self.frame.dwords()).map(|index| (word >> (32 * index)) as u32);
-        let dwords = fixed.chain(self.trailer).chain(self.literal).collect();
+        let dwords = fixed.chain(self.trailer.iter().copied()).chain(self.literal).collect();
         Ok(Encoded { row: self.row, extension: self.extension, dwords })
     }
 
     fn modifiers(&mut self) -> Attempt {
         require(self.mods.nsa.is_empty(), Refusal::Whole("it cannot list addresses"))?;
-        for &modifier in Modifier::ALL {
-            let (value, room) = (self.mods.get(modifier), self.capacity[Field::Mod(modifier)]);
-            let fits = room != 0 && value & !room == 0;
-            require(fits || value == Modifiers::DEFAULT.get(modifier), Refusal::Modifier(modifier))?;
-            self.fields[Field::Mod(modifier)] = value;
+        const DEFAULTS: [u32; Modifier::ALL.len()] = Modifiers::DEFAULT.values();
+        let values = self.mods.values();
+        self.fields.set_modifiers(&values);
+        if values == DEFAULTS {
+            return Ok(());
+        }
+        for ((&modifier, value), default) in Modifier::ALL.iter().zip(values).zip(DEFAULTS) {
+            let room = self.capacity[Field::Mod(modifier)];
+            require(value == default || (room != 0 && value & !room == 0), Refusal::Modifier(modifier))?;
         }
         Ok(())
     }

@@ -108,7 +108,7 @@ impl Encoder<'_> {
         let (row, _) = candidates(&second, self.target)
             .next()
             .ok_or(Refusal::Whole("the second half cannot be paired"))?;
-        let mut other = Encoder::new(&second, row, Extension::None, self.target)?;
+        let mut other = Encoder::new(&second, row, Extension::None, self.frame, self.target);
         (other.literal, other.scalars) = (self.literal, std::mem::take(&mut self.scalars));
         other.fields[Field::Opcode] = row.opcode.into();
         other.operands()?;

@@ -150,6 +150,12 @@ impl Default for Fields {
     }
 }
 
+impl Fields {
+    pub fn set_modifiers(&mut self, values: &[u32; Modifier::ALL.len()]) {
+        self.0[PLAIN_FIELDS..].copy_from_slice(values);
+    }
+}
+
 impl std::ops::Index<Field> for Fields {
     type Output = u32;
     fn index(&self, field: Field) -> &u32 {
@@ -249,6 +255,7 @@ impl Frame {
     }
 
     /// For each field, the bits of its value that have a place.
+    #[inline(always)]
     pub fn capacity(&self) -> Fields {
         let mut masks = Fields::default();
         for (run, _) in self.runs() {

@@ -54,14 +54,9 @@ impl Lowerer<'_> {
         let address = self.value(value)?[0];
         let (words, access) =
             (smallvec![self.b.defined(address)], Access { resource, ..Access::plain(space, 0) });
-        Ok(Pointer {
-            words,
-            align,
-            access,
-            widest: if space == Space::Global { 16 } else { 4 },
-            strictest: 4,
-            has_triples: false,
-        })
+        let widest = if space == Space::Global { 16 } else { 4 };
+        let widths = crate::lir::Widths { widest, strictest: 4, has_triples: false, has_pairs: false };
+        Ok(Pointer { words, align, access, widths })
     }
 
     pub(in crate::lower) fn evergreen_address(&mut self, id: GlobalId) -> Result<Words> {

@@ -1,0 +1,106 @@
+//! From gfx11 on, lets a wave of 32 lanes issue two simple vector operations as one.
+//!
+//! An operation looks a little way ahead for a partner that depends on nothing in between. Whether the
+//! registers of the two suit each other is left to chance, since allocation does not plan for pairs.
+
+use bcforge_isa::{Class, Dual, Effects, Encoding, Generation, Inst, Modifiers, Operand, Reg, op};
+use smallvec::SmallVec;
+
+use super::{Item, reads, writes};
+use crate::subtarget::Subtarget;
+
+const LOOKAHEAD: usize = 12;
+
+pub(crate) fn run(items: &mut Vec<Item>, subtarget: &Subtarget) {
+    if subtarget.is_before(Generation::Gfx11) || subtarget.wave64 {
+        return;
+    }
+    let mut is_free: Vec<bool> =
+        items.iter().map(|item| matches!(item, Item::Inst(inst) if may_pair(inst))).collect();
+    let mut is_taken = vec![false; items.len()];
+    for first in 0..items.len() {
+        if is_free[first]
+            && let Some((second, pair)) = find_partner(items, first, &is_free, &is_taken, subtarget)
+        {
+            items[first] = Item::Inst(pair);
+            (is_free[second], is_taken[second]) = (false, true);
+        }
+    }
+    let mut is_taken = is_taken.into_iter();
+    items.retain(|_| is_taken.next() == Some(false));
+}
+
+fn vgpr(operand: Operand) -> Option<Reg> {
+    operand.reg().filter(|reg| !reg.is_scalar())
+}
+
+fn may_pair(inst: &Inst) -> bool {
+    use op::*;
+    let has_pair_form = match inst.op {
+        V_MOV_B32 => true,
+        V_CNDMASK_B32 => inst.srcs[2] == Reg::VCC.with_count(1).into() && vgpr(inst.srcs[1]).is_some(),
+        V_FMAC_F32 | V_MUL_F32 | V_ADD_F32 | V_SUB_F32 | V_SUBREV_F32 | V_MAX_F32 | V_MIN_F32
+        | V_ADD_NC_U32 | V_LSHLREV_B32 | V_AND_B32 => vgpr(inst.srcs[1]).is_some(),
+        _ => false,
+    };
+    has_pair_form && inst.encoding == Encoding::Shortest && inst.mods == Modifiers::DEFAULT
+}
+
+fn find_partner(
+    items: &[Item],
+    first: usize,
+    is_free: &[bool],
+    is_taken: &[bool],
+    subtarget: &Subtarget,
+) -> Option<(usize, Inst)> {
+    let end = items.len().min(first + LOOKAHEAD);
+    let last = (first + 1..end).rfind(|&at| is_free[at])?;
+    let (mut read, mut written) = (SmallVec::<[Reg; 48]>::new(), SmallVec::<[Reg; 24]>::new());
+    for at in (first..=last).filter(|&at| !is_taken[at]) {
+        let Item::Inst(inst) = &items[at] else { return None };
+        let touches = |regs: &[Reg], reg: Reg| regs.iter().any(|other| other.overlaps(reg));
+        if at > first
+            && is_free[at]
+            && !reads(inst).any(|reg| touches(&written, reg))
+            && !writes(inst).any(|reg| touches(&written, reg) || touches(&read, reg))
+            && let Some(pair) = join(&items[first].insts()[0], inst, subtarget)
+        {
+            return Some((at, pair));
+        }
+        // Anything else may change the lanes or the rounding mode, or be worth issuing first.
+        let is_plain = matches!(inst.op.class(), Class::Valu | Class::Trans | Class::Salu)
+            && !inst.defs[0].is_none()
+            && !inst.op.effects().contains(Effects::READS_M0)
+            && !writes(inst).any(|reg| reg.overlaps(Reg::EXEC));
+        if !is_plain {
+            return None;
+        }
+        read.extend(reads(inst));
+        written.extend(writes(inst));
+    }
+    None
+}
+
+/// The instruction with its first two sources exchanged, if that still has a pair form.
+fn commuted(inst: &Inst) -> Option<Inst> {
+    let op = inst.op.swapped().filter(|_| vgpr(inst.srcs[0]).is_some())?;
+    Some(Inst { op, srcs: [inst.srcs[1], inst.srcs[0], inst.srcs[2], inst.srcs[3]], ..*inst })
+        .filter(may_pair)
+}
+
+fn join(first: &Inst, second: &Inst, subtarget: &Subtarget) -> Option<Inst> {
+    const BANKS: u16 = 4;
+    let number = |operand: Operand| vgpr(operand).map(Reg::number);
+    if number(first.defs[0])? % 2 == number(second.defs[0])? % 2 {
+        return None;
+    }
+    let shares_bank = |other: &Inst, port: usize| {
+        number(first.srcs[port]).zip(number(other.srcs[port])).is_some_and(|(a, b)| a % BANKS == b % BANKS)
+    };
+    let suits = |other: &Inst| !shares_bank(other, 0) && !shares_bank(other, 1);
+    let second = Some(*second).filter(suits).or_else(|| commuted(second).filter(suits))?;
+    let only_follows = matches!(first.op, op::V_ADD_NC_U32 | op::V_LSHLREV_B32 | op::V_AND_B32);
+    let (x, y) = if only_follows { (&second, first) } else { (first, &second) };
+    let dual = Dual { op: y.op, def: y.defs[0], srcs: [y.srcs[0], y.srcs[1], y.srcs[2]] };
+    Some(Inst { dual: Some(dual), ..*x }).filter(|pair| pair.is_encodable(subtarget))
+}
