@@ -104,7 +104,7 @@ fn check_if_readable(bytes: &[u8]) {
     }
 }
 
-/// See [`check_if_readable`]. Input that lacks the magic number is given it.
+/// See `check_if_readable`. Input that lacks the magic number is given it.
 pub fn read_bitcode(data: &[u8]) {
     if bcforge_bitstream::is_bitcode(data) {
         check_if_readable(data);
@@ -113,7 +113,7 @@ pub fn read_bitcode(data: &[u8]) {
     }
 }
 
-/// See [`check_if_readable`].
+/// See `check_if_readable`.
 pub fn parse_text(data: &[u8]) {
     check_if_readable(data);
 }

@@ -69,3 +69,7 @@ pub use self::module::{CompileOptions, FileType};
 #[cfg(feature = "passes")]
 pub use self::module::{Level, Linker, Pass, PassReport};
 pub use self::version::{LlvmVersion, Obstacle};
+
+#[cfg(all(doctest, feature = "compiler", feature = "emulator"))]
+#[doc = include_str!("../../docs/library.md")]
+struct Manual;
