@@ -33,7 +33,8 @@ fn run(job: &Job) -> cli::Result {
         linker = linker.internalizing();
     }
     linker = if job.is_set("only-needed") {
-        linker.add_needed(&paths.map(cli::open).collect::<Result<Vec<_>, _>>()?)?
+        job.step("linking");
+        linker.add_needed(&paths.map(|path| job.open(path)).collect::<Result<Vec<_>, _>>()?)?
     } else {
         paths.try_fold(linker, |linker, path| add_file(job, linker, path))?
     };
@@ -44,7 +45,7 @@ fn run(job: &Job) -> cli::Result {
 
 /// Adds every module of a file.
 fn add_file(job: &Job, mut linker: Linker, path: &Path) -> bcforge::Result<Linker> {
-    for member in cli::open(path)?.members()? {
+    for member in job.open(path)?.members()? {
         let module = job.accept(job.read(&member)?)?;
         job.step("linking");
         linker = linker.add_all(&module)?;

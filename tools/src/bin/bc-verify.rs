@@ -48,7 +48,7 @@ fn run(job: &Job) -> cli::Result {
 
 /// Checks every module in a file, and says whether all are valid.
 fn check_file(job: &Job, path: &Path, is_last_file: bool) -> cli::Result<bool> {
-    let file = cli::open(path)?;
+    let file = job.open(path)?;
     let members = job.members(&file)?;
     let mut all_valid = true;
     for (number, member) in (1..).zip(&members) {

@@ -67,7 +67,7 @@ fn options(job: &Job) -> cli::Result<CompileOptions> {
     options = job.values("O").copied().fold(options, CompileOptions::level);
     options = job.values("max-sgprs").copied().fold(options, CompileOptions::max_sgprs);
     options = job.values("max-vgprs").copied().fold(options, CompileOptions::max_vgprs);
-    job.values::<PathBuf>("link").try_fold(options, |options, path| Ok(options.library(cli::open(path)?)))
+    job.values::<PathBuf>("link").try_fold(options, |options, path| Ok(options.library(job.open(path)?)))
 }
 
 fn run(job: &Job) -> cli::Result {

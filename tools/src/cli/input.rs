@@ -35,13 +35,6 @@ pub fn member_args() -> [Arg; 2] {
     ]
 }
 
-/// Reads a file, or standard input for `-`.
-pub fn open(path: &Path) -> crate::Result<File> {
-    let (name, file) =
-        if path == "-" { (STDIN.as_ref(), copy(STDIN.as_ref(), io::stdin())) } else { (path, map(path)) };
-    file.map_err(|error| io_error(name, "read", &error))
-}
-
 fn map(path: &Path) -> io::Result<File> {
     let file = fs::File::open(path)?;
     let metadata = file.metadata()?;
@@ -63,6 +56,15 @@ fn copy(name: &Path, mut stream: impl Read) -> io::Result<File> {
 
 /// The input.
 impl Job {
+    /// Reads a file, or standard input for `-`.
+    pub fn open(&self, path: &Path) -> crate::Result<File> {
+        let (name, file) =
+            if path == "-" { (STDIN.as_ref(), copy(STDIN.as_ref(), io::stdin())) } else { (path, map(path)) };
+        let file = file.map_err(|error| io_error(name, "read", &error))?;
+        self.progress.add_input(file.bytes().len());
+        Ok(file)
+    }
+
     /// The path of [`input_arg`].
     pub fn input_path(&self) -> &Path {
         self.value::<PathBuf>("input").map_or(Path::new("-"), PathBuf::as_path)
@@ -70,7 +72,7 @@ impl Job {
 
     /// Reads the file that [`input_arg`] names.
     pub fn input(&self) -> crate::Result<File> {
-        open(self.input_path())
+        self.open(self.input_path())
     }
 
     /// Whether either of [`member_args`] was given.

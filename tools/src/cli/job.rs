@@ -56,6 +56,12 @@ impl Job {
         self.progress.begin(what);
     }
 
+    /// As [`Job::step`], for one that may take long however small the input is.
+    pub fn open_ended_step(&self, what: impl Display) {
+        self.step(what);
+        self.progress.start_clock();
+    }
+
     /// Prints lines, with nothing in them that a terminal would obey.
     pub fn say(&self, message: &str) {
         self.progress.print(&message.lines().map(|line| safe(line.as_bytes()) + "\n").collect::<String>());

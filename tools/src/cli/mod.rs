@@ -15,7 +15,7 @@ use clap::Command;
 use clap_complete::aot::{Shell, generate};
 
 pub use self::args::{choice, command, flag, format_arg, letter, llvm_arg, option};
-pub use self::input::{input_arg, member_args, open};
+pub use self::input::{input_arg, member_args};
 pub use self::job::Job;
 pub use self::output::{Output, module_output_args, output_arg};
 use crate::Error;

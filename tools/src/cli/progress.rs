@@ -1,9 +1,10 @@
 //! One line on a terminal that says what a slow command is doing, and for how long it has worked.
 //!
-//! Off a terminal this costs one system call. On one it costs a thread, which sleeps until the line is due.
+//! The line is drawn by a thread, which is started only on a terminal, and only for work that could be slow.
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -12,12 +13,16 @@ use std::time::{Duration, Instant};
 const DELAY: Duration = Duration::from_secs(1);
 const REFRESH: Duration = Duration::from_millis(100);
 
+/// Less input than this is done with in milliseconds, of which starting a thread would be a noticeable part.
+const LEAST_SLOW_BYTES: usize = 16 << 10;
+
 /// The owner of standard error.
 #[derive(Debug)]
 pub(super) struct Progress {
     command: String,
     is_terminal: bool,
     line: Arc<Mutex<Line>>,
+    input_bytes: AtomicUsize,
     painter: Once,
 }
 
@@ -31,21 +36,32 @@ struct Line {
 
 impl Progress {
     pub fn new(command: &str) -> Self {
-        let is_terminal = io::stderr().is_terminal();
-        Self { command: command.to_owned(), is_terminal, line: Arc::default(), painter: Once::new() }
+        let (line, input_bytes) = Default::default();
+        Self { command: command.to_owned(), is_terminal: io::stderr().is_terminal(), line, input_bytes, painter: Once::new() }
     }
 
-    /// The clock starts with the first step, so that waiting for standard input does not count.
-    pub fn begin(&self, step: impl Display) {
-        if !self.is_terminal {
-            return;
+    /// Notes input that has arrived, so that waiting for it does not count as work.
+    pub fn add_input(&self, bytes: usize) {
+        if self.input_bytes.fetch_add(bytes, Ordering::Relaxed) + bytes >= LEAST_SLOW_BYTES {
+            self.start_clock();
         }
-        lock(&self.line).step = Some(format!("{}: {step}", self.command));
-        self.painter.call_once(|| {
-            let line = Arc::clone(&self.line);
-            // Without a thread, the command only goes without progress.
-            let _ = thread::Builder::new().spawn(move || paint(&line));
-        });
+    }
+
+    /// Starts the thread, unless it has been started.
+    pub fn start_clock(&self) {
+        if self.is_terminal {
+            self.painter.call_once(|| {
+                let line = Arc::clone(&self.line);
+                // Without a thread, the command only goes without progress.
+                let _ = thread::Builder::new().spawn(move || paint(&line));
+            });
+        }
+    }
+
+    pub fn begin(&self, step: impl Display) {
+        if self.is_terminal {
+            lock(&self.line).step = Some(format!("{}: {step}", self.command));
+        }
     }
 
     /// Takes the line away until the next step.

@@ -94,10 +94,10 @@ fn run(job: &Job) -> cli::Result {
     let given: Vec<&Argument> = job.values("arg").collect();
     let pads = !job.is_set("exact-bounds");
     let passed =
-        given.iter().enumerate().map(|(index, it)| Passed::new(it, kernel.takes_buffer(index), pads));
+        given.iter().enumerate().map(|(index, it)| Passed::new(job, it, kernel.takes_buffer(index), pads));
     let mut passed = passed.collect::<cli::Result<Vec<_>>>()?;
 
-    job.step("running");
+    job.open_ended_step("running");
     let trace = |line: &str| job.say(line);
     let counts = kernel.run(&launch(job, &trace), passed.iter_mut().map(Passed::as_argument))?;
 

@@ -1,6 +1,7 @@
 //! What the kernel is given for each `--arg`.
 
-use bcforge::{cli, emulator};
+use bcforge::cli::{self, Job};
+use bcforge::emulator;
 
 use crate::argument::Argument;
 
@@ -20,10 +21,10 @@ pub enum Passed {
 
 impl Passed {
     /// With `pads`, a file is rounded up as a GPU's allocator would.
-    pub fn new(given: &Argument, takes_buffer: bool, pads: bool) -> cli::Result<Passed> {
+    pub fn new(job: &Job, given: &Argument, takes_buffer: bool, pads: bool) -> cli::Result<Passed> {
         Ok(match given {
             Argument::File(path) => {
-                let mut bytes = cli::open(path)?.bytes().to_vec();
+                let mut bytes = job.open(path)?.bytes().to_vec();
                 let length = bytes.len();
                 if pads {
                     bytes.resize(length.next_multiple_of(ALLOCATION_GRANULE), PADDING_BYTE);
