@@ -10,5 +10,5 @@ pub(crate) const MAX_EVERGREEN_LOOP_DEPTH: u32 = 128;
 /// Private memory for each lane. Hardware offers between 128 and 256 KiB.
 pub(crate) const MAX_FRAME_BYTES: u64 = 1 << 18;
 pub(crate) const MAX_KERNARG_BYTES: u64 = 1 << 20;
-/// The bytes that initialised globals, and the padding before one, take in the output.
+/// The bytes that all initialised globals, and the padding before each global, take in the output.
 pub(crate) const MAX_DATA_BYTES: u64 = 1 << 30;

@@ -37,7 +37,13 @@ struct Line {
 impl Progress {
     pub fn new(command: &str) -> Self {
         let (line, input_bytes) = Default::default();
-        Self { command: command.to_owned(), is_terminal: io::stderr().is_terminal(), line, input_bytes, painter: Once::new() }
+        Self {
+            command: command.to_owned(),
+            is_terminal: io::stderr().is_terminal(),
+            line,
+            input_bytes,
+            painter: Once::new(),
+        }
     }
 
     /// Notes input that has arrived, so that waiting for it does not count as work.

@@ -5,6 +5,7 @@ use bcforge_ir::{CastOp, ConstId, Constant, GlobalId, Type, TypeId};
 use super::Program;
 use crate::abi::space;
 use crate::error::{Fault, Result};
+use crate::limits::MAX_DATA_BYTES;
 
 /// The address of a global, plus a constant.
 #[derive(Clone, Copy, Debug)]
@@ -18,6 +19,25 @@ pub(super) struct Data {
     pub bytes: Vec<u8>,
     /// The 64-bit pointers, by ascending offset.
     pub pointers: Vec<(usize, Address)>,
+}
+
+/// How much of [`MAX_DATA_BYTES`] the globals so far have taken. A line of input can ask for all of it.
+#[derive(Default)]
+pub(super) struct Room {
+    taken: u64,
+}
+
+impl Room {
+    /// Counts a global's bytes, and the most padding that it may need, before any memory is allocated for them.
+    pub fn take(&mut self, size: u64, align: u64) -> Result<()> {
+        self.taken = self.taken.saturating_add(size).saturating_add(align - 1);
+        if self.taken > MAX_DATA_BYTES {
+            return Err(Fault::limit(format!(
+                "data and alignment take more than {MAX_DATA_BYTES} bytes in all"
+            )));
+        }
+        Ok(())
+    }
 }
 
 impl Program<'_> {

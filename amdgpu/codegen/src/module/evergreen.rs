@@ -9,9 +9,9 @@ use bcforge_isa::evergreen::{self as isa, Chip, Encoded, Object, Relocation};
 use cranelift_entity::EntityRef;
 
 use super::Program;
+use super::data::Room;
 use crate::FileType;
 use crate::error::{Error, Fault, Result};
-use crate::limits::MAX_DATA_BYTES;
 use crate::r600::Kernel;
 
 /// A constant variable. It lies in the code, after the kernels.
@@ -36,7 +36,9 @@ impl Program<'_> {
         }
         let named: BTreeSet<GlobalId> =
             codes.iter().flat_map(|code| &code.references).map(|&(_, symbol)| global(symbol)).collect();
-        let table = |id: GlobalId| self.table(id).map_err(|fault| fault.in_global(self.module, id));
+        let mut room = Room::default();
+        let table =
+            |id: GlobalId| self.table(id, &mut room).map_err(|fault| fault.in_global(self.module, id));
         let tables: Vec<Table> = named
             .iter()
             .copied()
@@ -59,18 +61,14 @@ impl Program<'_> {
         Ok(object.write().map_err(|error| Fault::invalid(error.to_string()))?)
     }
 
-    fn table(&self, id: GlobalId) -> Result<Table> {
+    fn table(&self, id: GlobalId, room: &mut Room) -> Result<Table> {
         let (types, variable) = (&self.module.ctx.types, &self.module.globals[id]);
         let size = self.layout.alloc_size(types, variable.ty);
         let align = variable.align.unwrap_or_else(|| self.layout.preferred_align(types, variable.ty)).bytes();
-        match variable.as_variable().and_then(|variable| variable.initializer) {
-            Some(value) if size.max(align) <= MAX_DATA_BYTES => {
-                Ok(Table { id, align, bytes: self.data(value, size as usize)?.bytes })
-            }
-            _ => Err(Fault::limit(format!(
-                "a constant may have at most {MAX_DATA_BYTES} bytes, or that alignment"
-            ))),
-        }
+        let value = variable.as_variable().and_then(|variable| variable.initializer);
+        let value = value.ok_or_else(|| Fault::unsupported("the address of anything but a variable"))?;
+        room.take(size, align)?;
+        Ok(Table { id, align, bytes: self.data(value, size as usize)?.bytes })
     }
 
     /// The symbols are those of `named`, which is sorted, and then those of the kernels.

@@ -9,13 +9,13 @@ use bcforge_isa::{Features, Generation};
 
 use super::Program;
 use super::config::{Described, Pipeline};
-use super::data::{Address, Data};
+use super::data::{Address, Data, Room};
 use super::descriptor::{self, Descriptor};
 use crate::FileType;
 use crate::abi::space;
 use crate::error::{Error, Fault, Result};
 use crate::finish::encode::{Code, Reference};
-use crate::limits::{MAX_DATA_BYTES, MAX_FRAME_BYTES};
+use crate::limits::MAX_FRAME_BYTES;
 use crate::pipeline::Compiled;
 use crate::subtarget::Os;
 
@@ -56,6 +56,7 @@ pub(crate) fn write(program: &Program<'_>, functions: Vec<Compiled>) -> std::res
     let (module, os) = (program.module, program.subtarget.os);
     let resources = descriptor::resources(program, &functions);
     let (mut units, mut kernels, mut pipeline) = (Vec::new(), Vec::new(), Pipeline::default());
+    let mut room = Room::default();
     // An object with no code yet, but with all that describes it.
     let mut object = Object { header: program.elf_header(), ..Object::default() };
     for (routine, compiled) in program.routines.iter().zip(functions) {
@@ -80,13 +81,14 @@ pub(crate) fn write(program: &Program<'_>, functions: Vec<Compiled>) -> std::res
             }
             described.kernel_code().map(|header| Launch::Header(Box::new(header)))
         };
-        let align = program.stated_align(id).map_err(|fault| fault.in_global(module, id))?;
-        let align = align.unwrap_or(1).max(if routine.starts_wave() { KERNEL_ALIGN } else { 4 });
+        let align = module.globals[id].align.map_or(1, ir::Align::bytes);
+        let align = align.max(if routine.starts_wave() { KERNEL_ALIGN } else { 4 });
+        room.take(0, align).map_err(|fault| fault.in_global(module, id))?;
         units.push(Unit { id, align, contents: Contents::Function(compiled.code, launch) });
     }
     let others = module.globals.variables().chain(module.globals.aliases()).chain(module.globals.ifuncs());
     for id in others.filter(|&id| program.defines(id)) {
-        units.extend(program.unit(id).map_err(|fault| fault.in_global(module, id))?);
+        units.extend(program.unit(id, &mut room).map_err(|fault| fault.in_global(module, id))?);
     }
     object.metadata = (os == Os::Hsa).then(|| program.metadata(kernels));
     object.isa_name = (os != Os::Hsa).then(|| program.target_name());
@@ -120,17 +122,8 @@ impl Program<'_> {
         Header { os_abi, abi_version, flags }
     }
 
-    fn stated_align(&self, id: GlobalId) -> Result<Option<u64>> {
-        match self.module.globals[id].align.map(ir::Align::bytes) {
-            Some(align) if align > MAX_DATA_BYTES => {
-                Err(Fault::limit(format!("the alignment is above {MAX_DATA_BYTES}")))
-            }
-            align => Ok(align),
-        }
-    }
-
     /// A variable or alias, unless it takes no room in the file.
-    fn unit(&self, id: GlobalId) -> Result<Option<Unit>> {
+    fn unit(&self, id: GlobalId, room: &mut Room) -> Result<Option<Unit>> {
         let (ctx, global) = (&self.module.ctx, &self.module.globals[id]);
         let is_bookkeeping = matches!(self.module.name_of(id), b"llvm.used" | b"llvm.compiler.used")
             || &ctx.names[global.section] == b"llvm.metadata";
@@ -145,14 +138,14 @@ impl Program<'_> {
             _ => return Err(Fault::unsupported("an ifunc, or a list of constructors,")),
         };
         let (size, value) = (self.layout.alloc_size(&ctx.types, global.ty), variable.initializer);
-        let align = self
-            .stated_align(id)?
-            .unwrap_or_else(|| self.layout.preferred_align(&ctx.types, global.ty).bytes());
+        let align =
+            global.align.unwrap_or_else(|| self.layout.preferred_align(&ctx.types, global.ty)).bytes();
         let contents = match value.filter(|&value| {
             variable.is_constant || !(ctx.constants.is_zero(value) || ctx.constants.is_undefined(value))
         }) {
-            None if size < u64::from(u32::MAX) << 8 => Contents::Zeros(size),
-            Some(value) if size <= MAX_DATA_BYTES => {
+            None if size < u64::from(u32::MAX) << 8 => room.take(0, align).map(|()| Contents::Zeros(size))?,
+            Some(value) => {
+                room.take(size, align)?;
                 let data = self.data(value, size as usize)?;
                 // The loader must be able to write pointers.
                 Contents::Data(
@@ -164,7 +157,7 @@ impl Program<'_> {
                     data,
                 )
             }
-            _ => return Err(Fault::limit(format!("{size} bytes are too many for a variable"))),
+            None => return Err(Fault::limit(format!("{size} bytes are too many for a variable"))),
         };
         Ok(Some(Unit { id, align, contents }))
     }

@@ -57,6 +57,27 @@ fn each_gap_has_its_kind_and_cause() {
 }
 
 #[test]
+fn data_and_alignment_are_bounded_in_sum() {
+    let padded = "addrspace(4) constant i8 1, align 1073741824";
+    let uses = "define amdgpu_kernel void @k(ptr addrspace(1) %p) {
+        %a = load i8, ptr addrspace(4) @a  %b = load i8, ptr addrspace(4) @b
+        %sum = add i8 %a, %b  store i8 %sum, ptr addrspace(1) %p  ret void }";
+    let half = "addrspace(4) constant i8 1, align 536870912";
+    for (cpu, text) in [
+        ("gfx900", format!("@a = {padded}\n@b = {padded}")),
+        ("gfx900", format!("@a = {half}\n@b = addrspace(4) constant [600000000 x i8] zeroinitializer")),
+        (
+            "gfx900",
+            "define void @a() align 1073741824 { ret void }\ndefine void @b() { ret void }".to_owned(),
+        ),
+        ("cypress", format!("target triple = \"r600--\"\n@a = {padded}\n@b = {padded}\n{uses}")),
+    ] {
+        let message = "in @b: data and alignment take more than 1073741824 bytes in all";
+        assert_eq!(refusal(&text, &Options::for_cpu(cpu)), (ErrorKind::Limit, message.to_owned()), "{text}");
+    }
+}
+
+#[test]
 fn a_newer_chip_is_refused_by_name() {
     assert!(refusal("", &Options::for_cpu("gfx1250")).1.starts_with("unknown processor \"gfx1250\""));
     assert!(refusal("", &Options::default()).1.starts_with("no chip is named"));
