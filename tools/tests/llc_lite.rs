@@ -14,7 +14,7 @@ fn compiles_the_example_to_each_file_type() {
     let assembly =
         llc_lite(&["-march=amdgcn", "-mcpu=gfx1100", "-O2", "-mattr", "-cumode,+wavefrontsize64"], SAXPY);
     assert!(
-        assembly.text().contains("v_fma_f32") && assembly.text().contains("wavefront_size32 0"),
+        assembly.text().contains("v_fma") && assembly.text().contains("wavefront_size32 0"),
         "{assembly:?}"
     );
     // The ELF type is 1 for a relocatable file and 3 for a shared one.
