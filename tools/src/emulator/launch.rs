@@ -17,7 +17,7 @@ pub enum Check {
 }
 
 /// The work-items of a run, and how it is checked. Each option is a flag of `amdgpu-run`.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 #[must_use]
 pub struct Launch<'a> {
     pub(super) grid: Grid,

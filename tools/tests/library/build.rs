@@ -231,3 +231,16 @@ fn types_beyond_the_limits_are_refused() {
         assert!(error.cause().starts_with("a type is limited to 256 levels"), "{error}");
     }
 }
+
+#[test]
+fn no_instruction_gives_a_label() {
+    let mut module = crate::parse("define void @f() { call void @f() [ \"tag\"(token none) ]  ret void }");
+    let function = module.function("f").unwrap();
+    let call = function.instructions().next().unwrap();
+    let (token, label) =
+        (call.operands().last().unwrap().id(), module.value(function.blocks().next().unwrap().id()));
+    let (function, call, label) = (function.id(), call.id(), label.unwrap().ty());
+    let error =
+        module.build(function, |b| (b.before(call), b.cast(CastOp::Bitcast, token, &label))).unwrap_err();
+    assert!(error.cause().starts_with("a `bitcast` cannot give a `label`"), "{error}");
+}

@@ -5,6 +5,7 @@ mod build;
 mod compile;
 mod edit;
 mod files;
+mod random_edits;
 #[cfg(feature = "passes")]
 mod transform;
 mod walk;

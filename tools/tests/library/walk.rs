@@ -87,6 +87,26 @@ fn functions_and_instructions() {
 }
 
 #[test]
+fn values_and_types_say_what_they_are() {
+    let module = parse(
+        "target datalayout = \"e-p1:32:32\"
+        define i1 @f(float %x, ...) { %c = fcmp uno float %x, 0.0  br label %next  next: ret i1 %c }",
+    );
+    let function = module.function("f").unwrap();
+    let [compare, jump, ret] = function.instructions().collect::<Vec<_>>()[..] else { panic!("three") };
+    assert!(
+        module.data_layout() == "e-p1:32:32" && function.ty().is_variadic() && compare.as_call().is_none()
+    );
+    assert_eq!(compare.float_predicate(), Some(FloatPredicate::Uno));
+    assert_eq!(compare.operands().map(Value::is_constant).collect::<Vec<_>>(), [false, true]);
+    assert_eq!(jump.operands().next().unwrap().as_block().unwrap().name(), "next");
+    assert_eq!(ret.operands().next().unwrap().as_instruction().unwrap().id(), compare.id());
+    assert_eq!((compare.ty().int_bits(), Type::F16.float_kind()), (Some(1), Some(FloatKind::Half)));
+    assert_eq!((Type::pointer(3).address_space(), Type::I8.address_space()), (Some(3), None));
+    assert_eq!(Type::vector(Type::I8, 2).as_vector(), Some((&Type::I8, 2)));
+}
+
+#[test]
 fn calls_and_attributes() {
     let module = parse(MODULE);
     let function = module.function("f").unwrap();
@@ -111,6 +131,9 @@ fn locations() {
     assert_eq!(place.to_string(), "b.h:3:4");
     assert!(place.directory() == "/include" && place.function_name() == "inner");
     assert_eq!(texts(place.inlined_at()), ["a.c:11"]);
+
+    let mut stripped = module.clone();
+    assert!(stripped.strip_debug_info() && stripped.function("f").unwrap().location().is_none());
 }
 
 #[test]

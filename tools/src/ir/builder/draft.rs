@@ -91,6 +91,9 @@ impl<'m> Draft<'m> {
 
     /// Adds an instruction at the cursor.
     pub fn add(&mut self, op: Op, ty: TypeId, operands: &[Value]) -> Outcome<InstId> {
+        if [TypeId::LABEL, TypeId::METADATA].contains(&ty) {
+            return Err(format!("a `{}` cannot give a {}", op.keyword(), self.spell(ty)));
+        }
         match self.cursor.ok_or("the function has a body, so `before` or `at_end` must say where to build")? {
             Cursor::End(block)
                 if self.body.terminator(block).is_some_and(|it| !self.removed.contains(&it)) =>
