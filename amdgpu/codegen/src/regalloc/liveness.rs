@@ -4,7 +4,7 @@
 
 use smallvec::SmallVec;
 
-use crate::mir::{BlockId, File, Function, Kind, Var};
+use crate::mir::{BlockId, File, Function, Kind, Run, Var};
 
 /// A half-open range of points.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,13 +33,14 @@ pub(super) fn compute(function: &Function, file: File) -> Liveness {
     let count = function.var_count();
     let wanted: Vec<bool> =
         (0..count as Var).map(|var| function.file(var) == file && function.slot(var).is_none()).collect();
-    let live_out = live_out(function, file, &wanted);
-    let values = Values::new(function);
+    let survey = Survey::new(function, file, &wanted);
+    let live_out = live_out(function, file, &survey);
+    let values = Values::new(survey);
     let mut liveness =
         Liveness { segments: vec![Segments::new(); count], weights: vec![0.0; count], calls: vec![] };
     // Walking backwards: the end of the segment whose start has not been reached yet.
     let mut open: Vec<Option<u32>> = vec![None; count];
-    let mut point = 2 * function.insts().count() as u32;
+    let mut point = 2 * function.blocks.iter().map(|block| block.insts.len() as u32).sum::<u32>();
     for (block, mut opened) in function.blocks.iter().zip(live_out).rev() {
         let weight = LOOP_WEIGHT.powi(block.loop_depth.min(DEEPEST_WEIGHED_LOOP) as i32);
         opened.iter().for_each(|&var| open[var as usize] = Some(point));
@@ -58,13 +59,13 @@ pub(super) fn compute(function: &Function, file: File) -> Liveness {
                     liveness.weights[var as usize] += weight;
                 }
             }
-            for var in inst.used().filter(|&var| wanted[var as usize]) {
+            inst.used().filter(|&var| wanted[var as usize]).for_each(|var| {
                 liveness.weights[var as usize] += weight;
                 if open[var as usize].is_none() {
                     open[var as usize] = Some(point + 1);
                     opened.push(var);
                 }
-            }
+            });
         }
         for var in opened {
             if let Some(end) = open[var as usize].take().filter(|&end| end > point) {
@@ -90,6 +91,50 @@ impl Liveness {
     }
 }
 
+/// What one walk over the instructions finds out.
+struct Survey {
+    /// How often each variable is defined.
+    definitions: Vec<u32>,
+    /// The blocks that define each wanted variable, in order.
+    defined_in: Vec<SmallVec<[BlockId; 2]>>,
+    /// The wanted variables that a block reads before it defines them. Sorted.
+    exposed: Vec<(Var, BlockId)>,
+    /// The target and source of each copy within the file. One to the other file reaches only the active
+    /// lanes, so it makes a new value.
+    copies: Vec<(Run, Run)>,
+}
+
+impl Survey {
+    fn new(function: &Function, file: File, wanted: &[bool]) -> Survey {
+        let mut definitions = vec![0; wanted.len()];
+        let mut defined_in: Vec<SmallVec<[BlockId; 2]>> = vec![SmallVec::new(); wanted.len()];
+        let (mut exposed, mut copies) = (Vec::new(), Vec::new());
+        // The latest block that has read or defined each variable.
+        let mut seen_in = vec![BlockId::MAX; wanted.len()];
+        for (block, id) in function.blocks.iter().zip(0..) {
+            for inst in &block.insts {
+                inst.used().filter(|&var| wanted[var as usize]).for_each(|var| {
+                    if std::mem::replace(&mut seen_in[var as usize], id) != id {
+                        exposed.push((var, id));
+                    }
+                });
+                inst.defined().map(|var| var as usize).for_each(|var| {
+                    definitions[var] += 1;
+                    if wanted[var] && defined_in[var].last() != Some(&id) {
+                        defined_in[var].push(id);
+                        seen_in[var] = id;
+                    }
+                });
+                let is_within =
+                    |(to, from): &(Run, Run)| [to, from].map(|run| function.file(run.first)) == [file; 2];
+                copies.extend(inst.as_copy().filter(is_within));
+            }
+        }
+        exposed.sort_unstable();
+        Survey { definitions, defined_in, exposed, copies }
+    }
+}
+
 /// Sees through copies of variables that have one definition.
 struct Values {
     definitions: Vec<u32>,
@@ -97,20 +142,11 @@ struct Values {
 }
 
 impl Values {
-    fn new(function: &Function) -> Values {
-        let count = function.var_count();
-        let mut values = Values { definitions: vec![0; count], root: (0..count as Var).collect() };
-        function
-            .insts()
-            .flat_map(|inst| inst.defined())
-            .for_each(|var| values.definitions[var as usize] += 1);
-        for (to, from) in function.insts().filter_map(|inst| inst.as_copy()) {
-            // A copy to the other file reaches only the active lanes, so it makes a new value.
-            let same_file = function.file(to.first) == function.file(from.first);
-            for (to, from) in to.vars().zip(from.vars()) {
-                if same_file && values.definitions[to as usize] == 1 {
-                    values.root[to as usize] = values.defined(to, Some(from));
-                }
+    fn new(Survey { definitions, copies, .. }: Survey) -> Values {
+        let mut values = Values { root: (0..definitions.len() as Var).collect(), definitions };
+        for (to, from) in copies.into_iter().flat_map(|(to, from)| to.vars().zip(from.vars())) {
+            if values.definitions[to as usize] == 1 {
+                values.root[to as usize] = values.defined(to, Some(from));
             }
         }
         values
@@ -129,27 +165,11 @@ impl Values {
 ///
 /// The linear graph has paths that no wave takes, on which a use is reached without its definition.
 /// So the walk stops short of the blocks that stand before the first definition.
-fn live_out(function: &Function, file: File, wanted: &[bool]) -> Vec<Vec<Var>> {
-    let mut defined_in: Vec<SmallVec<[BlockId; 2]>> = vec![SmallVec::new(); wanted.len()];
-    let mut exposed: Vec<(Var, BlockId)> = Vec::new();
-    for (block, id) in function.blocks.iter().zip(0..) {
-        for inst in &block.insts {
-            let is_new = |list: &[BlockId]| list.last() != Some(&id);
-            let from_above = |&var: &Var| wanted[var as usize] && is_new(&defined_in[var as usize]);
-            exposed.extend(inst.used().filter(from_above).map(|var| (var, id)));
-            for var in inst.defined() {
-                if is_new(&defined_in[var as usize]) {
-                    defined_in[var as usize].push(id);
-                }
-            }
-        }
-    }
-    exposed.sort_unstable();
-    exposed.dedup();
+fn live_out(function: &Function, file: File, survey: &Survey) -> Vec<Vec<Var>> {
     let mut live_out: Vec<Vec<Var>> = vec![Vec::new(); function.blocks.len()];
     let mut work = Vec::new();
-    for (var, block) in exposed {
-        let definitions = &defined_in[var as usize];
+    for &(var, block) in &survey.exposed {
+        let definitions = &survey.defined_in[var as usize];
         work.push(block);
         while let Some(block) = work.pop() {
             for &pred in function.blocks[block as usize].preds(file) {
