@@ -157,3 +157,15 @@ fn random_code_never_panics() {
     }
     assert!(finished > rounds, "only {finished} instructions ran");
 }
+
+#[test]
+fn a_conversion_from_8_bit_floats_needs_a_selector_of_its_width() {
+    let cases = [
+        ("v_cvt_f32_fp8_sdwa v4, v0", "BYTE_2", "WORD_1"),
+        ("v_cvt_pk_f32_bf8_sdwa v[4:5], v0", "WORD_1", "BYTE_2"),
+    ];
+    for (inst, right, wrong) in cases {
+        assert_eq!(run("gfx942", &format!("{inst} src0_sel:{right}")), Ok(()));
+        assert!(run("gfx942", &format!("{inst} src0_sel:{wrong}")).is_err(), "{inst}");
+    }
+}

@@ -89,7 +89,13 @@ fn float_operations() {
             ("v_cvt_f32_fp8 v1, v1 byte_sel:1", &[0x7e00], 448f32.to_bits()),
         ],
     );
-    check("gfx942", &[("v_cvt_f32_fp8 v1, v1", &[0x7f], 240f32.to_bits())]);
+    check(
+        "gfx942",
+        &[
+            ("v_cvt_f32_fp8 v1, v1", &[0x7f], 240f32.to_bits()),
+            ("v_cvt_f32_fp8_sdwa v1, v1 src0_sel:BYTE_2", &[0x7f_0000], 240f32.to_bits()),
+        ],
+    );
 }
 
 #[test]

@@ -137,6 +137,9 @@ impl<'a> Decoder<'a> {
         if row.source_count() < 2 {
             mods.src1_sel = Modifiers::DEFAULT.src1_sel;
         }
+        if row.op.byte_float_source_bits().is_some() {
+            mods.dst_unused = Modifiers::DEFAULT.dst_unused;
+        }
         if row.format == Format::Vop3p && !row.op.effects().contains(Effects::PACKED) {
             mods.abs = std::mem::take(&mut mods.neg_hi);
         }

@@ -6,7 +6,7 @@ use bitflags::bitflags;
 
 use crate::format::Format;
 use crate::table::{self, Forms, Row, Slot};
-use crate::{Target, Type};
+use crate::{Target, Type, op};
 
 /// An operation. The constants in [`op`](crate::op) name them all, and work in patterns.
 ///
@@ -178,6 +178,16 @@ impl Op {
             signature.has_op_sel |= row.forms.intersects(Forms::ANY_OP_SEL);
         }
         Some(signature)
+    }
+
+    /// For a conversion from 8-bit floats, how many bits it reads. In SDWA such an operation has no selector for
+    /// its result, and that of its source must pick just so many bits, with no extension.
+    pub fn byte_float_source_bits(self) -> Option<u32> {
+        match self {
+            op::V_CVT_F32_FP8 | op::V_CVT_F32_BF8 => Some(8),
+            op::V_CVT_PK_F32_FP8 | op::V_CVT_PK_F32_BF8 => Some(16),
+            _ => None,
+        }
     }
 
     /// The operation that gives the same result with the first two sources exchanged: itself if it

@@ -277,7 +277,7 @@ impl Printer<'_> {
                 return ((value ^ usual) & !(!0 << row.source_count()) != 0).then_some(value);
             }
             Modifier::Offset => inst.mods.zero_offset,
-            Modifier::DstSel | Modifier::DstUnused => is_sdwa && row.format != Format::Vopc,
+            Modifier::DstSel | Modifier::DstUnused => is_sdwa && row.has_result_selector(),
             Modifier::Src0Sel => is_sdwa && row.source_count() > 0,
             Modifier::Src1Sel => is_sdwa && row.source_count() > 1,
             Modifier::DppCtrl => matches!(self.extension, Extension::Dpp | Extension::Dpp8),

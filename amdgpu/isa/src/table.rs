@@ -148,6 +148,11 @@ impl Row {
         self.format != Format::Ds && self.op.effects().contains(Effects::ATOMIC)
     }
 
+    /// Whether its SDWA form can write part of its result.
+    pub fn has_result_selector(&self) -> bool {
+        self.format != Format::Vopc && self.op.byte_float_source_bits().is_none()
+    }
+
     /// Whether assembly leaves the operand out.
     pub fn hides(&self, spec: &Spec) -> bool {
         let shares_data = spec.slot == Slot::Def(0) && spec.field == Field::Data && self.is_atomic();

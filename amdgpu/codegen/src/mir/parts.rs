@@ -9,7 +9,7 @@ use crate::subtarget::Subtarget;
 
 /// SDWA's selector of the low half. Those of the bytes come before it.
 const SELECT_LOW_HALF: u32 = 4;
-/// SDWA: the result is written whole.
+/// SDWA: the result is written whole. Some operations have no field for that.
 const PAD: u8 = 0;
 
 #[derive(Clone, Copy)]
@@ -19,6 +19,22 @@ struct Part {
     width: u32,
     is_signed: bool,
     block: usize,
+}
+
+impl Part {
+    fn selector(self) -> u8 {
+        (self.offset / self.width + if self.width == 16 { SELECT_LOW_HALF } else { 0 }) as u8
+    }
+
+    /// The part that an SDWA source must name in order to read this one, if there is any.
+    fn as_read_by(self, op: Op, source: OperandInfo) -> Option<Part> {
+        match op.byte_float_source_bits() {
+            Some(width) => (width <= self.width).then_some(Part { width, is_signed: false, ..self }),
+            // A source has a bit for its sign only where it has none for `neg`.
+            None if self.is_signed && source.accepts.contains(Accepts::FLOAT_MODIFIERS) => None,
+            None => Some(self),
+        }
+    }
 }
 
 pub(crate) fn run(function: &mut Function, subtarget: &Subtarget) {
@@ -72,8 +88,7 @@ fn extraction(function: &Function, inst: &Inst, block: usize) -> Option<(super::
 }
 
 fn read_part(function: &Function, inst: &mut Inst, index: usize, part: Part, subtarget: &Subtarget) {
-    let Kind::Machine { op, encoding: encoding @ (Encoding::Shortest | Encoding::Sdwa), mods } = inst.kind
-    else {
+    let Kind::Machine { op, encoding: Encoding::Shortest | Encoding::Sdwa, mods } = inst.kind else {
         return;
     };
     let is_simple = matches!(op.class(), Class::Valu | Class::Trans)
@@ -84,14 +99,15 @@ fn read_part(function: &Function, inst: &mut Inst, index: usize, part: Part, sub
     let Some(info) = signature.srcs[index] else { return };
     if info.accepts.contains(Accepts::HALF) && part.width == 16 && mods.op_sel >> index & 1 == 0 {
         inst.mods().op_sel |= u8::from(part.offset == 16) << index;
-    } else if index < 2 && takes_sdwa(function, inst, op, &signature, subtarget) && can_extend(info, part) {
-        let selector = (part.offset / part.width + if part.width == 16 { SELECT_LOW_HALF } else { 0 }) as u8;
-        let mut mods = if encoding == Encoding::Sdwa {
-            mods
-        } else {
-            bcforge_isa::Modifiers { dst_unused: unused(&signature), ..mods }
-        };
-        *(if index == 0 { &mut mods.src0_sel } else { &mut mods.src1_sel }) = selector;
+    } else if index < 2
+        && takes_sdwa(function, inst, op, &signature, subtarget)
+        && let Some(part) = part.as_read_by(op, info)
+    {
+        let mut mods = mods;
+        if !is_comparison(&signature) && op.byte_float_source_bits().is_none() {
+            mods.dst_unused = PAD;
+        }
+        *(if index == 0 { &mut mods.src0_sel } else { &mut mods.src1_sel }) = part.selector();
         mods.sext |= u8::from(part.is_signed) << index;
         inst.kind = Kind::Machine { op, encoding: Encoding::Sdwa, mods };
     } else {
@@ -102,16 +118,6 @@ fn read_part(function: &Function, inst: &mut Inst, index: usize, part: Part, sub
 
 fn is_comparison(signature: &Signature) -> bool {
     signature.defs[0].is_some_and(|def| !def.accepts.contains(Accepts::VGPR))
-}
-
-/// A comparison has no field for it.
-fn unused(signature: &Signature) -> u8 {
-    if is_comparison(signature) { bcforge_isa::Modifiers::DEFAULT.dst_unused } else { PAD }
-}
-
-/// A source has a bit for its sign only where it has none for `neg`.
-fn can_extend(info: OperandInfo, part: Part) -> bool {
-    !(part.is_signed && info.accepts.contains(Accepts::FLOAT_MODIFIERS))
 }
 
 fn takes_sdwa(
@@ -130,7 +136,8 @@ fn takes_sdwa(
     };
     signature.has_sdwa
         && op != op::V_MOV_B32
-        && (inst.defs.len(), inst.srcs.len() <= 2) == (1, true)
+        && inst.defs.len() == 1
+        && inst.srcs.len() <= 2
         && (is_general || !is_comparison(signature))
         && inst.srcs.iter().zip(signature.srcs.into_iter().flatten()).all(suits)
 }

@@ -1,6 +1,8 @@
 //! The floating-point operations that are expanded, against the host's.
 
-use crate::harness::{Dice, Expression, check_lanes, chips, evaluate, kernel, rounds};
+use crate::harness::{
+    Dice, Expression, check_lanes, check_lanes_on, checked, chips, evaluate, kernel, rounds,
+};
 
 /// The text, the type of its result, and the host's result for `%a` and `%b`, or `None` for poison.
 type Case<T> = (&'static str, &'static str, fn(T, T) -> Option<u128>);
@@ -190,4 +192,25 @@ fn a_directed_truncation_leaves_the_mode_as_it_was() {
         %both = insertelement <2 x half> %low, half %nearest, i32 1
         %result = bitcast <2 x half> %both to i32"#;
     check_lanes(&kernel(body), 1, |_| 0x3c00_3c01);
+}
+
+#[test]
+fn each_part_of_a_word_converts_from_8_bit_floats() {
+    // In both formats of `fp8` these bytes stand for x, 2x, 4x and 8x.
+    const WORD: u32 = 0x5850_4840;
+    let single = |byte: u32| format!("%x = call float @llvm.amdgcn.cvt.f32.fp8(i32 %word, i32 {byte})");
+    let pair = |shift: u32| {
+        format!(
+            "%part = lshr i32 %word, {shift}
+            %pair = call <2 x float> @llvm.amdgcn.cvt.pk.f32.fp8(i32 %part, i1 0)
+            %x = extractelement <2 x float> %pair, i32 0"
+        )
+    };
+    let cases = (0..4).flat_map(|byte| [(single(byte), byte), (pair(8 * byte), byte)]);
+    for (conversion, byte) in cases {
+        let text =
+            kernel(&format!("%word = or i32 %id, {WORD}\n{conversion}\n%result = fptoui float %x to i32"));
+        check_lanes_on(vec![checked("gfx942", "")], &text, 1, |_| 1 << byte);
+        check_lanes_on(vec![checked("gfx1200", "")], &text, 1, |_| 2 << byte);
+    }
 }

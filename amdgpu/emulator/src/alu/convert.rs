@@ -97,9 +97,11 @@ fn byte_float(name: &str, mods: &Modifiers, target: &Target) -> Option<Kernel> {
     } else {
         0
     };
+    // An SDWA selector of the wrong width is illegal.
+    let (selects_byte, selects_half) = (mods.src0_sel < 4, matches!(mods.src0_sel, 4 | 5));
     Some(match name.replace("bf8", "fp8").as_str() {
-        "f32_fp8" => kernel(move |a: u32| widen(a >> (8 * byte))),
-        "pk_f32_fp8" => kernel(move |a: u16| {
+        "f32_fp8" if !selects_half => kernel(move |a: u32| widen(a >> (8 * byte))),
+        "pk_f32_fp8" if !selects_byte => kernel(move |a: u16| {
             let [low, high] = a.to_le_bytes().map(|bits| u64::from(widen(bits.into()).to_bits()));
             high << 32 | low
         }),

@@ -38,7 +38,10 @@ impl Encoder<'_> {
         let selectable = if forms.intersects(Forms::ANY_OP_SEL) { syntax::op_sel_mask(row) } else { 0 };
         let usual_op_sel_hi = if row.op.effects().contains(Effects::PACKED) { 0b111 } else { 0 };
         let is_sdwa = self.extension == Extension::Sdwa;
+        let writes_whole =
+            (mods.dst_sel, mods.dst_unused) == (Modifiers::DEFAULT.dst_sel, Modifiers::DEFAULT.dst_unused);
         let allowed = [
+            (Modifier::DstSel, writes_whole || row.has_result_selector()),
             (Modifier::Abs, mods.abs & !floats == 0),
             (Modifier::Neg, mods.neg & !(floats | packed_negation) == 0),
             (Modifier::NegHi, mods.neg_hi & !packed_negation == 0),
@@ -86,6 +89,9 @@ impl Encoder<'_> {
         }
         if self.extension == Extension::Sdwa && has_one_source {
             mods.src1_sel = 0;
+        }
+        if self.extension == Extension::Sdwa && self.row.op.byte_float_source_bits().is_some() {
+            mods.dst_unused = 0;
         }
     }
 
