@@ -4,6 +4,8 @@
 //! have followed is complete once its counter is down to `n`. Scalar loads return in any order, a flat
 //! access may go either way, and different kinds that share a counter overtake each other. With those
 //! in flight only zero says anything.
+//!
+//! A scalar load also holds up vector stores, which could overtake it and change what it reads.
 
 use bcforge_isa::imm::Waitcnt;
 use bcforge_isa::{Class, Effects, Generation, Inst, Op, Operand, Reg, op, slot};
@@ -40,6 +42,8 @@ const NEAR: usize = 8;
 
 /// Stands for all of LDS, as the result of a load that goes straight there.
 const LDS: Reg = Reg::LDS_DIRECT;
+/// Stands for all of global memory, as what a scalar load goes on reading.
+const GLOBAL: Reg = Reg::NULL;
 
 /// For each [`Kind`], how many accesses may stay in flight.
 type Counts = [Option<u8>; GFX12_WAITS.len()];
@@ -142,12 +146,22 @@ fn join_near_waits(items: &mut Vec<Item>, subtarget: &Subtarget) {
             } else {
                 open = Some(at);
             }
-        } else if !(inst.op.class().is_valu() || inst.op.class() == Class::Salu) || inst.defs[0].is_none() {
+        } else if !is_arithmetic(&inst) {
             open = None;
         }
     }
     let mut keep = keep.into_iter();
     items.retain(|_| keep.next() == Some(true));
+}
+
+fn is_message(op: Op) -> bool {
+    matches!(op, op::S_SENDMSG | op::S_SENDMSG_RTN_B32 | op::S_SENDMSG_RTN_B64)
+}
+
+/// Whether an instruction only computes, and so leaves every counter alone.
+fn is_arithmetic(inst: &Inst) -> bool {
+    let class = inst.op.class();
+    (class.is_valu() || class == Class::Salu) && !inst.defs[0].is_none() && !is_message(inst.op)
 }
 
 /// The immediate that waits for all that two waits of one kind do.
@@ -218,8 +232,11 @@ impl Flow for State {
 
 /// Each register, and whether it is written.
 fn touched(inst: &Inst) -> impl Iterator<Item = (Reg, bool)> + '_ {
-    let lds = matches!(inst.op.class(), Class::Lds | Class::Flat).then_some(LDS);
-    reads(inst).chain(lds).map(|reg| (reg, false)).chain(writes(inst).map(|reg| (reg, true)))
+    let class = inst.op.class();
+    let lds = matches!(class, Class::Lds | Class::Flat).then_some(LDS);
+    let stores = class.is_vmem() && class != Class::Scratch && inst.op.effects().contains(Effects::STORES);
+    let written = writes(inst).chain(stores.then_some(GLOBAL));
+    reads(inst).chain(lds).map(|reg| (reg, false)).chain(written.map(|reg| (reg, true)))
 }
 
 fn vector_memory_kind(inst: &Inst) -> Kind {
@@ -291,12 +308,10 @@ impl State {
 
     fn issue(&mut self, inst: &Inst, subtarget: &Subtarget) {
         let (class, result, none) = (inst.op.class(), inst.defs[0], Operand::None);
-        let is_message = matches!(inst.op, op::S_SENDMSG | op::S_SENDMSG_RTN_B32 | op::S_SENDMSG_RTN_B64);
         match class {
             _ if inst.op == op::S_SWAPPC_B64 => *self = State::at_boundary(subtarget),
-            _ if is_message || class == Class::Smem => {
-                self.count(subtarget, Kind::Scalar, false, result, &[])
-            }
+            _ if is_message(inst.op) => self.count(subtarget, Kind::Scalar, false, result, &[]),
+            Class::Smem => self.count(subtarget, Kind::Scalar, false, result, &[GLOBAL.into()]),
             Class::Lds if inst.mods.gds => {
                 self.count(subtarget, Kind::Lds, false, result, &[]);
                 self.count(subtarget, Kind::Export, false, none, &inst.srcs);

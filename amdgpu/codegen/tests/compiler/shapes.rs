@@ -37,6 +37,25 @@ fn a_load_after_a_store_is_not_scalar() {
 }
 
 #[test]
+fn a_store_waits_for_a_scalar_load_that_it_could_overtake() {
+    let body = "%x = load i32, ptr addrspace(1) %p\nstore i32 5, ptr addrspace(1) %p
+        store i32 %x, ptr addrspace(1) %q\nret void";
+    let code = code("amdgpu_kernel void @f(ptr addrspace(1) %p, ptr addrspace(1) %q)", body);
+    let load = code.iter().rposition(|line| line.starts_with("s_load")).unwrap();
+    let store = code.iter().position(|line| line.starts_with("global_store")).unwrap();
+    assert_eq!(count(&code[load..store], "s_waitcnt lgkmcnt(0)"), 1, "{code:#?}");
+}
+
+#[test]
+fn the_answer_to_a_message_has_a_wait_of_its_own() {
+    let text = "define i64 @f() {\n%time = call i64 @llvm.readsteadycounter()\nret i64 %time\n}";
+    for (cpu, wait) in [("gfx1100", "s_waitcnt lgkmcnt(0)"), ("gfx1200", "s_wait_kmcnt 0")] {
+        let code = assembly(text, cpu);
+        assert!(code.split_once("s_sendmsg_rtn").unwrap().1.contains(wait), "{code}");
+    }
+}
+
+#[test]
 fn a_wide_minimum_goes_by_halves() {
     let code = code("i64 @f(i64 %a, i64 %b)", "%r = call i64 @llvm.smin(i64 %a, i64 %b)\nret i64 %r");
     assert_eq!(
