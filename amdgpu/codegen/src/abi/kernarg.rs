@@ -14,6 +14,8 @@ pub(crate) struct Argument {
     /// What lies in the segment: for a `byref` argument, what it points to.
     pub ty: TypeId,
     pub is_by_reference: bool,
+    /// It names one of the runtime's arguments, so that that can be preloaded.
+    pub is_hidden: bool,
     pub offset: u32,
     pub size: u32,
 }
@@ -28,6 +30,11 @@ pub(crate) struct KernargLayout {
     pub align: u32,
 }
 
+/// Whether a parameter stands for one of the runtime's arguments.
+pub(crate) fn is_hidden(ctx: &Context, attributes: AttrListId, index: usize) -> bool {
+    ctx.attributes.of_param(attributes, index).string(&ctx.names, "amdgpu-hidden-argument").is_some()
+}
+
 impl KernargLayout {
     pub fn new(
         ctx: &Context,
@@ -40,7 +47,13 @@ impl KernargLayout {
         let (start, hidden_align) =
             (if os == Os::None { GRID_INFO_BYTES } else { 0 }, if os == Os::Hsa { 8 } else { 4 });
         let (mut arguments, mut end, mut greatest_align) = (Vec::new(), 0u64, 4);
+        let mut explicit_end = None;
         for (index, &param) in params.iter().enumerate() {
+            let is_hidden = is_hidden(ctx, attributes, index);
+            if is_hidden && explicit_end.is_none() {
+                explicit_end = Some(end);
+                end = end.next_multiple_of(u64::from(hidden_align));
+            }
             let attributes = ctx.attributes.of_param(attributes, index);
             let pointee = attributes.ty(AttrKind::ByRef);
             let ty = pointee.unwrap_or(param);
@@ -57,15 +70,17 @@ impl KernargLayout {
             arguments.push(Argument {
                 ty,
                 is_by_reference: pointee.is_some(),
+                is_hidden,
                 offset: (start + offset) as u32,
                 size: size as u32,
             });
         }
         let (end, align) = ((start + end) as u32, greatest_align as u32);
-        let hidden_offset = end.next_multiple_of(hidden_align);
+        let explicit_end = explicit_end.map_or(end, |explicit| (start + explicit) as u32);
+        let hidden_offset = explicit_end.next_multiple_of(hidden_align);
         let (size, align) = match hidden_size {
             0 => (end.next_multiple_of(4), align),
-            _ => ((hidden_offset + hidden_size).next_multiple_of(4), align.max(hidden_align)),
+            _ => (end.max(hidden_offset + hidden_size).next_multiple_of(4), align.max(hidden_align)),
         };
         Ok(KernargLayout { arguments, hidden_offset, hidden_size, size, align })
     }

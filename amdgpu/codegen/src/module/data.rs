@@ -93,6 +93,9 @@ impl Program<'_> {
             Constant::Int(value) => Ok((None, value as i64)),
             Constant::Null | Constant::Undef | Constant::Poison => Ok((None, 0)),
             Constant::Global(global) if space_of(id) != Some(space::LOCAL) => Ok((Some(global), 0)),
+            Constant::Global(global) => {
+                Ok((None, super::lds::fixed_address(self.module, global).ok_or_else(refused)?.into()))
+            }
             Constant::DsoLocalEquivalent(inner) | Constant::NoCfi(inner) => self.evaluate(inner),
             Constant::Cast(CastOp::AddrSpaceCast, inner) if bits_of(id) != bits_of(inner) => {
                 let null = |id: ConstId| i64::from(space::null(space_of(id).unwrap_or(space::FLAT)));

@@ -9,7 +9,10 @@ use super::{Kernel, Program, Routine};
 use crate::abi::ScratchSource;
 use crate::abi::inputs::Input;
 use crate::pipeline::Compiled;
-use crate::subtarget::Subtarget;
+use crate::subtarget::{Os, Subtarget};
+
+/// Before code object version 5 a runtime adds nothing for a dynamic stack, so its size must be guessed.
+const ASSUMED_DYNAMIC_STACK_BYTES: u32 = 16 << 10;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Resources {
@@ -85,6 +88,11 @@ pub(super) fn resources(program: &Program<'_>, functions: &[Compiled]) -> Second
     }
     add_callee_stacks(program, &mut all);
     program.calls.propagate(&mut all, Resources::with_registers_of);
+    if program.code_object_version < 5 && program.subtarget.os != Os::Pal {
+        for needs in all.values_mut().filter(|needs| needs.has_dynamic_stack) {
+            needs.stack_bytes = needs.stack_bytes.saturating_add(ASSUMED_DYNAMIC_STACK_BYTES);
+        }
+    }
     all
 }
 

@@ -4,15 +4,17 @@
 //! call such a function. A kernel's own variables follow, and then its dynamic LDS: the external
 //! variables of no size, which all share one address. Shaders count as kernels here.
 //!
+//! LLVM may have done all this already. Then each variable has a fixed address, and each kernel states its size.
+//!
 //! The few variables in the global data share have the same addresses in every function.
 
 use std::cmp::Reverse;
 
-use bcforge_ir::GlobalId;
+use bcforge_ir::{GlobalId, Module};
 use hashbrown::HashMap;
 
 use super::Program;
-use super::routine::is_entry;
+use super::routine::{attachment, is_entry, number_in};
 use crate::error::{Error, Fault};
 
 #[derive(Clone, Debug, Default)]
@@ -30,6 +32,32 @@ pub(crate) struct LdsLayout {
     gds: Arena,
 }
 
+/// The one address that a variable's `!absolute_symbol` allows.
+pub(super) fn fixed_address(module: &Module, variable: GlobalId) -> Option<u32> {
+    let &[start, end] = attachment(module, variable, "absolute_symbol")? else { return None };
+    let (start, end) = (module.ctx.md_u64(start)?, module.ctx.md_u64(end)?);
+    u32::try_from(start).ok().filter(|_| end == start + 1)
+}
+
+/// The bytes at address zero that a kernel asks for, whether or not it names a variable there.
+fn stated_size(module: &Module, kernel: GlobalId) -> Option<u32> {
+    number_in(&module.ctx, module.globals[kernel].as_function()?.attributes, "amdgpu-lds-size", 0)
+}
+
+/// The shared block is laid out before any kernel's variables, so it could cover a fixed address among those.
+fn check_not_mixed(program: &Program<'_>, shared: &Arena) -> Result<(), Error> {
+    let (module, calls) = (program.module, &program.calls);
+    let is_fixed = |id: GlobalId| fixed_address(module, id).is_some();
+    let mut named = calls.functions.iter().flat_map(|&id| calls.nodes[id].lds.iter().copied());
+    match named.find(|&id| is_fixed(id)) {
+        Some(fixed) if !shared.addresses.keys().all(|&id| is_fixed(id)) => {
+            let what = "a fixed LDS address, beside functions whose LDS variables have none,";
+            Err(Fault::unsupported(what).in_global(module, fixed))
+        }
+        _ => Ok(()),
+    }
+}
+
 impl Arena {
     fn add(&mut self, program: &Program<'_>, variables: impl Iterator<Item = GlobalId>) -> Result<(), Error> {
         let (module, layout) = (program.module, &program.layout);
@@ -45,9 +73,15 @@ impl Arena {
             let size = layout.alloc_size(&module.ctx.types, global.ty);
             let align =
                 global.align.unwrap_or_else(|| layout.abi_align(&module.ctx.types, global.ty)).bytes();
-            match size == 0 && module.is_declaration(id) {
-                true => self.dynamic_align = self.dynamic_align.max(Some(align)),
-                false => sized.push((Reverse(align), id, size)),
+            let is_dynamic = size == 0 && module.is_declaration(id);
+            if is_dynamic {
+                self.dynamic_align = self.dynamic_align.max(Some(align));
+            }
+            if let Some(address) = fixed_address(module, id).map(u64::from) {
+                self.addresses.insert(id, address);
+                self.size = self.size.max(address.saturating_add(size)).min(u32::MAX.into());
+            } else if !is_dynamic {
+                sized.push((Reverse(align), id, size));
             }
         }
         sized.sort_unstable();
@@ -68,6 +102,7 @@ impl LdsLayout {
             calls.functions.iter().partition(|&&id| is_entry(program.module, id));
         let mut layout = LdsLayout::default();
         layout.shared.add(program, others.iter().flat_map(|&id| calls.nodes[id].lds.iter().copied()))?;
+        check_not_mixed(program, &layout.shared)?;
         let module = program.module;
         let in_gds =
             |&id: &GlobalId| module.globals[id].address_space(&module.ctx) == crate::abi::space::REGION;
@@ -81,6 +116,7 @@ impl LdsLayout {
                 .copied()
                 .filter(|id| !arena.addresses.contains_key(id))
                 .collect();
+            arena.size = arena.size.max(stated_size(module, kernel).unwrap_or(0).into());
             arena.add(program, own.into_iter())?;
             arena.size = arena.size.next_multiple_of(arena.dynamic_align.unwrap_or(1));
             layout.kernels.insert(kernel, arena);

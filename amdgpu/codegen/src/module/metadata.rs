@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bcforge_ir::{AttrKind, Md, Type};
+use bcforge_ir::{AttrKind, FloatKind, GlobalId, Md, Type};
 use bcforge_isa::code_object::{KernelArg, KernelMetadata, Metadata, Node};
 
 use super::descriptor::Resources;
@@ -120,8 +120,9 @@ impl Program<'_> {
         let version = self.named_tuples("opencl.ocl.version").next().and_then(|refs| refs.get(..2));
         let version =
             version.map(|refs| numbers(refs.iter().map(|&part| module.ctx.md_u64(part).unwrap_or(0) as u32)));
+        let kind = ["init", "fini"].into_iter().find(|kind| attribute(&format!("device-{kind}")).is_some());
         let name = String::from_utf8_lossy(&self.symbol_name(routine.id)).into_owned();
-        let explicit = kernel.layout.arguments.iter().enumerate().filter(|(_, argument)| argument.size > 0);
+        let explicit = kernel.layout.arguments.iter().enumerate().filter(|(_, argument)| !argument.is_hidden);
         let explicit = explicit.map(|(index, argument)| self.argument(routine, index, argument));
         KernelMetadata {
             symbol: format!("{name}.kd"),
@@ -155,11 +156,42 @@ impl Program<'_> {
                 (".language_version", version),
                 (".reqd_workgroup_size", dimensions(module, routine.id, "reqd_work_group_size").map(numbers)),
                 (".workgroup_size_hint", dimensions(module, routine.id, "work_group_size_hint").map(numbers)),
+                (".vec_type_hint", self.vector_type_hint(routine.id).map(Node::String)),
+                (".device_enqueue_symbol", self.enqueue_symbol(routine.id).map(|name| text(&name))),
+                (".kind", kind.map(Node::from)),
                 (".max_num_workgroups_x", most_groups(0)),
                 (".max_num_workgroups_y", most_groups(1)),
                 (".max_num_workgroups_z", most_groups(2)),
             ]),
         }
+    }
+
+    /// OpenCL's name for the type in a kernel's `vec_type_hint`.
+    fn vector_type_hint(&self, kernel: GlobalId) -> Option<String> {
+        let ctx = &self.module.ctx;
+        let &[example, is_signed] = attachment(self.module, kernel, "vec_type_hint")? else { return None };
+        let ty = ctx.constants.ty(example.as_const()?);
+        let sign = if ctx.md_u64(is_signed)? == 0 { "u" } else { "" };
+        let element = match ctx.types[ctx.types.scalar(ty)] {
+            Type::Int(8) => format!("{sign}char"),
+            Type::Int(16) => format!("{sign}short"),
+            Type::Int(32) => format!("{sign}int"),
+            Type::Int(64) => format!("{sign}long"),
+            Type::Float(FloatKind::Half) => "half".to_owned(),
+            Type::Float(FloatKind::Float) => "float".to_owned(),
+            Type::Float(FloatKind::Double) => "double".to_owned(),
+            _ => return None,
+        };
+        Some(element + &ctx.types.vector_shape(ty).map_or_else(String::new, |(len, _)| len.to_string()))
+    }
+
+    /// The variable in which the runtime describes a kernel to the kernels that enqueue it.
+    fn enqueue_symbol(&self, kernel: GlobalId) -> Option<Vec<u8>> {
+        let ctx = &self.module.ctx;
+        let handle =
+            ctx.constants.as_global(attachment(self.module, kernel, "associated")?.first()?.as_const()?)?;
+        let is_handle = &ctx.names[self.module.globals[handle].section] == b".amdgpu.kernel.runtime.handle";
+        is_handle.then(|| self.symbol_name(handle))
     }
 
     fn hidden_arguments(&self, routine: &Routine, kernel: &Kernel) -> Vec<KernelArg> {
@@ -214,9 +246,10 @@ impl Program<'_> {
             (b"sampler_t", _) => "sampler",
             (b"queue_t", _) => "queue",
             (_, Some(space::LOCAL)) => "dynamic_shared_pointer",
+            (_, None | Some(space::BUFFER_FAT_POINTER)) => "by_value",
             (_, Some(_)) => "global_buffer",
-            (_, None) => "by_value",
         };
+        let is_plain_pointer = matches!(value_kind, "global_buffer" | "dynamic_shared_pointer");
         let space_name = ["generic", "global", "region", "local", "constant", "private"]
             .get(pointer_space.unwrap_or(u32::MAX) as usize);
         let is_exclusive =
@@ -238,7 +271,7 @@ impl Program<'_> {
             other: present([
                 (".name", noted("kernel_arg_name").or(own_name).map(text)),
                 (".type_name", noted("kernel_arg_type").map(text)),
-                (".address_space", space_name.filter(|_| value_kind.contains('_')).map(|&name| name.into())),
+                (".address_space", space_name.filter(|_| is_plain_pointer).map(|&name| name.into())),
                 (
                     ".access",
                     noted("kernel_arg_access_qual")

@@ -6,7 +6,7 @@ use bcforge_isa::Features;
 use super::Program;
 use crate::abi::calls::Convention;
 use crate::abi::inputs::{Input, InputSet, KernelEntry};
-use crate::abi::kernarg::KernargLayout;
+use crate::abi::kernarg::{self, KernargLayout};
 use crate::abi::shader::{CHAIN_FREE_VGPRS, Stage};
 use crate::error::{Fault, Result};
 use crate::subtarget::{Os, Subtarget};
@@ -90,7 +90,7 @@ pub(super) fn is_entry(module: &Module, id: GlobalId) -> bool {
         || module.globals[id].as_function().and_then(|function| Stage::of(function.convention)).is_some()
 }
 
-/// The operands of a function's metadata attachment.
+/// The operands of a global's metadata attachment.
 pub(super) fn attachment<'a>(module: &'a Module, id: GlobalId, name: &str) -> Option<&'a [bcforge_ir::Md]> {
     let node = module.globals[id].attachment(module.ctx.find_md_kind(name.as_bytes())?)?;
     Some(module.ctx.metadata.node(node).refs)
@@ -104,7 +104,7 @@ pub(super) fn dimensions(module: &Module, id: GlobalId, name: &str) -> Option<[u
 }
 
 /// One of the numbers that a string attribute lists.
-fn number_in(ctx: &Context, attributes: AttrListId, key: &str, index: usize) -> Option<u32> {
+pub(super) fn number_in(ctx: &Context, attributes: AttrListId, key: &str, index: usize) -> Option<u32> {
     parse_number(string_attribute(ctx, attributes, key)?.split(',').nth(index)?)
 }
 
@@ -120,12 +120,13 @@ impl Kernel {
         let ctx = &program.module.ctx;
         let stated = number_in(ctx, attributes, "amdgpu-implicitarg-num-bytes", 0)
             .filter(|&size| size <= u16::MAX.into());
+        let params = program.body(id).params();
+        let names_hidden = (0..params.len()).any(|index| kernarg::is_hidden(ctx, attributes, index));
         let hidden_size = match subtarget.os {
-            _ if !inputs.has(Input::ImplicitArgPtr) => 0,
+            _ if !inputs.has(Input::ImplicitArgPtr) && !names_hidden => 0,
             Os::Mesa => MESA_HIDDEN_BYTES,
             _ => stated.unwrap_or(if program.code_object_version >= 5 { 256 } else { 56 }),
         };
-        let params = program.body(id).params();
         let layout = KernargLayout::new(ctx, &program.layout, params, attributes, hidden_size, subtarget.os)?;
         let can_preload = subtarget.has_feature(Features::CDNA2) && subtarget.os == Os::Hsa;
         let preloadable = layout.arguments.iter().enumerate().take_while(|(index, argument)| {

@@ -76,11 +76,24 @@ const KERNELS: &str = r#"
     }
     define amdgpu_kernel void @lean(ptr addrspace(1) %p) #0 !reqd_work_group_size !{i32 8, i32 4, i32 1}
         !kernel_arg_type !{!"float*"} !kernel_arg_type_qual !{!"const restrict"} { ret void }
+    define amdgpu_kernel void @first({} %empty, ptr addrspace(7) %fat) "device-init" "amdgpu-lds-size"="256"
+        !vec_type_hint !{<4 x i16> poison, i32 0} { ret void }
+    define amdgpu_kernel void @last() "device-fini" !vec_type_hint !{half poison, i32 1} { ret void }
     attributes #0 = { "amdgpu-no-dispatch-ptr" "amdgpu-no-queue-ptr" "amdgpu-no-implicitarg-ptr" "amdgpu-no-dispatch-id"
       "amdgpu-no-workgroup-id-y" "amdgpu-no-workitem-id-z" "amdgpu-no-flat-scratch-init" "amdgpu-no-lds-kernel-id"
       "amdgpu-flat-work-group-size"="32,32" "uniform-work-group-size"="true" }
     !opencl.ocl.version = !{!0}
     !0 = !{i32 2, i32 0}"#;
+
+const ENQUEUED: &str = r#"
+    @handle = addrspace(1) externally_initialized constant [2 x i64] zeroinitializer, section ".amdgpu.kernel.runtime.handle"
+    define amdgpu_kernel void @block() !associated !{ptr addrspace(1) @handle} { ret void }"#;
+
+const PRELOADED: &str = r#"
+    define amdgpu_kernel void @k(ptr addrspace(1) inreg %out, i32 inreg %a, i32 inreg "amdgpu-hidden-argument" %groups) {
+      store i32 %groups, ptr addrspace(1) %out
+      ret void
+    }"#;
 
 #[test]
 #[ignore = "needs LLVM 22"]
@@ -108,8 +121,10 @@ fn descriptors_and_metadata_say_what_llcs_say() {
         )
     };
     for cpu in CPUS {
-        assert_eq!(describe(object(KERNELS, cpu)), describe(llc(KERNELS, cpu, "obj")), "{cpu}");
+        let text = [KERNELS, ENQUEUED].concat();
+        assert_eq!(describe(object(&text, cpu)), describe(llc(&text, cpu, "obj")), "{cpu}");
     }
+    assert_eq!(describe(object(PRELOADED, "gfx942")), describe(llc(PRELOADED, "gfx942", "obj")));
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod evergreen;
 mod floats;
 mod harness;
 mod integers;
+mod launches;
 mod llvm;
 mod matrices;
 mod memory;

@@ -21,6 +21,13 @@ fn each_gap_has_its_kind_and_cause() {
     use ErrorKind::*;
     let cases = [
         (
+            "@fixed = addrspace(3) global i32 poison, !absolute_symbol !{i64 0, i64 1}
+            @free = addrspace(3) global i32 poison
+            define void @f() { store ptr addrspace(3) @fixed, ptr addrspace(3) @free ret void }",
+            Unsupported,
+            "in @fixed: a fixed LDS address",
+        ),
+        (
             "define amdgpu_ps void @f() { ret void }",
             Unsupported,
             "in @f: the calling convention amdgpu_ps under HSA",
