@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 
 use super::divergence::Divergence;
 use super::loops::Loops;
-use super::{Def, Function, Inst, InstId, IntOp, Op, Predicate, Value};
+use super::{Def, Function, Inst, InstId, IntOp, Op, Predicate, Value, spread};
 
 /// Makes every use after a ragged loop read a value that keeps what each lane saw last.
 /// Returns whether it added any, which makes `divergence` stale.
@@ -49,8 +49,12 @@ pub(crate) fn add_escapes(function: &mut Function, loops: &Loops, divergence: &D
 pub(crate) fn assign(function: &Function, divergence: &Divergence, target: &Target) -> Vec<bool> {
     let is_uniform = |index: usize| !divergence.is_divergent(Value(index as u32));
     let mut is_scalar: Vec<bool> = (0..function.value_count()).map(is_uniform).collect();
-    let mut changed = true;
+    let (mut changed, mut sweeps) = (true, 0);
     while std::mem::take(&mut changed) {
+        sweeps += 1;
+        if sweeps > spread::PLAIN_SWEEPS {
+            spread::run(function, &mut is_scalar, false, |inst| !has_own_bank(inst));
+        }
         for (id, block) in function.blocks.iter().enumerate() {
             for inst in function.insts(id) {
                 if !may_be_scalar(inst, &is_scalar, target) {
@@ -73,6 +77,12 @@ pub(crate) fn assign(function: &Function, divergence: &Divergence, target: &Targ
     is_scalar
 }
 
+/// Whether a uniform result is scalar wherever the operands are. The slots of a machine instruction have
+/// decided its results' divergence.
+fn has_own_bank(inst: &Inst) -> bool {
+    matches!(inst.op, Op::PreferScalar | Op::Machine(_))
+}
+
 fn may_be_scalar(inst: &Inst, is_scalar: &[bool], target: &Target) -> bool {
     let has_scalar_operands = || inst.args.iter().all(|arg| is_scalar[arg.index()]);
     match &inst.op {
@@ -84,8 +94,6 @@ fn may_be_scalar(inst: &Inst, is_scalar: &[bool], target: &Target) -> bool {
                 && has_scalar_operands()
         }
         Op::Int(IntOp::MulHighSigned | IntOp::MulHighUnsigned) if !target.has(op::S_MUL_HI_U32) => false,
-        // The slots of a machine instruction have decided its results' divergence.
-        Op::PreferScalar | Op::Machine(_) => true,
-        _ => has_scalar_operands(),
+        _ => has_own_bank(inst) || has_scalar_operands(),
     }
 }

@@ -12,7 +12,7 @@
 use std::collections::BTreeSet;
 
 use super::loops::Loops;
-use super::{BlockId, Def, Function, Inst, Op, Space, Template, Value};
+use super::{BlockId, Def, Function, Inst, Op, Space, Template, Value, spread};
 
 #[derive(Debug)]
 pub(crate) struct Divergence {
@@ -41,7 +41,12 @@ pub(crate) fn analyse(function: &Function, loops: &Loops) -> Divergence {
         waiting_outside: vec![BTreeSet::new(); blocks],
         changed: true,
     };
+    let mut sweeps = 0;
     while std::mem::take(&mut divergence.changed) {
+        sweeps += 1;
+        if sweeps > spread::PLAIN_SWEEPS {
+            spread::run(function, &mut divergence.divergent, true, |inst| !matches!(inst.op, Op::Machine(_)));
+        }
         let mut waiting = BTreeSet::new();
         for block in 0..blocks {
             divergence.visit_values(function, loops, block);

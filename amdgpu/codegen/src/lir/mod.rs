@@ -18,6 +18,7 @@ pub(crate) mod merge;
 pub(crate) mod narrow;
 mod ops;
 pub(crate) mod schedule;
+mod spread;
 pub(crate) mod validate;
 pub(crate) mod waterfall;
 

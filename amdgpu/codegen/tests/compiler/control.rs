@@ -279,3 +279,25 @@ fn branches_reach_over_more_than_a_short_jump_can() {
     let text = kernel(&body.replace("FILLER", &"v_nop\\0A".repeat(33_000)));
     assert_eq!(words(&run(&text, &chips()[0], 4, 4, &[vec![0; 16]])), [1, 1, 2, 3]);
 }
+
+#[test]
+fn a_value_is_handed_down_a_long_line_of_phis() {
+    const LENGTH: u32 = 20;
+    let line = |name: &str| -> String {
+        let phi = |n: u32| format!("%{name}{n} = phi i32 [{n}, %entry], [%{name}{}, %loop]\n", n + 1);
+        (0..LENGTH).map(phi).collect()
+    };
+    // One line ends in a divergent value, and the other in a uniform one that is in a VGPR.
+    let text = kernel(&format!(
+        "br label %loop\nloop:\n%i = phi i32 [0, %entry], [%next, %loop]\n{}{}
+        %a{LENGTH} = add i32 %i, %id
+        %real = uitofp i32 %i to float
+        %b{LENGTH} = fptoui float %real to i32
+        %next = add i32 %i, 1\n%again = icmp ult i32 %i, {}\nbr i1 %again, label %loop, label %done
+        done:\n%result = add i32 %a0, %b0",
+        line("a"),
+        line("b"),
+        LENGTH + 5
+    ));
+    check_lanes(&text, 9, |id| id + 2 * 5);
+}
