@@ -1,6 +1,6 @@
 //! The questions that code generation asks about a chip and the system that runs it.
 
-use bcforge_isa::{Features, Generation, Op, Setting, Target};
+use bcforge_isa::{Features, Generation, Op, Setting, Target, op};
 
 use crate::error::{Fault, Result};
 
@@ -109,6 +109,13 @@ impl Subtarget {
 
     pub fn has_aligned_vgprs(&self) -> bool {
         self.has_feature(Features::CDNA2)
+    }
+
+    /// On gfx90a a 64-bit shift goes wrong if its amount is in the last VGPR that the wave has.
+    pub fn misreads_shift_amount(&self, op: Op) -> bool {
+        matches!(op, op::V_LSHLREV_B64 | op::V_LSHRREV_B64 | op::V_ASHRREV_I64)
+            && self.has_feature(Features::CDNA2)
+            && !self.has_feature(Features::CDNA3)
     }
 
     /// A memory instruction may be run again after a page fault, so its inputs must survive it.

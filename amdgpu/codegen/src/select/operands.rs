@@ -225,7 +225,9 @@ impl Selector<'_> {
             inst.mods().abs |= u8::from(src.abs) << index;
         }
         debug_assert!(!op.effects().contains(Effects::READS_DEF));
-        inst.early_clobber = op.class() == Class::Matrix || reads_after_writing(op);
+        // The remedy for that erratum passes the amount through the result.
+        let may_move_amount = self.subtarget.misreads_shift_amount(op) && self.is_in_vgprs(inst.srcs[0]);
+        inst.early_clobber = op.class() == Class::Matrix || reads_after_writing(op) || may_move_amount;
         self.push(inst);
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Every integer operation at many widths, on both units, against 128-bit arithmetic.
 
-use crate::harness::{Dice, Expression, chips, evaluate, rounds};
+use crate::harness::{Dice, Expression, assembly, check_lanes_on, checked, chips, evaluate, kernel, rounds};
 
 /// Operands of some width, without and with their signs.
 #[derive(Clone, Copy)]
@@ -187,4 +187,19 @@ fn narrow_vectors_keep_their_elements_apart() {
             inputs.iter().map(|x| cases.iter().map(|case| case.1(x[0], x[1])).collect()).collect();
         assert_eq!(results, expected);
     }
+}
+
+#[test]
+fn on_gfx90a_a_wide_shift_avoids_an_amount_in_the_last_vgpr() {
+    let text = kernel(
+        r#"%amount = call i32 asm "v_mov_b32 $0, $1", "={v7},v"(i32 %id)
+        %wide = zext i32 %amount to i64
+        %shifted = lshr i64 21474836487, %wide
+        %result = trunc i64 %shifted to i32"#,
+    );
+    let reads_v7 = |cpu: &str| {
+        assembly(&text, cpu).lines().any(|line| line.contains("v_lshrrev_b64") && line.contains(", v7,"))
+    };
+    assert_eq!(["gfx90a", "gfx942"].map(reads_v7), [false, true]);
+    check_lanes_on(vec![checked("gfx90a", "")], &text, 40, |id| ((5u64 << 32 | 7) >> id) as u32);
 }

@@ -4,7 +4,7 @@
 use bcforge_isa::{Class, Effects, Encoding, Features, Generation, Inst, Op, Operand, Reg, op, slot};
 
 use super::{Rules, Traces, leaves_function};
-use crate::finish::{reads, writes};
+use crate::finish::{Item, insert, reads, writes};
 use crate::subtarget::Subtarget;
 
 /// No rule asks for more wait states after an ordinary write.
@@ -240,4 +240,22 @@ impl Rules for State {
             _ => {}
         }
     }
+}
+
+/// Passes the amount of a 64-bit shift through the result, if it is in a VGPR that may be the wave's last.
+pub(super) fn move_shift_amounts(items: &mut Vec<Item>, subtarget: &Subtarget) {
+    let granule = subtarget.vgpr_allocation_granule();
+    let may_be_last = |reg: Reg| !reg.is_scalar() && (u32::from(reg.number()) + 1).is_multiple_of(granule);
+    let mut moves = Vec::new();
+    for (at, item) in items.iter_mut().enumerate() {
+        if let Item::Inst(inst) = item
+            && subtarget.misreads_shift_amount(inst.op)
+            && inst.srcs[0].reg().is_some_and(may_be_last)
+            && let Some(result) = inst.defs[0].reg()
+        {
+            let low = Operand::Reg(result.part(0, 1));
+            moves.push((at, Inst::new(op::V_MOV_B32, &[low], &[std::mem::replace(&mut inst.srcs[0], low)])));
+        }
+    }
+    insert(items, moves);
 }

@@ -17,6 +17,9 @@ use crate::subtarget::Subtarget;
 
 pub(crate) fn run(items: &mut Vec<Item>, subtarget: &Subtarget, is_entry: bool) {
     let generation = subtarget.generation();
+    if subtarget.misreads_shift_amount(op::V_LSHLREV_B64) {
+        gcn::move_shift_amounts(items, subtarget);
+    }
     if generation < Generation::Gfx10 || (subtarget.is_rdna1() && subtarget.may_replay()) {
         apply(items, subtarget, gcn::State::default());
     }
