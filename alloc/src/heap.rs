@@ -3,16 +3,18 @@
 //! The invariant behind each `unsafe` here: a block on a list or in a pool is at least a [`Free`] in size and
 //! alignment, is used by nothing else, and is never unmapped.
 
+use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr};
 
 use crate::classes::{self, Class};
+use crate::region;
 
-/// The chunks that a thread maps double in size from the first to the largest, so a short run maps little.
+/// The chunks that a thread takes double in size from the first to the largest, so a short run maps little.
 const FIRST_CHUNK: usize = classes::LARGEST;
-const LARGEST_CHUNK: usize = 512 << 10;
+const LARGEST_CHUNK: usize = 256 << 10;
 
 /// A thread gives a list to the pool once it has freed this many bytes more than it has taken. Otherwise a
 /// thread that frees what others allocate would gather blocks without bound.
@@ -86,23 +88,28 @@ impl Heap {
 
     #[inline]
     fn cut(&self, size: usize) -> *mut u8 {
-        if size > self.fresh_size.get() && self.map_chunk().is_err() {
+        if size > self.fresh_size.get() && !self.next_chunk() {
             return null_mut();
         }
         self.fresh_size.set(self.fresh_size.get() - size);
         self.fresh.replace(self.fresh.get().wrapping_add(size))
     }
 
-    /// Maps the pages of a chunk in one call, which costs about half as much as a fault for each.
+    /// Starts a new chunk, and says whether there was memory for one.
     #[cold]
-    fn map_chunk(&self) -> std::io::Result<()> {
+    #[inline(never)]
+    fn next_chunk(&self) -> bool {
         let size = self.next_chunk_size.get();
-        let mut chunk =
-            std::mem::ManuallyDrop::new(memmap2::MmapOptions::new().len(size).populate().map_anon()?);
-        self.fresh.set(chunk.as_mut_ptr());
-        self.fresh_size.set(size);
+        let mut chunk = region::take(size);
+        region::populate(chunk, size);
+        if chunk.is_null() {
+            // SAFETY: the size is small and not zero, and the grain is a power of two.
+            chunk = unsafe { System.alloc(Layout::from_size_align_unchecked(size, classes::GRAIN)) };
+        }
+        self.fresh.set(chunk);
+        self.fresh_size.set(if chunk.is_null() { 0 } else { size });
         self.next_chunk_size.set(LARGEST_CHUNK.min(2 * size));
-        Ok(())
+        !chunk.is_null()
     }
 }
 

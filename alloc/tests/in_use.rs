@@ -1,5 +1,7 @@
 //! The allocator as the global one of a program.
 
+#![cfg(target_os = "linux")]
+
 use std::collections::HashSet;
 use std::sync::{Mutex, mpsc};
 use std::thread;
@@ -31,6 +33,16 @@ fn blocks_keep_their_contents_as_threads_resize_and_swap_them() {
         }
     };
     thread::scope(|scope| (0..4).for_each(|seed| drop(scope.spawn(move || churn(seed)))));
+}
+
+#[test]
+fn a_block_keeps_its_contents_from_the_smallest_size_to_beyond_the_region_and_back() {
+    let mut bytes = vec![0u8];
+    for bits in (1..=25).chain((1..25).rev()) {
+        bytes.resize(1 << bits, bits);
+        bytes.shrink_to_fit();
+        assert!((1..=bits).all(|low| bytes[(1 << low) - 1] == low), "at 2^{bits}");
+    }
 }
 
 #[test]

@@ -1,0 +1,138 @@
+//! One stretch of address space on huge pages, from which large blocks and the chunks of small ones are cut.
+//!
+//! Linux maps a huge page in a fifth of the time that it takes for as many small ones. That pays only if the
+//! page is filled, so all threads share the region, and a block goes into the lowest gap that holds it.
+
+use std::ptr::null_mut;
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+
+use bitvec::{BitArr, array::BitArray, slice::BitSlice};
+use memmap2::{Advice, MmapOptions, MmapRaw};
+
+/// Address space only: a page costs nothing until it is touched.
+const REGION_SIZE: usize = 1 << 30;
+
+/// Sizes are rounded up to this, and blocks are aligned to it.
+const UNIT: usize = 4 << 10;
+
+const HUGE_PAGE: usize = 2 << 20;
+
+/// So much is taken in small pages before the first huge one, which keeps a short run small.
+const SMALL_PAGES: usize = 512 << 10;
+
+/// A larger block is left to the system, which can move it without a copy and takes its pages back.
+const LARGEST_BLOCK: usize = 16 << 20;
+
+/// `None` if the system refuses so much address space.
+static REGION: LazyLock<Option<Region>> = LazyLock::new(Region::map);
+
+/// Which units of the region belong to a block.
+static TAKEN: Mutex<Units> = Mutex::new(BitArray::ZERO);
+
+type Units = BitArr!(for REGION_SIZE / UNIT);
+
+struct Region {
+    mapping: MmapRaw,
+    /// The offset of the first unit, such that a huge page starts [`SMALL_PAGES`] later.
+    start: usize,
+}
+
+impl Region {
+    fn map() -> Option<Region> {
+        let mut options = MmapOptions::new();
+        let mapping = MmapRaw::from(options.len(HUGE_PAGE + REGION_SIZE).no_reserve_swap().map_anon().ok()?);
+        let start = (mapping.as_ptr().addr() + SMALL_PAGES).wrapping_neg() % HUGE_PAGE;
+        // Without huge pages the region is only slower.
+        let _ = mapping.advise_range(Advice::HugePage, start + SMALL_PAGES, REGION_SIZE - SMALL_PAGES);
+        Some(Region { mapping, start })
+    }
+
+    /// The first unit of a block, if the block is in the region.
+    fn unit_of(&self, block: *mut u8) -> Option<usize> {
+        let offset = block.addr().wrapping_sub(self.mapping.as_ptr().addr() + self.start);
+        (offset < REGION_SIZE).then_some(offset / UNIT)
+    }
+}
+
+fn taken() -> MutexGuard<'static, Units> {
+    TAKEN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Where the lowest run of `count` free units starts.
+fn first_gap(taken: &BitSlice, count: usize) -> Option<usize> {
+    let mut start = 0;
+    loop {
+        start += taken[start..].first_zero()?;
+        match taken.get(start..start + count)?.last_one() {
+            Some(last) => start += last + 1,
+            None => return Some(start),
+        }
+    }
+}
+
+/// A block of `size` bytes, or null if it is too large or there is no room.
+pub fn take(size: usize) -> *mut u8 {
+    let Some(region) = REGION.as_ref().filter(|_| size <= LARGEST_BLOCK) else { return null_mut() };
+    let (mut taken, count) = (taken(), size.div_ceil(UNIT));
+    let Some(first) = first_gap(&taken[..], count) else { return null_mut() };
+    taken[first..first + count].fill(true);
+    region.mapping.as_mut_ptr().wrapping_add(region.start + first * UNIT)
+}
+
+/// Maps the pages of a block in one call, which for small pages costs half as much as a fault for each.
+pub fn populate(block: *mut u8, size: usize) {
+    if let Some(region) = &*REGION
+        && let Some(first) = region.unit_of(block)
+    {
+        // If the kernel is too old for this, each page is mapped when it is touched.
+        let _ = region.mapping.advise_range(Advice::PopulateWrite, region.start + first * UNIT, size);
+    }
+}
+
+/// Whether [`take`] gave this block.
+pub fn holds(block: *mut u8) -> bool {
+    REGION.as_ref().is_some_and(|region| region.unit_of(block).is_some())
+}
+
+/// Changes the size of a block where it is, and says whether that was possible. A size of 0 frees it.
+///
+/// # Safety
+/// If the region holds the block, it has `size` bytes, and nothing will use those past `new_size`.
+pub unsafe fn resize(block: *mut u8, size: usize, new_size: usize) -> bool {
+    let Some(first) = REGION.as_ref().and_then(|region| region.unit_of(block)) else { return false };
+    let [end, new_end] = [size, new_size].map(|size| first + size.div_ceil(UNIT));
+    let mut taken = taken();
+    if new_end <= end {
+        taken[new_end..end].fill(false);
+        return true;
+    }
+    let added = taken.get_mut(end..new_end).filter(|units| new_size <= LARGEST_BLOCK && units.not_any());
+    added.map(|units| units.fill(true)).is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use bitvec::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn the_lowest_gap_that_is_long_enough_is_found() {
+        let taken = bits![1, 0, 1, 0, 0, 1, 1, 0, 0, 0];
+        assert_eq!([1, 2, 3, 4].map(|count| first_gap(taken, count)), [Some(1), Some(3), Some(7), None]);
+        assert_eq!(first_gap(bits![1, 1], 1), None);
+    }
+
+    #[test]
+    fn a_block_grows_only_into_free_units() {
+        let [first, second] = [take(UNIT + 1), take(UNIT)];
+        assert_eq!(second, first.wrapping_add(2 * UNIT));
+        unsafe {
+            assert!(resize(first, UNIT + 1, 2 * UNIT) && !resize(first, 2 * UNIT, 2 * UNIT + 1));
+            assert!(resize(second, UNIT, 0) && resize(first, 2 * UNIT, LARGEST_BLOCK));
+            assert!(!resize(first, LARGEST_BLOCK, LARGEST_BLOCK + 1) && resize(first, LARGEST_BLOCK, UNIT));
+        }
+        assert_eq!(take(UNIT), first.wrapping_add(UNIT));
+        assert!(take(LARGEST_BLOCK + 1).is_null() && !holds(&raw mut *Box::new(0)));
+    }
+}
