@@ -126,12 +126,20 @@ fn check_scalar(op: Op) -> Result<(), ErrorKind> {
 impl Op {
     #[inline]
     fn holds(self, value: u64) -> bool {
+        // A few tests are predicted better than a table of jumps.
         match self {
-            Self::Literal(literal) => value == literal,
+            Self::Vbr(1..) => true,
             Self::Fixed(width) => value >> width == 0,
-            Self::Vbr(width) => width != 0 || value == 0,
+            Self::Literal(literal) => value == literal,
+            _ => self.unusual_holds(value),
+        }
+    }
+
+    #[inline(never)]
+    fn unusual_holds(self, value: u64) -> bool {
+        match self {
             Self::Char6 => u8::try_from(value).is_ok_and(is_char6),
-            Self::Array | Self::Blob => false,
+            _ => self == Self::Vbr(0) && value == 0,
         }
     }
 }
@@ -152,6 +160,6 @@ pub(crate) const CHAR6_CODES: [u8; 256] = {
 
 /// Whether [`Op::Char6`] can hold this byte.
 #[inline]
-pub fn is_char6(byte: u8) -> bool {
+fn is_char6(byte: u8) -> bool {
     CHAR6_CODES[usize::from(byte)] != u8::MAX
 }

@@ -3,6 +3,8 @@
 //! Each field costs one unaligned 64-bit load. No single read can fail: past the end the data reads as
 //! zeros, which end every field, and [`BitReader::check`] reports it once for a whole record.
 
+use std::num::NonZero;
+
 use byteorder::{ByteOrder, LittleEndian};
 
 use crate::ErrorKind;
@@ -10,18 +12,20 @@ use crate::ErrorKind;
 /// How many bits of a window are data, whatever the position within a byte.
 const WINDOW_BITS: u32 = 57;
 
+/// Where the cursor goes after a number that is too long: past the end of any data.
+const OVERFLOWED: u64 = 1 << 62;
+
 /// Reads fields from the least significant bit of each byte upwards.
 #[derive(Clone, Copy, Debug)]
 pub struct BitReader<'a> {
     bytes: &'a [u8],
     position: u64,
-    overflowed: bool,
 }
 
 impl<'a> BitReader<'a> {
     /// Starts at the first bit of `bytes`.
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, position: 0, overflowed: false }
+        Self { bytes, position: 0 }
     }
 
     /// All the data, read or not.
@@ -55,24 +59,25 @@ impl<'a> BitReader<'a> {
     /// Whether all that was read so far was really there. Until this passes, values mean nothing.
     #[inline]
     pub fn check(&self) -> Result<(), ErrorKind> {
-        if self.overflowed {
-            Err(ErrorKind::VbrOverflow)
-        } else if self.position > self.end() {
-            Err(ErrorKind::Truncated)
-        } else {
-            Ok(())
+        match self.position {
+            position if position <= self.end() => Ok(()),
+            OVERFLOWED.. => Err(ErrorKind::VbrOverflow),
+            _ => Err(ErrorKind::Truncated),
         }
+    }
+
+    /// The next [`WINDOW_BITS`] bits or more, unless the end is near.
+    #[inline(always)]
+    fn full_window(&self) -> Option<u64> {
+        let start = usize::try_from(self.position / 8).ok()?;
+        let word = self.bytes.get(start..start.checked_add(8)?)?;
+        Some(LittleEndian::read_u64(word) >> (self.position % 8))
     }
 
     /// The next [`WINDOW_BITS`] bits or more.
     #[inline(always)]
     fn window(&self) -> u64 {
-        let start = (self.position / 8) as usize;
-        let word = match self.bytes.get(start..start + 8) {
-            Some(word) => LittleEndian::read_u64(word),
-            None => last_word(self.bytes, start),
-        };
-        word >> (self.position % 8)
+        self.full_window().unwrap_or_else(|| last_window(self.bytes, self.position))
     }
 
     /// Reads a field of up to 32 bits.
@@ -83,49 +88,29 @@ impl<'a> BitReader<'a> {
         value
     }
 
-    /// Reads a variable-width field in chunks of 2 to 32 bits.
+    /// Reads a variable-width field in chunks of 2 to 32 bits. It is fastest if `width` is a constant.
     #[inline(always)]
     pub fn vbr(&mut self, width: u32) -> u64 {
-        let chunk = self.window() & low_bits(width);
-        if chunk >> (width - 1) != 0 {
-            return self.long_vbr(width);
-        }
-        self.position += u64::from(width);
-        chunk
+        self.short_vbr(width).unwrap_or_else(|| {
+            let value;
+            (value, self.position) = long_vbr(self.bytes, self.position, width);
+            value
+        })
     }
 
-    /// Reads a variable-width field in six-bit chunks, the form of most of a file.
-    ///
-    /// Lengths are too irregular to predict, so up to four chunks are decoded without a branch.
+    /// Lengths are too irregular to predict, so up to four narrow chunks are decoded without a branch.
     #[inline(always)]
-    pub fn vbr6(&mut self) -> u64 {
-        const CONTINUE_BITS: u64 = 0b100000_100000_100000_100000;
-        let window = self.window();
-        let stops = !window & CONTINUE_BITS;
-        if stops == 0 {
-            return self.long_vbr(6);
-        }
+    fn short_vbr(&mut self, width: u32) -> Option<u64> {
+        let window = self.full_window().filter(|_| width <= 8)? as u32;
+        let chunk_starts = (1 | 1 << width) * (1 | 1 << (2 * width));
+        let continue_bits: u32 = chunk_starts << (width - 1);
+        let stops = NonZero::new(!window & continue_bits)?;
         self.position += u64::from(stops.trailing_zeros() + 1);
-        let chunks = window & (stops ^ (stops - 1));
-        (chunks & 0x1f) | (chunks >> 1 & 0x1f << 5) | (chunks >> 2 & 0x1f << 10) | (chunks >> 3 & 0x1f << 15)
-    }
-
-    #[inline(always)]
-    fn long_vbr(&mut self, width: u32) -> u64 {
-        let payload_width = width - 1;
-        let (mut value, mut shift) = (0, 0);
-        while shift < u64::BITS {
-            let chunk = self.fixed(width);
-            let payload = chunk & low_bits(payload_width);
-            value |= payload << shift;
-            if chunk == payload {
-                self.overflowed |= value >> shift != payload;
-                return value;
-            }
-            shift += payload_width;
-        }
-        self.overflowed = true;
-        value
+        let payloads = window & (continue_bits - chunk_starts) & (stops.get() ^ (stops.get() - 1));
+        // The gaps that the continue bits leave are closed within each pair of chunks, then between the pairs.
+        let odd_chunks = ((1 << width) - 1) * (1 << width | 1 << (3 * width));
+        let pairs = payloads - ((payloads & odd_chunks) >> 1);
+        Some((pairs - (pairs >> (2 * width)) * (3 << (2 * width - 2))).into())
     }
 
     /// Fills `out` with fields of 1 to 32 bits, taking as many from each load as it holds.
@@ -164,11 +149,35 @@ fn low_bits(width: u32) -> u64 {
     (1 << width) - 1
 }
 
-/// The fewer than eight bytes from `start` to the end, padded with zeros.
+// The rare cases take the cursor by value and stay out of line, so that the usual ones keep it in registers.
+
+/// The fewer than 64 bits from `position` to the end, padded with zeros.
 #[cold]
-fn last_word(bytes: &[u8], start: usize) -> u64 {
-    let rest = bytes.get(start..).unwrap_or_default();
+#[inline(never)]
+fn last_window(bytes: &[u8], position: u64) -> u64 {
+    let rest = usize::try_from(position / 8).ok().and_then(|start| bytes.get(start..)).unwrap_or_default();
     let mut word = [0; 8];
     word[..rest.len()].copy_from_slice(rest);
-    u64::from_le_bytes(word)
+    u64::from_le_bytes(word) >> (position % 8)
+}
+
+/// A variable-width field of any length, and the position after it.
+#[cold]
+#[inline(never)]
+fn long_vbr(bytes: &[u8], position: u64, width: u32) -> (u64, u64) {
+    let (mut bits, payload_width) = (BitReader { bytes, position }, width - 1);
+    let (mut value, mut shift, mut window, mut left) = (0, 0, 0, 0);
+    while shift < u64::BITS {
+        if left < width {
+            (window, left) = (bits.window(), WINDOW_BITS);
+        }
+        let (payload, is_last) = (window & low_bits(payload_width), window & 1 << payload_width == 0);
+        bits.position += u64::from(width);
+        value |= payload << shift;
+        if is_last {
+            return (value, if value >> shift == payload { bits.position } else { OVERFLOWED });
+        }
+        (shift, window, left) = (shift + payload_width, window >> width, left - width);
+    }
+    (value, OVERFLOWED)
 }

@@ -4,7 +4,7 @@
 #[derive(Clone, Debug, Default)]
 pub struct BitWriter {
     bytes: Vec<u8>,
-    /// The bits of the unfinished byte: `pending_width` of them, fewer than 8.
+    /// The bits after `bytes`: `pending_width` of them, fewer than 64.
     pending: u64,
     pending_width: u32,
 }
@@ -21,16 +21,32 @@ impl BitWriter {
         self.bytes.len() as u64 * 8 + u64::from(self.pending_width)
     }
 
+    /// Makes room for so many more bytes.
+    pub fn reserve(&mut self, bytes: usize) {
+        self.bytes.reserve(bytes);
+    }
+
     /// Writes a field of up to 32 bits, which `value` must fit.
     #[inline(always)]
     pub fn fixed(&mut self, value: u64, width: u32) {
         debug_assert!(width <= 32 && value >> width == 0, "{value} does not fit in {width} bits");
-        let (bits, width) = (self.pending | value << self.pending_width, self.pending_width + width);
+        if self.pending_width + width >= u64::BITS {
+            self.flush();
+        }
+        self.pending |= value << self.pending_width;
+        self.pending_width += width;
+    }
+
+    /// Moves the whole bytes out of `pending`. If each record starts so, few need it again, which keeps the
+    /// branch in [`BitWriter::fixed`] predictable.
+    #[inline(always)]
+    pub(crate) fn flush(&mut self) {
+        let count = self.pending_width / 8;
         // A whole word is stored and then cut to length, since a branch on the length would be mispredicted.
-        let end = self.bytes.len() + (width / 8) as usize;
-        self.bytes.extend_from_slice(&bits.to_le_bytes());
+        let end = self.bytes.len() + count as usize;
+        self.bytes.extend_from_slice(&self.pending.to_le_bytes());
         self.bytes.truncate(end);
-        (self.pending, self.pending_width) = (bits >> (width / 8 * 8), width % 8);
+        (self.pending, self.pending_width) = (self.pending >> (count * 8), self.pending_width % 8);
     }
 
     /// Writes a variable-width field in chunks of 2 to 32 bits.
@@ -42,11 +58,11 @@ impl BitWriter {
         if width * CHUNKS > 32 || value >> (CHUNKS * payload_width) != 0 {
             return self.long_vbr(value, width);
         }
-        let (mut payloads, mut continue_bits) = (0, 0);
-        for chunk in 0..CHUNKS {
-            payloads |= value << chunk & ((1 << payload_width) - 1) << (chunk * width);
-            continue_bits |= 1 << (chunk * width + payload_width);
-        }
+        // Gaps for the continue bits are opened between the pairs of chunks, then within each pair.
+        let pairs = value + (value >> (2 * payload_width) << (2 * payload_width)) * 3;
+        let odd_chunks = (((1 << payload_width) - 1) << payload_width) * (1 | 1 << (2 * width));
+        let payloads = pairs + (pairs & odd_chunks);
+        let continue_bits = ((1 | 1 << width) * (1 | 1 << (2 * width))) << payload_width;
         let last_start = (value | 1).ilog2() / payload_width * width;
         self.fixed(payloads | continue_bits & ((1 << last_start) - 1), last_start + width);
     }
@@ -68,6 +84,7 @@ impl BitWriter {
 
     /// Writes bytes, by a plain copy when the position is a multiple of 8 bits.
     pub fn bytes(&mut self, bytes: &[u8]) {
+        self.flush();
         if self.pending_width == 0 {
             self.bytes.extend_from_slice(bytes);
         } else {
@@ -81,6 +98,7 @@ impl BitWriter {
     /// If they have not all been written yet.
     pub fn patch32(&mut self, position: u64, value: u32) {
         assert!(position + 32 <= self.position(), "patching bits that are not written yet");
+        self.flush();
         let mask = (u64::from(u32::MAX) << (position % 8)).to_le_bytes();
         let bits = (u64::from(value) << (position % 8)).to_le_bytes();
         let mut pending = self.pending.to_le_bytes();
@@ -94,6 +112,7 @@ impl BitWriter {
     /// Pads to a multiple of 32 bits and gives the bytes.
     pub fn finish(mut self) -> Vec<u8> {
         self.align();
+        self.flush();
         self.bytes
     }
 }

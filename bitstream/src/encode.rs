@@ -118,12 +118,20 @@ fn array<T: Copy + Into<u64>>(sink: &mut impl Sink, element: Op, values: &[T]) {
 #[inline(always)]
 fn scalar(sink: &mut impl Sink, op: Op, value: u64) {
     match op {
-        Op::Literal(_) | Op::Vbr(0) | Op::Array | Op::Blob => {}
-        Op::Fixed(width) => sink.fixed(value, width.into()),
         // With a constant width, the usual ones need no division.
         Op::Vbr(6) => sink.vbr(value, 6),
         Op::Vbr(8) => sink.vbr(value, 8),
-        Op::Vbr(width) => sink.vbr(value, width.into()),
+        Op::Fixed(width) => sink.fixed(value, width.into()),
+        Op::Literal(_) => {}
+        _ => unusual_scalar(sink, op, value),
+    }
+}
+
+#[inline(never)]
+fn unusual_scalar(sink: &mut impl Sink, op: Op, value: u64) {
+    match op {
+        Op::Vbr(width @ 1..) => sink.vbr(value, width.into()),
         Op::Char6 => sink.fixed(CHAR6_CODES[value as usize].into(), 6),
+        _ => {}
     }
 }

@@ -26,21 +26,26 @@
 //! # Ok::<(), bcforge_bitstream::Error>(())
 //! ```
 
+#![deny(missing_docs, missing_debug_implementations)]
+
 mod abbrev;
 mod bit_reader;
 mod bit_writer;
 pub mod codes;
+mod decode;
 mod encode;
 mod error;
 pub mod limits;
 mod reader;
+// Public only so that the tests and the fuzz targets can share it.
+#[doc(hidden)]
 pub mod reference;
 mod scopes;
 pub mod tree;
 pub mod wrapper;
 mod writer;
 
-pub use abbrev::{Abbrev, AbbrevId, Op, is_char6};
+pub use abbrev::{Abbrev, AbbrevId, Op};
 pub use bit_reader::BitReader;
 pub use bit_writer::BitWriter;
 pub use error::{Error, ErrorKind, Result};

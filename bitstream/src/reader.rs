@@ -1,13 +1,13 @@
 //! Streams the blocks and records of a bitstream.
 
-use crate::abbrev::{CHAR6_ALPHABET, Tail, encoding};
+use crate::abbrev::Tail;
 use crate::codes::block::BLOCKINFO_BLOCK_ID;
-use crate::limits::MAX_ABBREV_OPERANDS;
 use crate::scopes::Scopes;
-use crate::{Abbrev, AbbrevId, BitReader, BlockInfo, Error, ErrorKind, Op, Result};
+use crate::{Abbrev, AbbrevId, BitReader, BlockInfo, Error, ErrorKind, Op, Result, decode};
 
 /// What a block says of itself before its contents. It is also a bookmark for [`Reader::at`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct BlockHeader {
     /// The kind of block.
     pub id: u32,
@@ -30,6 +30,7 @@ impl BlockHeader {
 
 /// A record, apart from its fields, which go to the caller's buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Record<'a> {
     /// The kind of record, within its kind of block.
     pub code: u32,
@@ -123,6 +124,7 @@ impl<'a> Reader<'a> {
     /// Reads up to the next record, block or end, absorbing abbreviations and BLOCKINFO on the way.
     ///
     /// A record's fields replace the contents of `fields`. The top level ends where no block follows.
+    #[inline]
     pub fn next(&mut self, fields: &mut Vec<u64>) -> Result<Entry<'a>> {
         loop {
             let id = self.abbrev_id();
@@ -208,7 +210,7 @@ impl<'a> Reader<'a> {
         let item = match id {
             AbbrevId::ENTER_SUBBLOCK => Item::Entry(Entry::Block(self.block_header()?)),
             AbbrevId::DEFINE_ABBREV => {
-                let abbrev = read_abbrev(&mut self.bits)?;
+                let abbrev = decode::abbrev(&mut self.bits)?;
                 self.scopes.define(abbrev.clone())?;
                 Item::Abbrev(abbrev)
             }
@@ -235,18 +237,18 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     fn record(&mut self, id: AbbrevId, fields: &mut Vec<u64>) -> Result<Record<'a>, ErrorKind> {
         fields.clear();
-        // A copy of the cursor stays in registers, where stores to `fields` cannot be feared to alias it.
-        let mut bits = self.bits;
-        let outcome = if id == AbbrevId::UNABBREV_RECORD {
-            let code = bits.vbr6();
-            read_array(&mut bits, Op::Vbr(6), fields).map(|()| (code, None))
+        let (code, tail) = if id == AbbrevId::UNABBREV_RECORD {
+            (self.bits.vbr(6), Tail::Array(Op::Vbr(6)))
         } else {
             let abbrev = self.scopes.get(id).ok_or(ErrorKind::UnknownAbbrev(id.0))?;
-            read_abbreviated(&mut bits, abbrev, fields)
+            (decode::scalars(&mut self.bits, abbrev, fields), abbrev.tail)
         };
-        self.bits = bits;
-        let (code, blob) = outcome?;
-        bits.check()?;
+        let blob = match tail {
+            Tail::None => None,
+            Tail::Array(element) => decode::array(&mut self.bits, element, fields).map(|()| None)?,
+            Tail::Blob => Some(decode::blob(&mut self.bits)?),
+        };
+        self.bits.check()?;
         let code = narrow(code)?;
         self.scopes.note_record(code, fields);
         Ok(Record { code, abbrev: id, blob })
@@ -256,100 +258,4 @@ impl<'a> Reader<'a> {
 #[inline]
 fn narrow(code: u64) -> Result<u32, ErrorKind> {
     u32::try_from(code).map_err(|_| ErrorKind::CodeTooLarge(code))
-}
-
-#[inline(always)]
-fn read_abbreviated<'a>(
-    bits: &mut BitReader<'a>,
-    abbrev: &Abbrev,
-    fields: &mut Vec<u64>,
-) -> Result<(u64, Option<&'a [u8]>), ErrorKind> {
-    let code = read_scalar(bits, abbrev.code);
-    fields.reserve(abbrev.scalars.len());
-    for &op in &abbrev.scalars {
-        fields.push(read_scalar(bits, op));
-    }
-    match abbrev.tail {
-        Tail::None => Ok((code, None)),
-        Tail::Array(element) => read_array(bits, element, fields).map(|()| (code, None)),
-        Tail::Blob => {
-            let length = bits.vbr6();
-            bits.align();
-            let blob = bits.take_bytes(length)?;
-            bits.align();
-            Ok((code, Some(blob)))
-        }
-    }
-}
-
-#[inline(always)]
-fn read_scalar(bits: &mut BitReader<'_>, op: Op) -> u64 {
-    match op {
-        Op::Literal(value) => value,
-        Op::Fixed(width) => bits.fixed(width.into()),
-        Op::Vbr(6) => bits.vbr6(),
-        Op::Vbr(0) | Op::Array | Op::Blob => 0,
-        Op::Vbr(width) => bits.vbr(width.into()),
-        Op::Char6 => CHAR6_ALPHABET[bits.fixed(6) as usize].into(),
-    }
-}
-
-#[inline(always)]
-fn read_array(bits: &mut BitReader<'_>, element: Op, fields: &mut Vec<u64>) -> Result<(), ErrorKind> {
-    let width = match element {
-        Op::Fixed(width) | Op::Vbr(width) => u32::from(width),
-        _ => 6,
-    };
-    let count = bits.vbr6();
-    if count.saturating_mul(width.into()) > bits.remaining() {
-        return Err(ErrorKind::Truncated);
-    }
-    if element == Op::Vbr(6) {
-        // These arrays are many and short, so clearing their room first would cost as much as reading them.
-        fields.reserve(count as usize);
-        for _ in 0..count {
-            fields.push(bits.vbr6());
-        }
-        return Ok(());
-    }
-    let start = fields.len();
-    fields.resize(start + count as usize, 0);
-    let slots = &mut fields[start..];
-    match element {
-        Op::Vbr(_) => {
-            for slot in slots {
-                *slot = bits.vbr(width);
-            }
-        }
-        Op::Char6 => {
-            bits.fixed_array(6, slots);
-            slots.iter_mut().for_each(|slot| *slot = CHAR6_ALPHABET[*slot as usize].into());
-        }
-        _ => bits.fixed_array(width, slots),
-    }
-    Ok(())
-}
-
-fn read_abbrev(bits: &mut BitReader<'_>) -> Result<Abbrev, ErrorKind> {
-    let count = bits.vbr(5);
-    if count > MAX_ABBREV_OPERANDS as u64 {
-        return Err(ErrorKind::AbbrevTooLong(count));
-    }
-    let ops = (0..count).map(|_| read_op(bits)).collect::<Result<Vec<_>, _>>()?;
-    Abbrev::new(&ops)
-}
-
-fn read_op(bits: &mut BitReader<'_>) -> Result<Op, ErrorKind> {
-    if bits.fixed(1) == 1 {
-        return Ok(Op::Literal(bits.vbr(8)));
-    }
-    let width = |bits: &mut BitReader<'_>| u8::try_from(bits.vbr(5)).unwrap_or(u8::MAX);
-    match bits.fixed(3) {
-        encoding::FIXED => Ok(Op::Fixed(width(bits))),
-        encoding::VBR => Ok(Op::Vbr(width(bits))),
-        encoding::ARRAY => Ok(Op::Array),
-        encoding::CHAR6 => Ok(Op::Char6),
-        encoding::BLOB => Ok(Op::Blob),
-        _ => Err(ErrorKind::BadAbbrev("an operand has an unknown encoding")),
-    }
 }

@@ -42,6 +42,11 @@ impl Writer {
         self.bits.position()
     }
 
+    /// Makes room for so many more bytes.
+    pub fn reserve(&mut self, bytes: usize) {
+        self.bits.reserve(bytes);
+    }
+
     /// Opens a block whose abbreviation IDs are `abbrev_width` bits wide, from 2 to 32.
     pub fn enter(&mut self, id: u32, abbrev_width: u32) {
         encode::block_header(&mut self.bits, self.scopes.abbrev_width(), id, abbrev_width);
@@ -87,6 +92,7 @@ impl Writer {
 
     /// Writes a record with no abbreviation.
     pub fn record<T: Copy + Into<u64>>(&mut self, code: u32, fields: &[T]) {
+        self.bits.flush();
         encode::plain_record(&mut self.bits, self.scopes.abbrev_width(), code, fields);
         self.scopes.note_record(code, fields);
     }
@@ -100,6 +106,7 @@ impl Writer {
     pub fn first_fitting<T: Copy + Into<u64>>(&mut self, ids: &[AbbrevId], code: u32, fields: &[T]) {
         for &id in ids {
             if let Some(abbrev) = self.scopes.fitting(id, code, fields, false) {
+                self.bits.flush();
                 self.bits.fixed(id.0.into(), self.scopes.abbrev_width());
                 return encode::abbreviated_fields(&mut self.bits, abbrev, code, fields, &[]);
             }

@@ -7,7 +7,7 @@ macro_rules! codes {
     ($($(#[$doc:meta])* $module:ident, $prefix:literal { $($name:ident = $value:literal,)* })*) => {$(
         $(#[$doc])*
         pub mod $module {
-            $(pub const $name: u32 = $value;)*
+            $(#[doc = concat!("Code ", $value, ".")] pub const $name: u32 = $value;)*
 
             /// The name of a code, without the prefix that all of them share.
             pub fn name(code: u32) -> Option<&'static str> {
