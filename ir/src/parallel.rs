@@ -1,6 +1,7 @@
 //! Spreading work over threads without changing its result.
 
 use std::ops::Range;
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 
@@ -54,6 +55,27 @@ pub(crate) fn stream<T: Send, E>(
         })?;
     }
     ready.into_iter().try_for_each(consume)
+}
+
+/// Storage that one task leaves for the next. What it holds must not affect a result.
+pub(crate) struct Spares<T>(Mutex<Vec<T>>);
+
+impl<T> Default for Spares<T> {
+    fn default() -> Self {
+        Spares(Mutex::default())
+    }
+}
+
+impl<T> Spares<T> {
+    pub(crate) fn take(&self) -> Option<T> {
+        self.0.lock().ok()?.pop()
+    }
+
+    pub(crate) fn give(&self, spare: T) {
+        if let Ok(mut spares) = self.0.lock() {
+            spares.push(spare);
+        }
+    }
 }
 
 /// Whether threads cannot help. One run does not even start them.

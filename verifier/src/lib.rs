@@ -13,6 +13,8 @@
 //! assert_eq!(report.faults()[0].code, Code::AttributeType);
 //! ```
 
+#![deny(missing_docs)]
+
 #[macro_use]
 mod problem;
 

@@ -22,12 +22,12 @@ fn value_name(vocabulary: &str, value: u64) -> Option<&'static str> {
 
 impl Intrinsic {
     /// Whether [`Intrinsic::argument_comment`] has anything to say of any argument.
-    pub fn has_argument_comments(self) -> bool {
+    pub(crate) fn has_argument_comments(self) -> bool {
         table::operands(self.operands).any(|operand| operand.attribute("comment").is_some())
     }
 
     /// The text of the comment before argument `index`, when that is the constant `value`.
-    pub fn argument_comment(self, index: usize, value: u64) -> Option<String> {
+    pub(crate) fn argument_comment(self, index: usize, value: u64) -> Option<String> {
         let (label, vocabulary) = self.param(index)?.attribute("comment")?.split_once(':')?;
         Some(format!("{label}={}", value_name(vocabulary, value).unwrap_or_default()))
     }

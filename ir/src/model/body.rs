@@ -7,63 +7,9 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use super::interner::Span;
 use crate::{
-    Attachment, BlockId, CallOperands, Context, Flags, Inst, InstId, Md, MdKind, MdOperandId, NodeId, Op,
-    RecordKind, TypeId, Value, ValueKind,
+    Attachment, BlockId, CallOperands, Context, DebugRecord, Flags, Inst, InstId, Md, MdKind, MdOperand,
+    MdOperandId, NodeId, Op, TypeId, Value, ValueKind,
 };
-
-/// Metadata where a value or a variable's location is expected. Only this can refer to local values.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum MdOperand {
-    /// A node, a string or a constant.
-    Md(Md),
-    /// An instruction or an argument.
-    Local(Value),
-    /// `!DIArgList(...)`, of local values and constants.
-    ArgList(Box<[Value]>),
-}
-
-/// A debug record, which stands before an instruction.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct DebugRecord {
-    /// Its kind.
-    pub kind: RecordKind,
-    /// Where the variable is. For a label this is [`Md::NULL`].
-    pub value: MdOperand,
-    /// The `DILocalVariable` or `DILabel`.
-    pub variable: Md,
-    /// The `DIExpression`. For a label this is [`Md::NULL`].
-    pub expression: Md,
-    /// The `DILocation`.
-    pub location: Md,
-    /// What only `#dbg_assign` has.
-    pub assign: Option<Box<Assignment>>,
-}
-
-impl DebugRecord {
-    /// A record without an [`Assignment`].
-    pub fn new(
-        kind: RecordKind,
-        value: MdOperand,
-        variable: Md,
-        expression: Md,
-        location: Md,
-    ) -> DebugRecord {
-        DebugRecord { kind, value, variable, expression, location, assign: None }
-    }
-}
-
-/// The further operands of `#dbg_assign`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Assignment {
-    /// The `DIAssignID`.
-    pub id: Md,
-    /// The address stored to.
-    pub address: MdOperand,
-    /// The `DIExpression` on the address.
-    pub expression: Md,
-}
 
 /// The order of a local value's uses, as a `uselistorder` directive gives it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -177,8 +123,18 @@ impl Body {
     }
 
     /// The instructions of all blocks, in layout order.
+    #[inline]
     pub fn all_insts(&self) -> impl Iterator<Item = InstId> + '_ {
-        self.layout.iter().flat_map(|&block| self.insts(block).iter().copied())
+        // In a `for` loop, this takes a third of the time of `flat_map`.
+        let (mut blocks, mut insts) = (self.layout.iter(), [].iter());
+        std::iter::from_fn(move || {
+            loop {
+                match insts.next() {
+                    Some(&inst) => return Some(inst),
+                    None => insts = self.insts(*blocks.next()?).iter(),
+                }
+            }
+        })
     }
 
     /// A new instruction without flags, not yet in a block.
@@ -247,13 +203,21 @@ impl Body {
     /// The type of an operand; `void` for one that is no value.
     #[inline]
     pub fn type_of(&self, ctx: &Context, value: Value) -> TypeId {
+        // Two tests are predicted better than a table of jumps.
+        match (value.as_inst(), value.as_const()) {
+            (Some(inst), _) => self[inst].ty,
+            (_, Some(constant)) => ctx.constants.ty(constant),
+            _ => self.type_of_other(value),
+        }
+    }
+
+    #[inline(never)]
+    fn type_of_other(&self, value: Value) -> TypeId {
         match value.kind() {
-            ValueKind::Inst(inst) => self[inst].ty,
             ValueKind::Arg(number) => self.params[number as usize],
-            ValueKind::Const(constant) => ctx.constants.ty(constant),
             ValueKind::Block(_) => TypeId::LABEL,
             ValueKind::Metadata(_) => TypeId::METADATA,
-            ValueKind::Index(_) | ValueKind::Bundle(_) => TypeId::VOID,
+            _ => TypeId::VOID,
         }
     }
 
@@ -277,13 +241,6 @@ impl Body {
                 visit(&mut assign.address);
             }
         }
-    }
-}
-
-impl From<Value> for MdOperand {
-    /// Wraps a constant, an instruction or an argument.
-    fn from(value: Value) -> MdOperand {
-        value.as_const().map_or(MdOperand::Local(value), |constant| MdOperand::Md(constant.into()))
     }
 }
 
@@ -321,6 +278,14 @@ impl Body {
         !self.text.is_empty()
     }
 
+    /// Whether anything in the body ever referred to metadata.
+    pub(crate) fn has_metadata(&self) -> bool {
+        !(self.locations.is_empty()
+            && self.attachments.is_empty()
+            && self.records.is_empty()
+            && self.md_operands.is_empty())
+    }
+
     /// The `!dbg` attachment of an instruction.
     #[inline]
     pub fn location(&self, inst: InstId) -> Option<NodeId> {
@@ -337,7 +302,7 @@ impl Body {
     /// The attachments of an instruction other than `!dbg`, sorted by kind.
     #[inline]
     pub fn attachments(&self, inst: InstId) -> &[Attachment] {
-        &self.attachments[self.attachment_spans[inst].range()]
+        self.attachment_spans.get(inst).map_or(&[], |span| &self.attachments[span.range()])
     }
 
     /// The attachment of one kind, other than `!dbg`.
@@ -376,7 +341,7 @@ impl Body {
     /// The debug records that stand before an instruction.
     #[inline]
     pub fn records(&self, inst: InstId) -> &[DebugRecord] {
-        &self.records[self.record_spans[inst].range()]
+        self.record_spans.get(inst).map_or(&[], |span| &self.records[span.range()])
     }
 
     /// Adds a debug record just before an instruction, after those that it has.

@@ -4,6 +4,8 @@ use std::ops::Index;
 
 use smallvec::SmallVec;
 
+use cranelift_entity::packed_option::PackedOption;
+
 use super::interner::{Extent, Interner};
 use crate::limits::Budget;
 use crate::{BinaryOp, BlockId, CastOp, Context, Flags, GlobalId, Type, TypeId};
@@ -137,7 +139,11 @@ impl Constant {
 pub struct Constants {
     interner: Interner<ConstId, (TypeId, Constant)>,
     extents: Vec<Extent>,
+    /// The integers below [`SMALL_INTS`] of the types up to `i64`, which are found without hashing.
+    small_ints: Vec<PackedOption<ConstId>>,
 }
+
+const SMALL_INTS: u64 = 64;
 
 impl Index<ConstId> for Constants {
     type Output = Constant;
@@ -158,6 +164,20 @@ impl Constants {
             self.extents.push(extent);
         }
         id
+    }
+
+    #[inline]
+    fn int(&mut self, ty: TypeId, value: u64) -> ConstId {
+        if value >= SMALL_INTS || !(TypeId::I1..=TypeId::I64).contains(&ty) {
+            return self.intern(ty, Constant::Int(value));
+        }
+        let slot = (u64::from(ty.0 - TypeId::I1.0) * SMALL_INTS + value) as usize;
+        self.small_ints.get(slot).and_then(|known| known.expand()).unwrap_or_else(|| {
+            let id = self.intern(ty, Constant::Int(value));
+            self.small_ints.resize(self.small_ints.len().max(slot + 1), None.into());
+            self.small_ints[slot] = id.into();
+            id
+        })
     }
 
     pub(crate) fn find(&self, ty: TypeId, constant: Constant) -> Option<ConstId> {
@@ -229,7 +249,7 @@ impl Context {
     #[inline]
     pub fn int(&mut self, ty: TypeId, value: u64) -> ConstId {
         match self.types.int_bits(ty) {
-            Some(bits @ ..=64) => self.constants.intern(ty, Constant::Int(value & u64::MAX >> (64 - bits))),
+            Some(bits @ ..=64) => self.constants.int(ty, value & u64::MAX >> (64 - bits)),
             _ => self.int_from_words(ty, &[value]),
         }
     }

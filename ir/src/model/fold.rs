@@ -9,7 +9,7 @@ use crate::{BinaryOp, CastOp, ConstGep, ConstId, Constant, Context, Flags, Float
 
 impl CastOp {
     /// Whether there is a constant expression for the conversion.
-    pub fn has_expression(self) -> bool {
+    pub(crate) fn has_expression(self) -> bool {
         use CastOp::*;
         matches!(self, Trunc | PtrToInt | PtrToAddr | IntToPtr | Bitcast | AddrSpaceCast)
     }
@@ -17,7 +17,7 @@ impl CastOp {
 
 impl BinaryOp {
     /// Whether there is a constant expression for the operation.
-    pub fn has_expression(self) -> bool {
+    pub(crate) fn has_expression(self) -> bool {
         matches!(self, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Xor)
     }
 }
@@ -387,30 +387,5 @@ impl Context {
         let mask_type = self.types.shaped_like(ty, TypeId::I32);
         let mask = self.zero(mask_type);
         self.constants.intern(ty, Constant::ShuffleVector([inserted, poison, mask]))
-    }
-
-    /// A constant like `id`, made of other operands of the same types.
-    pub fn with_operands(&mut self, id: ConstId, operands: &[ConstId]) -> ConstId {
-        let ty = self.constants.ty(id);
-        match (self.constants[id].clone(), operands) {
-            (Constant::Aggregate(_), _) => self.aggregate(ty, operands),
-            (Constant::Gep(gep), _) => self.gep(ConstGep { operands: operands.into(), ..*gep }),
-            (Constant::Splat(_), &[value]) => self.splat(ty, value),
-            (Constant::Cast(op, _), &[value]) => self.cast(op, value, ty),
-            (Constant::Binary(op, flags, _), &[left, right]) => self.binary(op, flags, left, right),
-            (Constant::ExtractElement(_), &[vector, index]) => self.extract_element(vector, index),
-            (Constant::InsertElement(_), &[vector, value, index]) => {
-                self.insert_element(vector, value, index)
-            }
-            (Constant::ShuffleVector(_), &[left, right, mask]) => self.shuffle_vector(left, right, mask),
-            (Constant::DsoLocalEquivalent(_), &[global]) => {
-                self.constants.intern(ty, Constant::DsoLocalEquivalent(global))
-            }
-            (Constant::NoCfi(_), &[global]) => self.constants.intern(ty, Constant::NoCfi(global)),
-            (Constant::PtrAuth(_), &[a, b, c, d, e]) => {
-                self.constants.intern(ty, Constant::PtrAuth([a, b, c, d, e]))
-            }
-            _ => id,
-        }
     }
 }

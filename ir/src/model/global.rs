@@ -99,7 +99,7 @@ pub struct Variable {
 
 impl Variable {
     /// The keywords of the bits of [`Variable::sanitizer`], from the lowest.
-    pub const SANITIZER_KEYWORDS: &[&str] =
+    pub(crate) const SANITIZER_KEYWORDS: &[&str] =
         &["no_sanitize_address", "no_sanitize_hwaddress", "sanitize_memtag", "sanitize_address_dyninit"];
 }
 

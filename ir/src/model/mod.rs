@@ -10,11 +10,14 @@ macro_rules! handle {
     };
 }
 
+pub(crate) mod attachment;
 pub(crate) mod attributes;
 pub(crate) mod body;
 pub(crate) mod calling_conv;
 pub(crate) mod constants;
 pub mod debug_info;
+pub(crate) mod debug_record;
+pub(crate) mod flags;
 pub(crate) mod float;
 mod fold;
 pub(crate) mod global;
@@ -27,6 +30,7 @@ pub(crate) mod names;
 pub(crate) mod operations;
 pub(crate) mod summary;
 pub(crate) mod target_type;
+pub(crate) mod type_limits;
 pub(crate) mod types;
 pub(crate) mod typing;
 pub(crate) mod uniquing;

@@ -3,7 +3,7 @@
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use hashbrown::HashMap;
 
-use super::metadata::FIXED_KINDS;
+use super::attachment::FIXED_KINDS;
 use crate::limits::MAX_SYNC_SCOPES;
 use crate::{
     Attributes, Body, Comdat, ComdatId, Constants, DataLayout, GlobalId, GlobalKind, Globals, Md, MdKind,
@@ -247,7 +247,7 @@ impl Module {
     }
 
     /// Makes a function an external declaration, dropping its body and what only a definition can have.
-    pub fn make_declaration(&mut self, function: GlobalId) {
+    pub(crate) fn make_declaration(&mut self, function: GlobalId) {
         self.bodies.remove(function);
         let global = &mut self.globals[function];
         (global.linkage, global.comdat) = (crate::Linkage::External, None);

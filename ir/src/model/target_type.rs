@@ -39,7 +39,7 @@ impl TargetType {
     }
 
     /// Whether `zeroinitializer` is a value of the type.
-    pub fn has_zero(&self) -> bool {
+    pub(crate) fn has_zero(&self) -> bool {
         let is_special = ["spirv.Image", "spirv.SignedImage", "spirv.Type", "spirv.Padding"];
         let is_plain_spirv =
             self.is_in("spirv.") && self.layout().is_some() && !is_special.iter().any(|name| self.is(name));

@@ -1,5 +1,7 @@
 //! Appending numbers, strings and names to a buffer. The result is always printable ASCII.
 
+use std::num::NonZero;
+
 /// A buffer of text.
 #[derive(Default)]
 pub(crate) struct Output(pub(crate) Vec<u8>);
@@ -22,6 +24,35 @@ fn eight_digits(number: u32) -> u64 {
     tens | (quarters - 10 * tens) << 8
 }
 
+/// The digits of a number below [`EIGHT_DIGITS`] as text, with the first in the lowest byte, and their count.
+#[inline]
+fn decimal(number: u32) -> (u64, u32) {
+    // Lengths are too irregular to predict, so the leading zeros are dropped without a branch.
+    let digits = eight_digits(number);
+    let zeros = (digits | 1 << 56).trailing_zeros() / 8;
+    ((digits | ASCII_ZEROS) >> (8 * zeros), 8 - zeros)
+}
+
+/// A number that is printed many times, and so is spelt once.
+///
+/// The lowest byte counts the digits, which fill the others. If they are too many, it is 0 and the others hold
+/// the number.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Numeral(NonZero<u64>);
+
+impl Numeral {
+    #[inline]
+    pub(crate) fn new(number: u32) -> Numeral {
+        let packed = if u64::from(number) < EIGHT_DIGITS / 10 {
+            let (digits, count) = decimal(number);
+            digits << 8 | u64::from(count)
+        } else {
+            u64::from(number) << 8
+        };
+        Numeral(NonZero::new(packed).expect("a count of digits or a large number"))
+    }
+}
+
 /// Whether a name may hold this byte without quotes. It has no branches, so loops over it are vectorised.
 #[inline]
 fn is_plain(byte: u8) -> bool {
@@ -30,6 +61,16 @@ fn is_plain(byte: u8) -> bool {
         | (byte == b'-')
         | (byte == b'.')
         | (byte == b'_')
+}
+
+/// Nearly all strings pass their tests, and without an early exit a test is vectorised.
+#[inline]
+fn holds_for_all(text: &[u8], test: impl Fn(u8) -> bool) -> bool {
+    let all = |bytes: &[u8]| bytes.iter().fold(true, |all, &byte| all & test(byte));
+    match text.last_chunk::<16>() {
+        Some(last) => text.as_chunks::<16>().0.iter().all(|chunk| all(chunk)) && all(last),
+        None => all(text),
+    }
 }
 
 fn needs_escape(byte: u8) -> bool {
@@ -71,10 +112,30 @@ impl Output {
         if number >= EIGHT_DIGITS {
             return self.long_number(number);
         }
-        // Lengths are too irregular to predict, so the leading zeros are dropped without a branch.
-        let digits = eight_digits(number as u32);
-        let zeros = (digits | 1 << 56).trailing_zeros() / 8;
-        self.first_of(&((digits | ASCII_ZEROS) >> (8 * zeros)).to_le_bytes(), 8 - zeros as usize)
+        let (digits, count) = decimal(number as u32);
+        self.first_of(&digits.to_le_bytes(), count as usize)
+    }
+
+    /// Appends one byte, such as a sigil, and then a number.
+    #[inline(always)]
+    pub(crate) fn numeral(&mut self, lead: u8, numeral: Numeral) {
+        let packed = numeral.0.get();
+        match packed as u8 {
+            count @ 1.. if self.0.capacity() - self.0.len() >= 8 => {
+                self.first_of(&(packed & !0xFF | u64::from(lead)).to_le_bytes(), 1 + usize::from(count));
+            }
+            _ => self.any_numeral(lead, packed),
+        }
+    }
+
+    /// With this out of line, the usual case needs no stack frame.
+    #[cold]
+    #[inline(never)]
+    fn any_numeral(&mut self, lead: u8, packed: u64) {
+        match packed as u8 {
+            0 => self.char(lead).number(packed >> 8),
+            count => self.char(lead).first_of(&(packed >> 8).to_le_bytes(), count.into()),
+        };
     }
 
     #[inline(never)]
@@ -105,8 +166,7 @@ impl Output {
     }
 
     pub(crate) fn escaped(&mut self, text: &[u8]) -> &mut Output {
-        // Without an early exit this test is vectorised, and nearly all strings pass it.
-        if !text.iter().fold(false, |any, &byte| any | needs_escape(byte)) {
+        if holds_for_all(text, |byte| !needs_escape(byte)) {
             return self.bytes(text);
         }
         for &byte in text {
@@ -126,20 +186,11 @@ impl Output {
     /// Appends the name of a value, type, label or comdat, without its sigil.
     pub(crate) fn name(&mut self, name: &[u8]) -> &mut Output {
         let starts_well = name.first().is_some_and(|first| !first.is_ascii_digit());
-        if starts_well && name.iter().fold(true, |all, &byte| all & is_plain(byte)) {
-            self.bytes(name)
-        } else {
-            self.quoted(name)
-        }
+        if starts_well && holds_for_all(name, is_plain) { self.bytes(name) } else { self.quoted(name) }
     }
 
     /// Appends the name of an attachment kind or of named metadata, without its sigil.
     pub(crate) fn metadata_name(&mut self, name: &[u8]) -> &mut Output {
-        if name.first().is_some_and(|first| !first.is_ascii_digit())
-            && name.iter().all(|&byte| is_plain(byte))
-        {
-            return self.bytes(name);
-        }
         for (index, &byte) in name.iter().enumerate() {
             if (is_plain(byte) || byte == b'$') && (index > 0 || !byte.is_ascii_digit()) {
                 self.char(byte);
@@ -181,6 +232,9 @@ mod tests {
             let mut out = Output::default();
             out.number(number);
             assert_eq!(out.into_string(), number.to_string());
+            let mut out = Output::default();
+            (0..4).for_each(|_| out.numeral(b'%', Numeral::new(number as u32)));
+            assert_eq!(out.into_string(), format!("%{}", number as u32).repeat(4));
         }
     }
 }

@@ -17,8 +17,7 @@ pub(crate) use self::debug_info::drop_outdated_debug_info;
 pub use self::debug_info::strip_debug_info;
 pub(crate) use self::inline_asm::{indirect_operands, inline_asm_text, label_constraints};
 pub(crate) use self::module_flags::edit_flags;
-pub use self::retired::is_carried_intrinsic;
-pub(crate) use self::retired::{element_typed_operand, is_retired_intrinsic};
+pub(crate) use self::retired::{element_typed_operand, is_carried_intrinsic, is_retired_intrinsic};
 pub(crate) use self::targets::{data_layout, has_comdats};
 use crate::error::Result;
 use crate::{Attribute, Constant, GlobalKind, Module, Type, TypeId};
@@ -45,6 +44,7 @@ pub(crate) fn upgrade(module: &mut Module, source: Source) -> Result<()> {
     targets::apply_nvvm_annotations(module);
     targets::move_branch_protection(module);
     warn_of_unknown_attributes(module);
+    module.ctx.metadata.shrink_to_fit();
     Ok(())
 }
 

@@ -115,7 +115,7 @@ pub(super) fn change_for(ctx: &Context, name: &[u8], ty: TypeId) -> Option<Chang
 
 /// Whether `name` belongs to a target whose retired intrinsics are carried as written. Under such a
 /// name, a type that is not today's may be an old one that LLVM would upgrade.
-pub fn is_carried_intrinsic(name: &[u8]) -> bool {
+pub(crate) fn is_carried_intrinsic(name: &[u8]) -> bool {
     name.strip_prefix(intrinsics::PREFIX)
         .is_some_and(|rest| CARRIED_TARGETS.iter().any(|it| rest.starts_with(it.as_bytes())))
 }

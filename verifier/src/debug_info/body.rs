@@ -23,7 +23,7 @@ pub struct BodyChecker {
 }
 
 impl BodyChecker {
-    #[inline]
+    #[inline(always)]
     pub fn visit(&mut self, site: &Site<'_>, faults: &mut Faults) {
         let body = site.func.body;
         let location = body.location(site.id);
@@ -68,6 +68,7 @@ impl BodyChecker {
         Ok(())
     }
 
+    #[inline(never)]
     fn check_record(&mut self, site: &Site<'_>, record: &DebugRecord) -> Check {
         ensure!(site.op != Op::Phi, DebugRecord, "a debug record cannot come before a `phi`");
         let place = expect(site, "location", record.location, NodeKind::Location)?;
@@ -176,6 +177,7 @@ fn check_same_subprogram(site: &Site<'_>, scope: Md, place: Node<'_>) -> Check {
     Ok(())
 }
 
+#[inline(never)]
 fn check_location(site: &Site<'_>, id: NodeId) -> Check {
     let (facts, metadata) = (site.facts, &site.facts.ctx.metadata);
     let node = metadata.node(id);

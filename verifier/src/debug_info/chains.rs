@@ -33,18 +33,24 @@ impl Chains {
         let mut seen = vec![false; ends.len()];
         let mut path = Vec::new();
         for start in (0..ends.len()).map(NodeId::new) {
-            let mut link = Some(start);
+            if seen[start.index()] {
+                continue;
+            }
+            let mut id = start;
             let end = loop {
-                let Some(id) = link else { break PackedOption::default() };
-                if std::mem::replace(&mut seen[id.index()], true) {
+                seen[id.index()] = true;
+                match next(ctx, id).map(Md::as_node) {
+                    None => break id.into(),
+                    Some(None) => break PackedOption::default(),
                     // In a cycle this is still unset.
-                    break ends[id.index()];
+                    Some(Some(link)) if seen[link.index()] => break ends[link.index()],
+                    Some(Some(link)) => path.push(std::mem::replace(&mut id, link)),
                 }
-                path.push(id);
-                let Some(md) = next(ctx, id) else { break id.into() };
-                link = md.as_node();
             };
-            path.drain(..).for_each(|id| ends[id.index()] = end);
+            ends[id.index()] = end;
+            while let Some(id) = path.pop() {
+                ends[id.index()] = end;
+            }
         }
         Self(ends)
     }

@@ -78,6 +78,7 @@ pub enum Rule {
 
 use Rule::{Is, Lists};
 
+#[inline(always)]
 pub fn rules(kind: NodeKind) -> &'static [Rule] {
     match kind {
         Location => {
@@ -226,7 +227,7 @@ pub fn rules(kind: NodeKind) -> &'static [Rule] {
 }
 
 impl Rule {
-    #[inline]
+    #[inline(always)]
     pub fn check(&self, facts: &Facts<'_>, node: Node<'_>) -> Check {
         match *self {
             Is(field, kinds) if kinds.admits(facts, node.get(field)) => Ok(()),

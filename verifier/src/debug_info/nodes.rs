@@ -40,14 +40,21 @@ const TEMPLATE_VALUE_TAGS: [u64; 3] =
 /// The hexadecimal digits in an MD5, SHA-1 and SHA-256 checksum, whose kinds are 1, 2 and 3.
 const CHECKSUM_DIGITS: [usize; 3] = [32, 40, 64];
 
+#[inline]
 pub fn check_node(facts: &Facts<'_>, id: NodeId, node: Node<'_>, faults: &mut Faults) {
-    let mut fields_fit = true;
-    for rule in fields::rules(node.kind) {
-        fields_fit &= faults.passes(rule.check(facts, node));
-    }
-    if fields_fit {
+    // Most nodes are locations. With the kind a constant, their rules fold into a few tests.
+    if node.kind == NodeKind::Location {
+        if fields_fit(facts, NodeKind::Location, node, faults) {
+            faults.add(Checker { facts, id, node }.check_local_scope(location::SCOPE));
+        }
+    } else if fields_fit(facts, node.kind, node, faults) {
         faults.add(Checker { facts, id, node }.check());
     }
+}
+
+#[inline(always)]
+fn fields_fit(facts: &Facts<'_>, kind: NodeKind, node: Node<'_>, faults: &mut Faults) -> bool {
+    fields::rules(kind).iter().fold(true, |all, rule| all & faults.passes(rule.check(facts, node)))
 }
 
 /// The fields are known to hold the right kinds of things.
@@ -106,7 +113,6 @@ impl<'a> Checker<'a> {
         use NodeKind::*;
         let node = self.node;
         match node.kind {
-            Location => self.check_local_scope(location::SCOPE),
             LexicalBlockFile => self.check_local_scope(lexical_block_file::SCOPE),
             LexicalBlock => {
                 self.require(
@@ -166,6 +172,7 @@ impl<'a> Checker<'a> {
         }
     }
 
+    #[inline(always)]
     fn check_local_scope(&self, field: Field) -> Check {
         let subprogram = self.facts.ctx.metadata.node_of_kind(self.node.get(field), NodeKind::Subprogram);
         self.require(

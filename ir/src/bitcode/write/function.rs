@@ -11,7 +11,7 @@ use bcforge_bitstream::{BlockBody, Writer};
 use hashbrown::HashMap;
 
 use super::abbreviations::{Abbreviations, WIDE};
-use super::numbers::{Numbers, UNUSED};
+use super::numbers::{Numbers, SEEN, UNUSED};
 use super::{NARROW, constants};
 use crate::debug_info::location;
 use crate::{
@@ -30,9 +30,10 @@ pub(super) struct FunctionWriter<'a> {
     blank: &'a Writer,
     out: Writer,
     pub(super) fields: Vec<u64>,
-    /// The constants that only functions use, with their numbers in this one.
+    /// This function's constants, of those that only functions use.
     constants: Vec<ConstId>,
-    constant_numbers: HashMap<ConstId, u32>,
+    /// The numbers of those and of the module's, by handle.
+    constant_numbers: Vec<u32>,
     inst_numbers: Vec<u32>,
     block_numbers: Vec<u32>,
     /// The IDs of the metadata that holds local values.
@@ -56,7 +57,7 @@ impl<'a> FunctionWriter<'a> {
             out: blank.clone(),
             fields: Vec::new(),
             constants: Vec::new(),
-            constant_numbers: HashMap::new(),
+            constant_numbers: numbers.value_numbers.clone(),
             inst_numbers: Vec::new(),
             block_numbers: Vec::new(),
             local_md: HashMap::new(),
@@ -67,8 +68,8 @@ impl<'a> FunctionWriter<'a> {
     pub(super) fn write(&mut self, id: GlobalId, body: &Body) -> Result<BlockBody> {
         self.number_values(body);
         self.out.record(FUNC_CODE_DECLAREBLOCKS, &[body.layout.len() as u64]);
-        let (numbers, local) = (self.numbers, &self.constant_numbers);
-        let value_of = |id: ConstId| local.get(&id).map_or(numbers.value(id), |&number| number.into());
+        let numbers = self.numbers;
+        let value_of = |id: ConstId| self.constant_numbers[id.0 as usize].into();
         constants::write_block(
             &mut self.out,
             self.abbreviations,
@@ -97,8 +98,7 @@ impl<'a> FunctionWriter<'a> {
     }
 
     fn number_values(&mut self, body: &Body) {
-        self.constants.clear();
-        self.constant_numbers.clear();
+        self.constants.drain(..).for_each(|id| self.constant_numbers[id.0 as usize] = UNUSED);
         for inst in body.all_insts() {
             body.operands(inst)
                 .iter()
@@ -108,7 +108,9 @@ impl<'a> FunctionWriter<'a> {
         // Constants of one type stand together, so that the type is seldom set.
         self.constants.sort_by_key(|&id| self.numbers.ty(self.module.ctx.constants.ty(id)));
         let first_constant = self.numbers.value_count() + body.params().len() as u32;
-        self.constant_numbers.extend(self.constants.iter().copied().zip(first_constant..));
+        (first_constant..)
+            .zip(&self.constants)
+            .for_each(|(number, id)| self.constant_numbers[id.0 as usize] = number);
         self.next = first_constant + self.constants.len() as u32;
         for (numbers, count) in
             [(&mut self.inst_numbers, body.inst_count()), (&mut self.block_numbers, body.block_count())]
@@ -123,22 +125,20 @@ impl<'a> FunctionWriter<'a> {
 
     #[inline]
     fn add_constant(&mut self, id: ConstId) {
-        if self.numbers.value(id) == UNUSED.into() && self.constant_numbers.insert(id, UNUSED).is_none() {
+        if self.constant_numbers[id.0 as usize] == UNUSED {
+            self.constant_numbers[id.0 as usize] = SEEN;
             self.constants.push(id);
             self.module.ctx.constants[id].operands().iter().for_each(|&operand| self.add_constant(operand));
         }
     }
 
     /// The number of a value.
-    #[inline]
+    #[inline(always)]
     pub(super) fn value(&self, value: Value) -> Result<u32> {
         let number = match value.kind() {
             ValueKind::Inst(inst) => self.inst_numbers[inst.0 as usize],
             ValueKind::Arg(number) => self.numbers.value_count() + number,
-            ValueKind::Const(id) => match self.numbers.value(id) as u32 {
-                UNUSED => self.constant_numbers.get(&id).copied().unwrap_or(UNUSED),
-                number => number,
-            },
+            ValueKind::Const(id) => self.constant_numbers[id.0 as usize],
             _ => return Err("a block or metadata stands where bitcode needs a plain value"),
         };
         if number == UNUSED { Err("an operand is an instruction that is in no block") } else { Ok(number) }

@@ -20,6 +20,7 @@ use bcforge_bitstream::codes::{identification, module, operand_bundle_tags, strt
 use bcforge_bitstream::{IR_MAGIC, Op, Writer};
 
 use self::abbreviations::Abbreviations;
+use self::function::FunctionWriter;
 use self::numbers::Numbers;
 use crate::error::{Error, Result};
 use crate::text::spell_name;
@@ -54,6 +55,7 @@ pub fn write(module: &Module) -> Result<Vec<u8>> {
 pub(crate) fn write_in_format(module: &Module, version: LlvmVersion) -> Result<Vec<u8>> {
     let numbers = Numbers::new(module, version)?;
     let mut out = Writer::new(IR_MAGIC);
+    out.reserve(likely_size(module, &numbers));
     out.enter(IDENTIFICATION_BLOCK_ID, NARROW);
     out.record(identification::IDENTIFICATION_CODE_STRING, PRODUCER.as_bytes());
     out.record(identification::IDENTIFICATION_CODE_EPOCH, &[0u8]);
@@ -76,6 +78,14 @@ pub(crate) fn write_in_format(module: &Module, version: LlvmVersion) -> Result<V
     writer.out.leave();
     writer.string_table();
     Ok(writer.out.finish())
+}
+
+/// A guess at the size of the file, which saves copying it as it grows.
+fn likely_size(module: &Module, numbers: &Numbers) -> usize {
+    const BYTES_PER_RECORD: usize = 11;
+    let instructions: usize = module.definitions().map(|(_, body)| body.inst_count()).sum();
+    let strings: usize = numbers.strings.iter().map(|&name| module.ctx.names[name].len()).sum();
+    BYTES_PER_RECORD * (instructions + numbers.md_count() as usize) + strings
 }
 
 impl ModuleWriter<'_> {
@@ -126,14 +136,16 @@ impl ModuleWriter<'_> {
         let definitions: Vec<_> = module.definitions().collect();
         let runs = parallel::runs(definitions.iter().map(|(_, body)| 4 + body.inst_count()));
         let blank = self.out.detached(FUNCTION_BLOCK_ID, abbreviations::WIDE);
+        let writers = parallel::Spares::default();
         let write_run = |run: std::ops::Range<usize>| {
-            let mut writer = function::FunctionWriter::new(module, numbers, abbreviations, &blank);
+            let mut writer =
+                writers.take().unwrap_or_else(|| FunctionWriter::new(module, numbers, abbreviations, &blank));
             let in_function =
                 |id, cause: &str| Error::new(format!("in {}, {cause}", spell_name(b'@', module.name_of(id))));
-            definitions[run]
-                .iter()
-                .map(|&(id, body)| writer.write(id, body).map_err(|cause| in_function(id, cause)))
-                .collect()
+            let write = |&(id, body): &_| writer.write(id, body).map_err(|cause| in_function(id, cause));
+            let blocks = definitions[run].iter().map(write).collect::<Result<Vec<_>>>()?;
+            writers.give(writer);
+            Ok(blocks)
         };
         parallel::stream(&runs, write_run, |blocks: Result<Vec<_>>| {
             for block in blocks? {

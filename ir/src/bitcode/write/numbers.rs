@@ -14,7 +14,7 @@ use crate::{
 /// The number of something that the module does not use.
 pub(super) const UNUSED: u32 = u32::MAX;
 /// The number of something that is used but not yet numbered.
-const SEEN: u32 = u32::MAX - 1;
+pub(super) const SEEN: u32 = u32::MAX - 1;
 
 /// Each list is in the order of the numbers, and has an inverse that is indexed by handle.
 #[derive(Default)]
@@ -26,7 +26,7 @@ pub(super) struct Numbers {
     pub(super) globals: Vec<GlobalId>,
     /// The constants that globals and metadata use. They follow the globals.
     pub(super) constants: Vec<ConstId>,
-    value_numbers: Vec<u32>,
+    pub(super) value_numbers: Vec<u32>,
     /// Whether the types within a constant are numbered.
     typed_constants: Vec<bool>,
     pub(super) attribute_lists: Vec<AttrListId>,

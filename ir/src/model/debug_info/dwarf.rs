@@ -91,7 +91,7 @@ impl Vocabulary {
     }
 
     /// The name of `number`, less the prefix.
-    pub fn short_name(self, number: u64) -> Option<&'static str> {
+    pub(crate) fn short_name(self, number: u64) -> Option<&'static str> {
         let entries = self.entries();
         entries.binary_search_by_key(&number, |entry| entry.0).ok().map(|index| entries[index].1)
     }

@@ -229,13 +229,15 @@ impl<'a> Parser<'a> {
 }
 
 impl Body {
-    /// Takes the content, leaving an empty body with room for one of the same size.
+    /// Takes the content. The longest lists are copied at their exact size, and leave their room for the next body.
     fn take_exact(&mut self) -> Body {
-        let mut next = Body::default();
-        next.insts.reserve(self.insts.len().min(256));
-        next.positions.reserve(self.insts.len().min(256));
-        next.operands.reserve(self.operands.len().min(1024));
-        let mut body = std::mem::replace(self, next);
+        let mut body = std::mem::take(self);
+        (self.insts, self.operands, self.positions) = (body.insts, body.operands, body.positions);
+        (body.insts, body.operands, body.positions) =
+            (self.insts.clone(), self.operands.clone(), self.positions.clone());
+        self.insts.clear();
+        self.operands.clear();
+        self.positions.clear();
         body.shrink_to_fit();
         body
     }

@@ -59,14 +59,17 @@ const WORD: u8 = 2;
 const SPACE: u8 = 4;
 const DIGIT: u8 = 8;
 const HEX: u8 = 16;
+const WORD_START: u8 = 32;
+const PUNCT: u8 = 64;
 
 const CLASSES: [u8; 256] = {
     let (mut table, mut byte) = ([0; 256], 0u8);
     while byte < 128 {
         table[byte as usize] = match byte {
             b'0'..=b'9' => NAME | WORD | DIGIT | HEX,
-            b'a'..=b'f' | b'A'..=b'F' => NAME | WORD | HEX,
-            b'g'..=b'z' | b'G'..=b'Z' | b'_' => NAME | WORD,
+            b'a'..=b'f' | b'A'..=b'F' => NAME | WORD | WORD_START | HEX,
+            b'g'..=b'z' | b'G'..=b'Z' | b'_' => NAME | WORD | WORD_START,
+            b'=' | b',' | b'*' | b'[' | b']' | b'{' | b'}' | b'<' | b'>' | b'(' | b')' | b'|' | b':' => PUNCT,
             b'-' | b'$' | b'.' => NAME,
             b' ' | b'\t' | b'\r' | b'\n' | 0 => SPACE,
             _ => 0,
@@ -166,6 +169,12 @@ impl<'a> Lexer<'a> {
         memchr3(close, b'@', b'%', ahead).filter(|&last| ahead[last] == close).map(|last| &ahead[..=last])
     }
 
+    /// Whether `text` stands at `start`.
+    #[inline]
+    pub(super) fn has_at(&self, start: usize, text: &[u8]) -> bool {
+        self.source[start..].starts_with(text)
+    }
+
     /// Whether `range` runs forwards, over nothing but white space.
     pub(super) fn is_blank(&self, range: std::ops::Range<usize>) -> bool {
         self.source.get(range).is_some_and(|text| text.iter().all(|&byte| is(byte, SPACE)))
@@ -174,42 +183,62 @@ impl<'a> Lexer<'a> {
     /// Reads the next token. Writing it in place is much faster than returning it to be copied at once.
     #[inline(never)]
     pub(super) fn next_into(&mut self, token: &mut Token<'a>) {
-        *token = self.next();
-    }
-
-    #[inline(always)]
-    pub(super) fn next(&mut self) -> Token<'a> {
-        loop {
-            let start = self.skip(self.position, SPACE);
-            let first = self.at(start);
-            return match first {
-                b'=' | b',' | b'*' | b'[' | b']' | b'{' | b'}' | b'<' | b'>' | b'(' | b')' | b'|' | b':' => {
-                    self.token(Kind::Punct(first), start, start..start + 1, start + 1)
-                }
-                b'a'..=b'z' | b'A'..=b'Z' | b'_' => self.word(start),
-                b'%' => self.variable(start, Kind::Local, Kind::LocalNumber),
-                b'@' => self.variable(start, Kind::Global, Kind::GlobalNumber),
-                b'!' => self.metadata(start),
-                b'0'..=b'9' | b'-' | b'+' => self.number(start),
-                b'"' => self.string(start),
-                b';' => {
-                    let rest = &self.source[start..];
-                    self.position = start + memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
-                    continue;
-                }
-                b'/' if self.at(start + 1) == b'*' => match memmem::find(&self.source[start + 2..], b"*/") {
-                    Some(length) => {
-                        self.position = start + length + 4;
-                        continue;
-                    }
-                    None => self.invalid(start, "this comment is never closed"),
-                },
-                _ => self.rare(start, first),
-            };
+        let start = self.skip(self.position, SPACE);
+        let first = self.at(start);
+        // These tests are predicted far better than the table of jumps that a `match` would become.
+        if is(first, PUNCT) {
+            *token = self.token(Kind::Punct(first), start, start..start + 1, start + 1);
+        } else if is(first, WORD_START) {
+            self.put(token, start, Self::word);
+        } else if first == b'%' {
+            self.put(token, start, Self::local);
+        } else if is(first, DIGIT) {
+            self.put(token, start, Self::number);
+        } else if first == b'!' {
+            self.put(token, start, Self::metadata);
+        } else {
+            self.put(token, start, Self::other);
         }
     }
 
+    /// Makes a function of each kind of token, so that none saves the registers that another needs.
     #[inline(never)]
+    fn put(&mut self, token: &mut Token<'a>, start: usize, read: impl Fn(&mut Self, usize) -> Token<'a>) {
+        *token = read(self, start);
+    }
+
+    pub(super) fn next(&mut self) -> Token<'a> {
+        let mut token = Token { kind: Kind::End, start: 0, text: &[], number: NOT_SMALL };
+        self.next_into(&mut token);
+        token
+    }
+
+    fn other(&mut self, start: usize) -> Token<'a> {
+        match self.source[start..] {
+            [b'@', ..] => self.variable(start, Kind::Global, Kind::GlobalNumber),
+            [b'-' | b'+', ..] => self.number(start),
+            [b'"', ..] => self.string(start),
+            [b';', ..] | [b'/', b'*', ..] => self.after_comments(start),
+            _ => self.rare(start, self.at(start)),
+        }
+    }
+
+    fn after_comments(&mut self, mut start: usize) -> Token<'a> {
+        loop {
+            let length = match &self.source[start..] {
+                rest @ [b';', ..] => memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()),
+                [b'/', b'*', rest @ ..] => match memmem::find(rest, b"*/") {
+                    Some(length) => length + "/**/".len(),
+                    None => return self.invalid(start, "this comment is never closed"),
+                },
+                _ => break,
+            };
+            start = self.skip(start + length, SPACE);
+        }
+        self.position = start;
+        self.next()
+    }
+
     fn rare(&mut self, start: usize, first: u8) -> Token<'a> {
         if let Some(label) = self.label(start, start) {
             return label;
@@ -239,7 +268,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// The label that starts at `start`, if the name characters from `from` on end in a colon.
-    #[inline(always)]
+    #[inline(never)]
     fn label(&mut self, start: usize, from: usize) -> Option<Token<'a>> {
         let end = self.skip(from, NAME);
         (self.at(end) == b':').then(|| self.token(Kind::Label, start, start..end, end + 1))
@@ -248,8 +277,10 @@ impl<'a> Lexer<'a> {
     #[inline(always)]
     fn word(&mut self, start: usize) -> Token<'a> {
         let end = self.skip(start + 1, WORD);
-        if let Some(label) = self.label(start, end) {
-            return label;
+        match self.at(end) {
+            b':' => return self.token(Kind::Label, start, start..end, end + 1),
+            b'-' | b'$' | b'.' if let Some(label) = self.label(start, end) => return label,
+            _ => {}
         }
         let kind = match self.source[start..end] {
             [b'u' | b's', b'0', b'x', _, ..] => Kind::Int,
@@ -282,6 +313,11 @@ impl<'a> Lexer<'a> {
     }
 
     #[inline(always)]
+    fn local(&mut self, start: usize) -> Token<'a> {
+        self.variable(start, Kind::Local, Kind::LocalNumber)
+    }
+
+    #[inline(always)]
     fn variable(&mut self, start: usize, named: Kind, numbered: Kind) -> Token<'a> {
         match self.at(start + 1) {
             b'0'..=b'9' => self.numbered(numbered, start),
@@ -304,6 +340,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    #[inline(never)]
     fn without_nul(&mut self, name: Token<'a>) -> Token<'a> {
         if memchr(0, &name.unescaped()).is_some() {
             self.invalid(name.start, "a name cannot hold a zero byte")
@@ -312,7 +349,6 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    #[inline(never)]
     fn string(&mut self, start: usize) -> Token<'a> {
         let token = self.quoted(Kind::String, start, start);
         if self.at(self.position) != b':' {

@@ -36,7 +36,7 @@ use self::symbols::{Counter, Symbol, SymbolMap};
 use self::use_lists::UseCounts;
 use crate::error::{Error, Result};
 use crate::limits::Budget;
-use crate::model::types::CheckedTypes;
+use crate::model::type_limits::CheckedTypes;
 use crate::{Align, BlockId, Body, ComdatId, GlobalId, Module, Name, NodeBuilder, NodeId, TypeId};
 
 struct Parser<'a> {
@@ -62,7 +62,7 @@ struct Parser<'a> {
     checked_types: CheckedTypes,
     undefined: Undefined<'a>,
     use_counts: UseCounts,
-    summary_entries: Vec<(u64, summary_tree::Item<'a>)>,
+    summary_entries: Vec<summary::Entry<'a>>,
     /// Whether the text has debug records, and where it first calls a debug intrinsic.
     has_records: bool,
     debug_call: Option<usize>,

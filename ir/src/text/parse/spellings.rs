@@ -16,6 +16,8 @@ type Table<'a, T> = HashMap<(TypeId, &'a [u8]), T>;
 pub(super) struct Spellings<'a> {
     types: Table<'a, TypeId>,
     constants: Table<'a, ConstId>,
+    /// The entry of `types` that was found last. Neighbouring operands mostly have one type.
+    latest_type: Option<(&'a [u8], TypeId)>,
 }
 
 impl<'a> Parser<'a> {
@@ -26,8 +28,16 @@ impl<'a> Parser<'a> {
         close: u8,
         parse: impl FnOnce(&mut Self) -> Result<TypeId>,
     ) -> Result<TypeId> {
+        if let Some((text, ty)) =
+            self.spellings.latest_type.filter(|(text, _)| self.lexer.has_at(self.here(), text))
+        {
+            self.pass(text);
+            return Ok(ty);
+        }
         let text = self.lexer.nameless_text(self.here(), close);
-        self.familiar(text, TypeId::VOID, |spellings| &mut spellings.types, parse)
+        let (ty, is_known) = self.familiar(text, TypeId::VOID, |spellings| &mut spellings.types, parse)?;
+        self.spellings.latest_type = text.filter(|_| is_known).map(|text| (text, ty));
+        Ok(ty)
     }
 
     /// What `parse` gives for a constant of type `ty` that starts here, and ends in the byte `close` or else is
@@ -40,9 +50,17 @@ impl<'a> Parser<'a> {
         parse: impl FnOnce(&mut Self) -> Result<ConstId>,
     ) -> Result<ConstId> {
         let text = close.map_or(Some(self.token.text), |close| self.lexer.nameless_text(self.here(), close));
-        self.familiar(text, ty, |spellings| &mut spellings.constants, parse)
+        self.familiar(text, ty, |spellings| &mut spellings.constants, parse).map(|(constant, _)| constant)
     }
 
+    /// Moves on past `text`, which starts here.
+    #[inline]
+    fn pass(&mut self, text: &[u8]) {
+        self.lexer.seek(self.here() + text.len());
+        self.advance();
+    }
+
+    /// What `parse` gives, and whether the table knew it.
     #[inline]
     fn familiar<T: Copy>(
         &mut self,
@@ -50,19 +68,18 @@ impl<'a> Parser<'a> {
         expected: TypeId,
         table: impl for<'s> Fn(&'s mut Spellings<'a>) -> &'s mut Table<'a, T>,
         parse: impl FnOnce(&mut Self) -> Result<T>,
-    ) -> Result<T> {
-        let Some(text) = text else { return parse(self) };
+    ) -> Result<(T, bool)> {
+        let Some(text) = text else { return Ok((parse(self)?, false)) };
         let end = self.here() + text.len();
         if let Some(&known) = table(&mut self.spellings).get(&(expected, text)) {
-            self.lexer.seek(end);
-            self.advance();
-            return Ok(known);
+            self.pass(text);
+            return Ok((known, true));
         }
         let parsed = parse(self)?;
         // The byte that ended `text` may have closed an inner part, or stood in a string or a comment.
         if self.lexer.is_blank(end..self.here()) {
             table(&mut self.spellings).insert((expected, text), parsed);
         }
-        Ok(parsed)
+        Ok((parsed, false))
     }
 }

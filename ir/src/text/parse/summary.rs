@@ -11,6 +11,14 @@ use crate::Module;
 use crate::error::Result;
 use crate::model::summary::*;
 
+/// An entry that waits for the end of the text, since it may refer to later ones.
+pub(super) struct Entry<'a> {
+    number: u64,
+    start: usize,
+    /// Enough of it to declare it.
+    outline: Item<'a>,
+}
+
 /// What each `^N` stands for.
 #[derive(Default)]
 struct Numbers {
@@ -24,18 +32,26 @@ impl Parser<'_> {
     pub(super) fn summary_entry(&mut self) -> Result<()> {
         let number = self.advance().number;
         self.expect(b'=')?;
-        let item = self.summary_item()?;
-        self.summary_entries.push((number, item));
+        let (start, mut outline) = (self.here(), self.summary_item()?);
+        // The tree of a value's summaries takes ten times the room of its text, so it is parsed again later.
+        if outline.key == b"gv" {
+            outline.items.iter_mut().for_each(|part| part.items = Vec::new());
+        }
+        self.summary_entries.push(Entry { number, start, outline });
         Ok(())
     }
 
     pub(super) fn finish_summary(&mut self) -> Result<()> {
         let entries = std::mem::take(&mut self.summary_entries);
         let (mut summary, mut numbers) = (Summary::default(), Numbers::default());
-        entries
-            .iter()
-            .try_for_each(|(number, item)| numbers.declare(&self.module, &mut summary, *number, item))?;
-        entries.iter().try_for_each(|(number, item)| numbers.define(&mut summary, *number, item))?;
+        for entry in &entries {
+            numbers.declare(&self.module, &mut summary, entry.number, &entry.outline)?;
+        }
+        for entry in &entries {
+            self.lexer.seek(entry.start);
+            self.advance();
+            numbers.define(&mut summary, entry.number, &self.summary_item()?)?;
+        }
         if !summary.values.is_empty() || summary.flags != 0 {
             self.module.summary = Some(Box::new(summary));
         }

@@ -3,16 +3,16 @@
 use num_bigint::{BigInt, BigUint};
 
 use super::Printer;
-use super::numbering::UNNUMBERED;
 use crate::model::constants::{little_endian, sign_extend};
 use crate::text::float;
+use crate::text::output::Numeral;
 use crate::{
     BlockId, ConstGep, ConstId, Constant, Flags, GlobalId, InlineAsm, Type, TypeId, Value, ValueKind,
 };
 
 impl Printer<'_> {
     /// Prints an operand with its type.
-    #[inline]
+    #[inline(never)]
     pub(super) fn typed_value(&mut self, value: Value) {
         self.ty(self.function.map_or(TypeId::VOID, |(_, body)| body.type_of(self.ctx, value)));
         self.out.char(b' ');
@@ -20,36 +20,43 @@ impl Printer<'_> {
     }
 
     /// Prints an operand without its type.
-    #[inline]
+    #[inline(never)]
     pub(super) fn value(&mut self, value: Value) {
-        match self.locals.number(value) {
-            UNNUMBERED => self.unnumbered_value(value),
-            number => {
-                self.out.char(b'%').number(number);
-            }
+        if let Some(numeral) = value.as_inst().and_then(|inst| self.locals.result(inst)) {
+            self.out.numeral(b'%', numeral);
+        } else if let Some(id) = value.as_const() {
+            self.constant_operand(id);
+        } else if let Some(numeral) = self.locals.number(value) {
+            self.out.numeral(b'%', numeral);
+        } else {
+            self.unnumbered_value(value);
         }
     }
 
+    #[inline(never)]
+    fn constant_operand(&mut self, id: ConstId) {
+        self.kept(&self.shared.operand_texts[id.0 as usize], |printer| printer.constant(id));
+    }
+
+    #[inline(never)]
     fn unnumbered_value(&mut self, value: Value) {
         match (value.kind(), self.function) {
-            (ValueKind::Const(id), _) => {
-                self.kept(&self.shared.operand_texts[id.0 as usize], |printer| printer.constant(id))
-            }
             (ValueKind::Index(index), _) => {
                 self.out.number(index);
             }
             (ValueKind::Metadata(id), Some((_, body))) => self.md_operand(body.md_operand(id)),
-            (_, function) => self.local_name(UNNUMBERED, function.map_or(&[], |(_, body)| body.name(value))),
+            (_, function) => self.local_name(None, function.map_or(&[], |(_, body)| body.name(value))),
         }
     }
 
-    #[inline]
-    fn local_name(&mut self, number: u32, name: &[u8]) {
+    fn local_name(&mut self, number: Option<Numeral>, name: &[u8]) {
         match (number, name) {
-            (UNNUMBERED, []) => self.out.str("<badref>"),
-            (UNNUMBERED, _) => self.out.char(b'%').name(name),
-            _ => self.out.char(b'%').number(number),
-        };
+            (Some(numeral), _) => self.out.numeral(b'%', numeral),
+            (None, []) => self.word("<badref>"),
+            (None, _) => {
+                self.out.char(b'%').name(name);
+            }
+        }
     }
 
     pub(super) fn global_name(&mut self, global: GlobalId) {

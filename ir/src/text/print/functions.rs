@@ -1,7 +1,6 @@
 //! Functions and their blocks.
 
 use super::Printer;
-use super::numbering::UNNUMBERED;
 use crate::{
     AttrList, AttrSetId, Attribute, BlockId, Body, CallingConv, Function, FunctionType, Global, GlobalId, Op,
     Value, intrinsics,
@@ -134,14 +133,12 @@ impl<'a> Printer<'a> {
         self.word(" {");
         for (index, &block) in body.layout.iter().enumerate() {
             if index > 0 {
-                self.word("\n");
-                let start = self.out.0.len();
+                let start = self.out.0.len() + "\n".len();
                 self.label(body, block);
                 let padded = (start + COMMENT_COLUMN).max(self.out.0.len() + 1);
                 self.out.0.resize(padded, b' ');
                 self.predecessors(predecessors.of(block));
-            } else if self.locals.number(block.into()) == UNNUMBERED {
-                self.word("\n");
+            } else if self.locals.number(block.into()).is_none() {
                 self.label(body, block);
             }
             self.word("\n");
@@ -149,18 +146,24 @@ impl<'a> Printer<'a> {
                 body.records(inst).iter().for_each(|record| self.debug_record(record));
                 self.word("  ");
                 self.instruction(body, inst);
-                self.relocation_comment(body, inst);
+                if self.shared.has_relocations {
+                    self.relocation_comment(body, inst);
+                }
                 self.word("\n");
             }
         }
         self.word("}");
     }
 
+    /// Starts a line with the label of a block.
     fn label(&mut self, body: &Body, block: BlockId) {
         match self.locals.number(block.into()) {
-            UNNUMBERED => self.out.name(body.name(block.into())).char(b':'),
-            number => self.out.number(number).char(b':'),
-        };
+            Some(numeral) => self.out.numeral(b'\n', numeral),
+            None => {
+                self.out.char(b'\n').name(body.name(block.into()));
+            }
+        }
+        self.word(":");
     }
 
     fn predecessors(&mut self, blocks: impl Iterator<Item = BlockId>) {

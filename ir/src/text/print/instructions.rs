@@ -1,10 +1,16 @@
 //! Instructions.
 
 use super::Printer;
-use crate::{Access, Body, Call, InstId, Op, Ordering, SyncScope, TailKind, Type, TypeId, Value};
+use crate::{
+    Access, Body, Call, GlobalId, InstId, Module, Op, Ordering, SyncScope, TailKind, Type, TypeId, Value,
+};
 
 /// What starts each further line of an instruction that takes several.
 const CONTINUATION: &str = "\n          ";
+
+pub(super) fn is_relocation(module: &Module, callee: GlobalId) -> bool {
+    module.name_of(callee).starts_with(b"llvm.experimental.gc.relocate")
+}
 
 impl Printer<'_> {
     pub(super) fn instruction(&mut self, body: &Body, id: InstId) {
@@ -27,14 +33,9 @@ impl Printer<'_> {
     }
 
     /// After a `gc.relocate`, names the base pointer and the derived pointer that its indices pick.
-    #[inline]
     pub(super) fn relocation_comment(&mut self, body: &Body, id: InstId) {
         let (Op::Call(_), &[callee, token, base, derived]) = (body[id].op, body.operands(id)) else { return };
-        if !self
-            .module
-            .as_global(callee)
-            .is_some_and(|it| self.module.name_of(it).starts_with(b"llvm.experimental.gc.relocate"))
-        {
+        if !self.module.as_global(callee).is_some_and(|id| is_relocation(self.module, id)) {
             return;
         }
         let live = self.live_pointers(body, token);
@@ -72,7 +73,7 @@ impl Printer<'_> {
         let (op, ty, operands) = (body[id].op, body[id].ty, body.operands(id));
         match (op, operands) {
             (Op::Call(call) | Op::Invoke(call) | Op::CallBr(call), _) => self.call(body, id, call),
-            (Op::Binary(_), &[left, right]) => self.same_type_pair(" ", left, right),
+            (Op::Binary(_), &[left, right]) => self.same_type_pair(left, right),
             (Op::ICmp(predicate), &[left, right]) => self.comparison(predicate.keyword(), left, right),
             (Op::FCmp(predicate), &[left, right]) => self.comparison(predicate.keyword(), left, right),
             (Op::Cast(_) | Op::VaArg, _) => {
@@ -121,7 +122,7 @@ impl Printer<'_> {
     }
 
     /// Prints `lead` and the operands with their types, or nothing if there are none.
-    #[inline]
+    #[inline(always)]
     fn typed_values(&mut self, lead: &str, values: &[Value]) {
         if let [first, rest @ ..] = values {
             self.word(lead);
@@ -145,15 +146,15 @@ impl Printer<'_> {
         self.typed_values(", ", values);
     }
 
-    fn same_type_pair(&mut self, lead: &str, left: Value, right: Value) {
-        self.typed_values(lead, &[left]);
+    fn same_type_pair(&mut self, left: Value, right: Value) {
+        self.typed_values(" ", &[left]);
         self.word(", ");
         self.value(right);
     }
 
     fn comparison(&mut self, predicate: &str, left: Value, right: Value) {
         self.out.char(b' ').str(predicate);
-        self.same_type_pair(" ", left, right);
+        self.same_type_pair(left, right);
     }
 
     fn phi(&mut self, ty: TypeId, operands: &[Value]) {
@@ -178,6 +179,7 @@ impl Printer<'_> {
         self.word("\n  ]");
     }
 
+    #[inline(never)]
     fn call(&mut self, body: &Body, id: InstId, call: Call) {
         let operands = body.call_operands(id);
         let attributes = &self.ctx.attributes[call.attributes];

@@ -1,7 +1,6 @@
 //! Metadata and debug records.
 
 use super::Printer;
-use super::numbering::UNNUMBERED;
 use crate::debug_info::dwarf::Vocabulary;
 use crate::debug_info::{
     ABSENT, Field, FieldType, derived_type, enumerator, expression_ops as ops, file, fixed_point_type,
@@ -19,16 +18,15 @@ const INDIRECT_VIRTUAL_BASE: u64 = 1 << 2 | 1 << 5;
 
 impl Printer<'_> {
     /// Prints a reference to metadata.
-    #[inline]
+    #[inline(always)]
     pub(super) fn md(&mut self, md: Md) {
-        match md.as_node().map(|node| self.shared.numbering.node(node)) {
-            None | Some(UNNUMBERED) => self.inline_md(md),
-            Some(number) => {
-                self.out.char(b'!').number(number);
-            }
+        match md.as_node().and_then(|node| self.shared.numbering.node(node)) {
+            Some(numeral) => self.out.numeral(b'!', numeral),
+            None => self.inline_md(md),
         }
     }
 
+    #[inline(never)]
     fn inline_md(&mut self, md: Md) {
         if let Some(text) = self.ctx.md_str(md) {
             self.out.char(b'!').quoted(text);
@@ -56,14 +54,13 @@ impl Printer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn attachments(&mut self, separator: &str, attachments: &[Attachment]) {
         for attachment in attachments {
-            self.out
-                .str(separator)
-                .char(b'!')
-                .metadata_name(self.ctx.md_kind_name(attachment.kind))
-                .char(b' ');
+            self.word(separator);
+            self.kept(&self.shared.kind_texts[attachment.kind.0 as usize], |printer| {
+                printer.out.char(b'!').metadata_name(printer.ctx.md_kind_name(attachment.kind)).char(b' ');
+            });
             self.md(attachment.node.into());
         }
     }
@@ -108,7 +105,9 @@ impl Printer<'_> {
             return self.expression(node.ints);
         }
         self.md(id.into());
-        self.word(if node.distinct { " = distinct !" } else { " = !" });
+        self.out
+            .first_of(b" = distinct ", if node.distinct { " = distinct " } else { " = " }.len())
+            .char(b'!');
         match (node.kind, node.refs, node.ints) {
             (NodeKind::Tuple, ..) => self.md_list(node.refs),
             (NodeKind::Location, &[scope, inlined_at], &[line, column]) => {
@@ -134,6 +133,7 @@ impl Printer<'_> {
         self.word(")");
     }
 
+    #[inline(never)]
     fn fields(&mut self, node: &Node<'_>) {
         self.out.str(node.kind.keyword()).char(b'(');
         let mut count = 0;
@@ -225,9 +225,11 @@ impl Printer<'_> {
     fn named_bits(&mut self, vocabulary: Vocabulary, bits: u64) {
         let mut rest = bits;
         let mut name = |printer: &mut Self, part: u64| {
-            if part != 0 && rest & part == part && vocabulary.short_name(part).is_some() {
-                printer.word(if rest == bits { "" } else { " | " });
-                printer.named_number(vocabulary, part);
+            if part != 0
+                && rest & part == part
+                && let Some(name) = vocabulary.short_name(part)
+            {
+                printer.out.str(if rest == bits { "" } else { " | " }).str(vocabulary.prefix()).str(name);
                 rest &= !part;
             }
         };
@@ -270,7 +272,7 @@ impl Printer<'_> {
 }
 
 /// Whether a field is printed, where that depends on other fields.
-#[inline]
+#[inline(always)]
 fn special_presence(node: &Node<'_>, field: &Field) -> Option<bool> {
     let is = |other: Field| field.slot() == other.slot() && field.ty.is_ref() == other.ty.is_ref();
     match node.kind {

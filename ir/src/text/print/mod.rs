@@ -12,7 +12,7 @@ mod summary;
 mod types;
 
 use std::io::{self, Write};
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
 
 use hashbrown::HashMap;
 
@@ -39,12 +39,15 @@ struct Shared<'a> {
     global_names: Vec<Box<[u8]>>,
     /// The intrinsics whose constant arguments are explained in comments.
     commented: HashMap<GlobalId, Intrinsic>,
+    /// Whether any call may need the comment of a `gc.relocate`.
+    has_relocations: bool,
     /// Text that is slow to make and often repeated, by handle.
     operand_texts: Vec<KeptText>,
     attribute_texts: Vec<KeptText>,
     comment_texts: Vec<KeptText>,
+    kind_texts: Vec<KeptText>,
     /// Buffers that were written out. Reusing them saves a page fault for each page of text.
-    spare: Mutex<Vec<Vec<u8>>>,
+    spare: parallel::Spares<Vec<u8>>,
 }
 
 /// Prints parts of a module into a buffer. Each thread has its own.
@@ -62,10 +65,16 @@ impl Printer<'_> {
     /// Appends the text that `print` makes, which must be the same wherever it stands.
     #[inline]
     fn kept(&mut self, kept: &KeptText, print: impl FnOnce(&mut Self)) {
-        if let Some(text) = kept.get() {
-            self.out.bytes(text);
-            return;
+        match kept.get() {
+            Some(text) => {
+                self.out.bytes(text);
+            }
+            None => self.keep(kept, print),
         }
+    }
+
+    #[inline(never)]
+    fn keep(&mut self, kept: &KeptText, print: impl FnOnce(&mut Self)) {
         let start = self.out.0.len();
         print(self);
         if self.out.0.len() - start <= LONGEST_KEPT_TEXT {
@@ -86,10 +95,12 @@ impl<'a> Shared<'a> {
             types,
             global_names,
             commented,
+            has_relocations: module.globals.ids().any(|id| instructions::is_relocation(module, id)),
             operand_texts: vec![KeptText::new(); module.ctx.constants.ids().len()],
             attribute_texts: vec![KeptText::new(); module.ctx.attributes.sets().len()],
             comment_texts: vec![KeptText::new(); module.ctx.attributes.sets().len()],
-            spare: Mutex::default(),
+            kind_texts: vec![KeptText::new(); module.ctx.md_kinds.len()],
+            spare: parallel::Spares::default(),
         }
     }
 
@@ -115,7 +126,7 @@ impl<'a> Shared<'a> {
         print: impl Fn(&mut Printer<'_>, T) + Sync,
     ) -> io::Result<()> {
         let render = |run: std::ops::Range<usize>| {
-            let buffer = self.spare.lock().ok().and_then(|mut spare| spare.pop()).unwrap_or_default();
+            let buffer = self.spare.take().unwrap_or_default();
             self.render(|printer| {
                 printer.out.0 = buffer;
                 items[run].iter().for_each(|&item| print(printer, item));
@@ -125,7 +136,7 @@ impl<'a> Shared<'a> {
         parallel::stream(&runs, render, |Output(mut buffer)| {
             sink.write_all(&buffer)?;
             buffer.clear();
-            self.spare.lock().into_iter().for_each(|mut spare| spare.push(std::mem::take(&mut buffer)));
+            self.spare.give(buffer);
             Ok(())
         })
     }

@@ -2,19 +2,19 @@
 
 use hashbrown::HashMap;
 
-use crate::text::output::Output;
+use crate::text::output::{Numeral, Output};
 use crate::{
-    AttrSetId, BlockId, Body, Constant, DebugRecord, Global, GlobalId, Md, MdOperand, Metadata, Module,
-    NodeId, NodeKind, TypeId, Value, ValueKind,
+    AttrSetId, BlockId, Body, Constant, DebugRecord, Global, GlobalId, InstId, Md, MdOperand, Metadata,
+    Module, NodeId, NodeKind, TypeId, Value, ValueKind,
 };
 
 /// The number of something that has none.
-pub(super) const UNNUMBERED: u32 = u32::MAX;
+const UNNUMBERED: u32 = u32::MAX;
 
 /// The module-wide numbers. Nodes and groups are numbered in order of first use.
 pub(super) struct Numbering {
     pub(super) nodes: Vec<NodeId>,
-    node_numbers: Vec<u32>,
+    node_numbers: Vec<Option<Numeral>>,
     pub(super) groups: Vec<AttrSetId>,
     group_numbers: Vec<u32>,
     /// The local numbers of each function that has a block whose address is taken.
@@ -27,7 +27,7 @@ impl Numbering {
         let ctx = &module.ctx;
         let mut numbering = Numbering {
             nodes: Vec::new(),
-            node_numbers: vec![UNNUMBERED; ctx.metadata.count()],
+            node_numbers: vec![None; ctx.metadata.count()],
             groups: Vec::new(),
             group_numbers: vec![UNNUMBERED; ctx.attributes.sets().len()],
             addressed: addressed_functions(module),
@@ -54,7 +54,8 @@ impl Numbering {
         numbering
     }
 
-    pub(super) fn node(&self, node: NodeId) -> u32 {
+    #[inline]
+    pub(super) fn node(&self, node: NodeId) -> Option<Numeral> {
         self.node_numbers[node.0 as usize]
     }
 
@@ -62,26 +63,34 @@ impl Numbering {
         self.group_numbers[set.0 as usize]
     }
 
-    pub(super) fn addressed_block(&self, function: GlobalId, block: BlockId) -> u32 {
-        self.addressed.get(&function).map_or(UNNUMBERED, |locals| locals.number(block.into()))
+    pub(super) fn addressed_block(&self, function: GlobalId, block: BlockId) -> Option<Numeral> {
+        self.addressed.get(&function)?.number(block.into())
     }
 
     fn add_body(&mut self, module: &Module, body: &Body) {
-        let metadata = &module.ctx.metadata;
-        for inst in body.all_insts() {
-            for record in body.records(inst) {
-                self.add_record(metadata, record);
+        for call in body.all_insts().filter_map(|inst| body[inst].op.as_call()) {
+            self.add_group(module.ctx.attributes[call.attributes].function);
+        }
+        if body.has_metadata() {
+            body.all_insts().for_each(|inst| self.add_metadata_of(&module.ctx.metadata, body, inst));
+        }
+    }
+
+    #[inline]
+    fn add_metadata_of(&mut self, metadata: &Metadata, body: &Body, inst: InstId) {
+        for record in body.records(inst) {
+            self.add_record(metadata, record);
+        }
+        if !body.md_operands.is_empty() && body[inst].op.as_call().is_some() {
+            for id in body.operands(inst).iter().filter_map(|operand| operand.as_metadata()) {
+                self.add_operand(metadata, body.md_operand(id));
             }
-            if let Some(call) = body[inst].op.as_call() {
-                self.add_group(module.ctx.attributes[call.attributes].function);
-                for id in body.operands(inst).iter().filter_map(|operand| operand.as_metadata()) {
-                    self.add_operand(metadata, body.md_operand(id));
-                }
-            }
-            let attached = body.attachments(inst).iter().map(|attachment| attachment.node);
-            for node in body.location(inst).into_iter().chain(attached) {
-                self.add_node(metadata, node.into());
-            }
+        }
+        if let Some(location) = body.location(inst) {
+            self.add_node(metadata, location.into());
+        }
+        for attachment in body.attachments(inst) {
+            self.add_node(metadata, attachment.node.into());
         }
     }
 
@@ -109,17 +118,25 @@ impl Numbering {
         }
     }
 
-    /// Numbers a node, then its operands depth first. Expressions are printed inline instead.
-    #[inline]
+    #[inline(always)]
     fn add_node(&mut self, metadata: &Metadata, md: Md) {
-        let mut next = md.as_node();
+        if let Some(id) = md.as_node().filter(|&id| self.node(id).is_none()) {
+            self.add_new_node(metadata, id);
+        }
+    }
+
+    /// Numbers a node, then its operands depth first. Expressions are printed inline instead.
+    fn add_new_node(&mut self, metadata: &Metadata, first: NodeId) {
+        let mut next = Some(first);
         while let Some(id) = next {
-            if self.node(id) == UNNUMBERED && metadata.kind(id) != NodeKind::Expression {
-                self.node_numbers[id.0 as usize] = self.nodes.len() as u32;
+            if self.node(id).is_none() && metadata.kind(id) != NodeKind::Expression {
+                self.node_numbers[id.0 as usize] = Some(Numeral::new(self.nodes.len() as u32));
                 self.nodes.push(id);
-                let operands = metadata.node(id).refs.iter().rev().filter_map(|md| md.as_node());
-                self.stack
-                    .extend(operands.filter(|operand| self.node_numbers[operand.0 as usize] == UNNUMBERED));
+                for md in metadata.node(id).refs.iter().rev() {
+                    if let Some(operand) = md.as_node().filter(|&operand| self.node(operand).is_none()) {
+                        self.stack.push(operand);
+                    }
+                }
             }
             next = self.stack.pop();
         }
@@ -167,9 +184,9 @@ pub(super) fn global_names(module: &Module) -> Vec<Box<[u8]>> {
 /// The numbers of the unnamed arguments, blocks and results of one function.
 #[derive(Default)]
 pub(super) struct Locals {
-    args: Vec<u32>,
-    blocks: Vec<u32>,
-    insts: Vec<u32>,
+    args: Vec<Option<Numeral>>,
+    blocks: Vec<Option<Numeral>>,
+    insts: Vec<Option<Numeral>>,
 }
 
 impl Locals {
@@ -178,17 +195,17 @@ impl Locals {
         let has_names = body.has_names();
         let mut number = |value: Value| {
             if has_names && !body.name(value).is_empty() {
-                return UNNUMBERED;
+                return None;
             }
             next += 1;
-            next - 1
+            Some(Numeral::new(next - 1))
         };
         self.args.clear();
         self.args.extend((0..body.params().len() as u32).map(|arg| number(Value::arg(arg))));
         for (numbers, count) in [(&mut self.blocks, body.block_count()), (&mut self.insts, body.inst_count())]
         {
             numbers.clear();
-            numbers.resize(count, UNNUMBERED);
+            numbers.resize(count, None);
         }
         for &block in &body.layout {
             self.blocks[block.0 as usize] = number(block.into());
@@ -199,13 +216,17 @@ impl Locals {
     }
 
     #[inline]
-    pub(super) fn number(&self, value: Value) -> u32 {
-        let number = match value.kind() {
-            ValueKind::Inst(inst) => self.insts.get(inst.0 as usize),
-            ValueKind::Arg(arg) => self.args.get(arg as usize),
-            ValueKind::Block(block) => self.blocks.get(block.0 as usize),
+    pub(super) fn result(&self, inst: InstId) -> Option<Numeral> {
+        *self.insts.get(inst.0 as usize)?
+    }
+
+    #[inline]
+    pub(super) fn number(&self, value: Value) -> Option<Numeral> {
+        match value.kind() {
+            ValueKind::Inst(inst) => self.result(inst),
+            ValueKind::Arg(arg) => *self.args.get(arg as usize)?,
+            ValueKind::Block(block) => *self.blocks.get(block.0 as usize)?,
             _ => None,
-        };
-        number.copied().unwrap_or(UNNUMBERED)
+        }
     }
 }
