@@ -17,6 +17,8 @@
 //!
 //! Every pass takes a module that the verifier accepts, and leaves one. `pipeline.rs` has their order.
 
+#![deny(missing_docs)]
+
 mod address_spaces;
 pub mod amdgpu;
 mod analysis;
@@ -29,7 +31,7 @@ mod gvn;
 mod inline;
 pub mod interpret;
 mod licm;
-pub mod limits;
+mod limits;
 pub mod link;
 mod pass;
 mod pipeline;

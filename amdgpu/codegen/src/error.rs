@@ -91,6 +91,7 @@ impl From<Fault> for Error {
 }
 
 impl Error {
+    /// What sort of failure it is.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }

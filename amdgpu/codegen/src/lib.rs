@@ -16,6 +16,8 @@
 //!
 //! `pipeline.rs` lists the passes that a function goes through.
 
+#![deny(missing_docs)]
+
 mod abi;
 mod dominators;
 mod error;

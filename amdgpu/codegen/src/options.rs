@@ -25,6 +25,7 @@ pub struct Options {
     pub cpu: Option<String>,
     /// Such as `+wavefrontsize64,-xnack`. A function's `target-features` come on top.
     pub features: String,
+    /// The default is assembly.
     pub file_type: FileType,
     /// Which passes run on the IR first. The default is `O2`.
     pub level: Level,

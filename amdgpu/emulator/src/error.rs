@@ -8,6 +8,7 @@ use std::fmt;
 pub enum Error {
     /// The code object, grid or arguments are unusable. Nothing has run.
     Launch(String),
+    /// A wave was stopped.
     Fault(Box<Fault>),
 }
 
@@ -15,13 +16,19 @@ pub enum Error {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum FaultKind {
+    /// A register was used while a memory access still owned it.
     MissingWait,
+    /// Two instructions stood closer than the chip allows.
     Hazard,
+    /// A register lies beyond the count in the descriptor.
     UndeclaredRegister,
     /// An access out of bounds, misaligned, or to read-only memory.
     BadAccess,
+    /// An undefined value was an address, a branch condition or `exec`.
     UndefinedValue,
+    /// Waves wait at a barrier that can never open.
     Deadlock,
+    /// A wave ran more instructions than the options allow.
     StepBudget,
     /// The code ran `s_trap`.
     Trap,
@@ -37,12 +44,15 @@ pub enum FaultKind {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Fault {
+    /// The check that failed.
     pub kind: FaultKind,
+    /// What it found, in words.
     pub cause: String,
     /// The instruction's address in the code object, as a disassembler shows it.
     pub address: u64,
     /// Its text; empty if there is no valid instruction.
     pub instruction: String,
+    /// The work-group's ID.
     pub group: [u32; 3],
     /// The wave's number within its work-group.
     pub wave: u32,

@@ -26,6 +26,7 @@ pub struct Checks {
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Options<'a> {
+    /// Which of the optional checks are made.
     pub checks: Checks,
     /// The most instructions that one wave may run.
     pub max_steps: u64,
@@ -57,10 +58,12 @@ const CLASSES: [Class; 15] = {
 pub struct Counts([u64; CLASSES.len()]);
 
 impl Counts {
+    /// The count of one class.
     pub fn get(&self, class: Class) -> u64 {
         self.0[class as usize]
     }
 
+    /// The count of all classes together.
     pub fn total(&self) -> u64 {
         self.0.iter().sum()
     }

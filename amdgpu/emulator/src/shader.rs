@@ -16,6 +16,7 @@ const VGPRS: u16 = 256;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Shader<'a> {
+    /// The chip and wave size.
     pub target: Target,
     /// It starts at its first byte, and ends at `s_endpgm` or after its last instruction.
     pub code: &'a [u8],
@@ -27,6 +28,7 @@ pub struct Shader<'a> {
     pub exec: u64,
     /// The MODE register. By default: round to nearest, keep denormals, IEEE mode and DX10 clamp.
     pub mode: u32,
+    /// The size of its LDS.
     pub lds_bytes: u32,
     /// Global memory. Each lies at its [`Shader::buffer_address`].
     pub buffers: Vec<Vec<u8>>,
@@ -36,10 +38,13 @@ pub struct Shader<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Export {
+    /// The number of the position, parameter or colour.
     pub target: u8,
     /// The lanes that took part.
     pub exec: u64,
+    /// The lanes of each component that was enabled.
     pub components: [Option<[u32; 64]>; 4],
+    /// Whether it was marked as the last of its kind.
     pub done: bool,
 }
 
@@ -47,23 +52,32 @@ pub struct Export {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Finished {
+    /// The active lanes.
     pub exec: u64,
+    /// The lane mask in `vcc`.
     pub vcc: u64,
+    /// The scalar condition.
     pub scc: bool,
+    /// The values of `s0` onwards.
     pub sgprs: Vec<u32>,
     vgprs: Vec<[u32; 64]>,
+    /// What global memory holds.
     pub buffers: Vec<Vec<u8>>,
+    /// In the order in which they were sent.
     pub exports: Vec<Export>,
+    /// The instructions that it ran.
     pub counts: Counts,
 }
 
 impl Finished {
+    /// The lanes of a VGPR.
     pub fn vgpr(&self, number: u8) -> &[u32; 64] {
         &self.vgprs[usize::from(number)]
     }
 }
 
 impl<'a> Shader<'a> {
+    /// Code with all lanes active, and with no registers or memory given.
     pub fn new(target: Target, code: &'a [u8]) -> Shader<'a> {
         let (exec, mode) = (low_bits(target.wave_size()), Mode::default().0);
         Shader {
@@ -83,6 +97,7 @@ impl<'a> Shader<'a> {
         Global::buffer_address(index)
     }
 
+    /// Runs the wave to its end.
     pub fn run(&self, options: &Options) -> Result<Finished, Error> {
         let target = self.target;
         let agprs = if target.has_feature(Features::AGPRS) { VGPRS } else { 0 };

@@ -6,13 +6,17 @@ use crate::{Generation, Operand, Target};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Type {
+    /// A 16-bit integer.
     I16,
+    /// A `half`.
     F16,
+    /// A `bfloat`.
     Bf16,
     /// Any 32 bits, float or integer. Each register of a wider vector operand counts as this too.
     B32,
     /// Two halves. An inline constant fills the low one, or as a negative integer, all 32 bits.
     PackedF16,
+    /// Two `bfloat`s.
     PackedBf16,
     /// A literal is zero-extended.
     B64,

@@ -5,8 +5,11 @@ use crate::{Generation, Target};
 /// The counts of `s_waitcnt`: how many accesses of each kind may stay outstanding. None waits for nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Waitcnt {
+    /// Vector memory.
     pub vm: Option<u8>,
+    /// Exports and GDS.
     pub exp: Option<u8>,
+    /// LDS, GDS, scalar memory and messages.
     pub lgkm: Option<u8>,
 }
 
@@ -44,6 +47,7 @@ impl Waitcnt {
         waitcnt_masks(target).into_iter().zip([self.vm, self.exp, self.lgkm]).map(deposit).sum()
     }
 
+    /// The counts in an immediate.
     pub fn decode(bits: u16, target: &Target) -> Waitcnt {
         let extract =
             |mask: u16| bit_positions(mask).map(|(to, from)| ((bits >> from & 1) as u8) << to).sum();
@@ -68,6 +72,7 @@ pub const HW_REG_MODE: u8 = 1;
 pub const HW_REG_SH_MEM_BASES: u8 = 15;
 /// gfx10: the halves of the base of flat scratch.
 pub const HW_REG_FLAT_SCR_LO: u8 = 20;
+/// See [`HW_REG_FLAT_SCR_LO`].
 pub const HW_REG_FLAT_SCR_HI: u8 = 21;
 
 /// The fields of `s_waitcnt_depctr`, which gfx12 calls `s_wait_alu`: name, shift and width.

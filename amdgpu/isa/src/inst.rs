@@ -8,6 +8,7 @@ pub enum Operand {
     /// Absent, or `off`.
     #[default]
     None,
+    /// One or more consecutive registers.
     Reg(Reg),
     /// The bits that the operation sees, zero-extended from the operand's width; the encoder takes
     /// any extension. It becomes an inline constant if it can and a literal otherwise. Immediates
@@ -24,6 +25,7 @@ impl Operand {
         Operand::Const(value as u64)
     }
 
+    /// The registers, if it is any.
     pub const fn reg(self) -> Option<Reg> {
         match self {
             Operand::Reg(reg) => Some(reg),
@@ -31,6 +33,7 @@ impl Operand {
         }
     }
 
+    /// Whether it is absent.
     pub const fn is_none(self) -> bool {
         matches!(self, Operand::None)
     }
@@ -66,11 +69,15 @@ pub enum Encoding {
     Shortest,
     /// VOP3, even where 32 bits would do.
     E64,
+    /// With selectors for parts of registers.
     Sdwa,
     /// DPP16; from gfx11 on, in VOP3 if need be.
     Dpp,
+    /// With a lane of its group of eight for each lane to read.
     Dpp8,
+    /// DPP16 in VOP3, even where 32 bits would do.
     E64Dpp,
+    /// DPP8 in VOP3, even where 32 bits would do.
     E64Dpp8,
 }
 
@@ -79,7 +86,9 @@ pub enum Encoding {
 pub struct Dual {
     /// The ordinary operation, such as `V_ADD_F32`.
     pub op: Op,
+    /// Its result.
     pub def: Operand,
+    /// Its sources, in the order of assembly.
     pub srcs: [Operand; 3],
 }
 
@@ -96,10 +105,15 @@ pub struct Dual {
 /// its sources. A returning buffer or image atomic has the same first register as result and data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Inst {
+    /// What it does.
     pub op: Op,
+    /// Matters only for vector operations.
     pub encoding: Encoding,
+    /// Its results.
     pub defs: [Operand; 2],
+    /// Its sources.
     pub srcs: [Operand; 4],
+    /// Everything else.
     pub mods: Modifiers,
     /// Makes this the first half of a VOPD pair.
     pub dual: Option<Dual>,

@@ -16,6 +16,8 @@
 //! # Ok::<(), bcforge_isa::Error>(())
 //! ```
 
+#![deny(missing_docs)]
+
 mod assemble;
 pub mod code_object;
 mod constant;

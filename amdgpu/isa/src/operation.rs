@@ -20,33 +20,45 @@ pub struct Op(pub(crate) u16);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Class {
+    /// Scalar arithmetic.
     Salu,
     /// Jumps, calls and the end of the program.
     Branch,
     /// Waits, no-ops, barriers, messages and hints.
     Control,
+    /// Vector arithmetic that is neither of the next two.
     Valu,
     /// Transcendental vector operations.
     Trans,
     /// MFMA, SMFMAC, WMMA and SWMMAC.
     Matrix,
+    /// Scalar memory.
     Smem,
+    /// LDS and GDS.
     Lds,
+    /// Vector memory, through a buffer resource.
     Buffer,
+    /// Vector memory, through a flat address.
     Flat,
+    /// Global memory.
     Global,
+    /// Private memory.
     Scratch,
+    /// Vector memory, through an image resource.
     Image,
+    /// Exports from a shader.
     Export,
     /// Parameter and direct loads from LDS, from gfx11 on.
     LdsDirect,
 }
 
 impl Class {
+    /// Whether the vector ALU runs it.
     pub fn is_valu(self) -> bool {
         matches!(self, Class::Valu | Class::Trans | Class::Matrix)
     }
 
+    /// Whether it goes to vector memory.
     pub fn is_vmem(self) -> bool {
         matches!(self, Class::Buffer | Class::Flat | Class::Global | Class::Scratch | Class::Image)
     }
@@ -57,16 +69,23 @@ bitflags! {
     /// without saying so, and LDS operations read `m0` before gfx9.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     pub struct Effects: u16 {
+        /// It reads the scalar condition.
         const READS_SCC = 1 << 0;
+        /// It sets the scalar condition.
         const WRITES_SCC = 1 << 1;
+        /// It reads `vcc` without naming it.
         const READS_VCC = 1 << 2;
         /// Set on scalar operations only.
         const READS_EXEC = 1 << 3;
+        /// It changes the active lanes.
         const WRITES_EXEC = 1 << 4;
+        /// It reads `m0`.
         const READS_M0 = 1 << 5;
         /// The first result is an input too: an accumulator, or a register written in part.
         const READS_DEF = 1 << 6;
+        /// It reads memory.
         const LOADS = 1 << 7;
+        /// It writes memory.
         const STORES = 1 << 8;
         /// Comes with `LOADS` and `STORES`.
         const ATOMIC = Effects::LOADS.bits() | Effects::STORES.bits();
@@ -81,10 +100,15 @@ bitflags! {
     /// What may stand as an operand.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     pub struct Accepts: u8 {
+        /// A scalar register.
         const SGPR = 1 << 0;
+        /// A vector register.
         const VGPR = 1 << 1;
+        /// An accumulator register.
         const AGPR = 1 << 2;
+        /// A constant that has a code of its own.
         const INLINE = 1 << 3;
+        /// A constant in a further dword.
         const LITERAL = 1 << 4;
         /// The source takes `abs` and `neg`.
         const FLOAT_MODIFIERS = 1 << 5;
@@ -99,6 +123,7 @@ bitflags! {
 pub struct OperandInfo {
     /// The registers it takes; 0 where modifiers decide, as for a buffer address, or for an immediate.
     pub dwords: u8,
+    /// How its bits are read.
     pub ty: Type,
     /// What the most general encoding takes.
     pub accepts: Accepts,
@@ -108,15 +133,23 @@ pub struct OperandInfo {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Signature {
+    /// The results.
     pub defs: [Option<OperandInfo>; 2],
+    /// The sources.
     pub srcs: [Option<OperandInfo>; 4],
     /// It has a 32-bit vector encoding, which takes a literal as its first source on every generation.
     pub has_e32: bool,
+    /// It has a VOP3 encoding.
     pub has_e64: bool,
+    /// It has an SDWA encoding.
     pub has_sdwa: bool,
+    /// It has a DPP encoding.
     pub has_dpp: bool,
+    /// It can clamp its result.
     pub has_clamp: bool,
+    /// It can scale its result.
     pub has_omod: bool,
+    /// It can choose halves or bytes with `op_sel`.
     pub has_op_sel: bool,
 }
 
@@ -147,10 +180,12 @@ impl Op {
         table::rows(self, target).next().map(|row| row.name.text())
     }
 
+    /// The unit that runs it.
     pub fn class(self) -> Class {
         table::operations()[self.index()].class
     }
 
+    /// What it does besides writing its results.
     pub fn effects(self) -> Effects {
         table::operations()[self.index()].effects
     }

@@ -18,6 +18,7 @@ pub struct InstDisplay<'a> {
 }
 
 impl Inst {
+    /// The instruction as `llvm-mc` spells it for the target.
     pub fn display<'a>(&'a self, target: &'a Target) -> InstDisplay<'a> {
         InstDisplay { inst: self, target, symbol: None }
     }

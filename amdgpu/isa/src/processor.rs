@@ -6,13 +6,19 @@ use bitflags::bitflags;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Generation {
+    /// Southern Islands.
     Gfx6,
+    /// Sea Islands.
     Gfx7,
+    /// Volcanic Islands.
     Gfx8,
     /// Vega and all of CDNA.
     Gfx9,
+    /// RDNA 1 and 2.
     Gfx10,
+    /// RDNA 3 and 3.5.
     Gfx11,
+    /// RDNA 4.
     Gfx12,
 }
 
@@ -63,9 +69,11 @@ pub struct Processor {
     pub name: &'static str,
     /// Other names that `-mcpu` takes, such as `fiji`.
     pub aliases: &'static [&'static str],
+    /// Which instruction set it has.
     pub generation: Generation,
     /// The `EF_AMDGPU_MACH` bits of an ELF header's flags.
     pub elf_mach: u8,
+    /// What sets it apart within its generation.
     pub features: Features,
 }
 
@@ -81,7 +89,7 @@ impl Processor {
     }
 
     /// Finds a chip by the `EF_AMDGPU_MACH` bits of an ELF header.
-    pub fn from_elf_mach(mach: u8) -> Option<&'static Processor> {
+    pub(crate) fn from_elf_mach(mach: u8) -> Option<&'static Processor> {
         PROCESSORS.iter().find(|chip| chip.elf_mach == mach)
     }
 
@@ -97,7 +105,7 @@ impl Processor {
     }
 
     /// Whether this stands for a family of chips. Such a target needs code object version 6.
-    pub fn is_generic(&self) -> bool {
+    pub(crate) fn is_generic(&self) -> bool {
         self.name.ends_with("-generic")
     }
 }

@@ -18,7 +18,9 @@ pub struct Reg {
 pub enum RegFile {
     /// SGPRs and the named registers.
     Scalar,
+    /// VGPRs.
     Vector,
+    /// AGPRs.
     Accumulator,
 }
 
@@ -30,31 +32,48 @@ impl Reg {
     /// One more than the greatest [`Reg::index`].
     pub const INDEX_LIMIT: usize = 768;
 
+    /// The implicit lane mask of comparisons and carries.
     pub const VCC: Reg = Reg::new(106, 2);
+    /// Its low half, which is all of it in a wave of 32.
     pub const VCC_LO: Reg = Reg::new(106, 1);
+    /// Its high half.
     pub const VCC_HI: Reg = Reg::new(107, 1);
+    /// The implicit source of LDS limits, messages and relative indices.
     pub const M0: Reg = Reg::new(124, 1);
     /// Reads as zero and drops what is written, at any width. From gfx10 on.
     pub const NULL: Reg = Reg::new(125, 1);
+    /// The active lanes.
     pub const EXEC: Reg = Reg::new(126, 2);
+    /// Its low half, which is all of it in a wave of 32.
     pub const EXEC_LO: Reg = Reg::new(126, 1);
+    /// Its high half.
     pub const EXEC_HI: Reg = Reg::new(127, 1);
     /// An operand on gfx7 to gfx9.
     pub const FLAT_SCRATCH: Reg = Reg::new(128, 2);
+    /// Its low half.
     pub const FLAT_SCRATCH_LO: Reg = Reg::new(128, 1);
+    /// Its high half.
     pub const FLAT_SCRATCH_HI: Reg = Reg::new(129, 1);
-    pub const XNACK_MASK: Reg = Reg::new(130, 2);
-    pub const TBA: Reg = Reg::new(132, 2);
-    pub const TMA: Reg = Reg::new(134, 2);
+    pub(crate) const XNACK_MASK: Reg = Reg::new(130, 2);
+    pub(crate) const TBA: Reg = Reg::new(132, 2);
+    pub(crate) const TMA: Reg = Reg::new(134, 2);
     /// This and the following sources count as one register, even where they give 64 bits.
     pub const SHARED_BASE: Reg = Reg::new(235, 1);
+    /// The end of the flat addresses that mean LDS.
     pub const SHARED_LIMIT: Reg = Reg::new(236, 1);
+    /// The start of the flat addresses that mean private memory.
     pub const PRIVATE_BASE: Reg = Reg::new(237, 1);
+    /// The end of those.
     pub const PRIVATE_LIMIT: Reg = Reg::new(238, 1);
+    /// The wave that is leaving an ordered section of a pixel shader.
     pub const POPS_EXITING_WAVE_ID: Reg = Reg::new(239, 1);
+    /// Whether `vcc` is zero.
     pub const VCCZ: Reg = Reg::new(251, 1);
+    /// Whether `exec` is zero.
     pub const EXECZ: Reg = Reg::new(252, 1);
+    /// The scalar condition.
     pub const SCC: Reg = Reg::new(253, 1);
+    /// The dword of LDS that `m0` points to.
     pub const LDS_DIRECT: Reg = Reg::new(254, 1);
 
     /// `count` registers from `index` in the shared numbering.
@@ -62,18 +81,22 @@ impl Reg {
         Reg { index, count }
     }
 
+    /// `count` SGPRs from `s{number}` on.
     pub const fn sgpr(number: u16, count: u8) -> Reg {
         Reg::new(number, count)
     }
 
+    /// `count` of the trap handler's registers from `ttmp{number}` on.
     pub const fn ttmp(number: u16, count: u8) -> Reg {
         Reg::new(FIRST_TTMP + number, count)
     }
 
+    /// `count` VGPRs from `v{number}` on.
     pub const fn vgpr(number: u16, count: u8) -> Reg {
         Reg::new(FIRST_VGPR + number, count)
     }
 
+    /// `count` AGPRs from `a{number}` on.
     pub const fn agpr(number: u16, count: u8) -> Reg {
         Reg::new(FIRST_AGPR + number, count)
     }
@@ -98,6 +121,7 @@ impl Reg {
         self.index as usize..self.index as usize + self.count as usize
     }
 
+    /// The kind of register that it is.
     pub const fn file(self) -> RegFile {
         match self.index {
             ..FIRST_VGPR => RegFile::Scalar,
@@ -106,6 +130,7 @@ impl Reg {
         }
     }
 
+    /// Whether it is neither a VGPR nor an AGPR.
     pub const fn is_scalar(self) -> bool {
         self.index < FIRST_VGPR
     }
@@ -115,7 +140,7 @@ impl Reg {
         self.index < Reg::VCC.index
     }
 
-    pub const fn is_ttmp(self) -> bool {
+    pub(crate) const fn is_ttmp(self) -> bool {
         self.index >= FIRST_TTMP && self.index < Reg::M0.index
     }
 
@@ -124,6 +149,7 @@ impl Reg {
         self.index == Reg::NULL.index || (self.index >= Reg::SHARED_BASE.index && self.is_scalar())
     }
 
+    /// `count` registers from the same first one.
     pub const fn with_count(self, count: u8) -> Reg {
         Reg::new(self.index, count)
     }
@@ -133,6 +159,7 @@ impl Reg {
         Reg::new(self.index + first as u16, count)
     }
 
+    /// Whether the two share a register.
     pub const fn overlaps(self, other: Reg) -> bool {
         self.index < other.index + other.count as u16 && other.index < self.index + self.count as u16
     }

@@ -11,7 +11,9 @@ pub enum Setting {
     Unsupported,
     /// The code must work either way.
     Any,
+    /// The code needs the feature off.
     Off,
+    /// The code needs the feature on.
     On,
 }
 
@@ -25,12 +27,15 @@ const GENERIC_VERSION_SHIFT: u32 = 24;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Target {
+    /// The chip.
     pub processor: &'static Processor,
     /// 64 lanes, not 32. Always set before gfx10.
     pub wave64: bool,
     /// From gfx10 on: a work-group stays on one compute unit, not a pair.
     pub cu_mode: bool,
+    /// Whether a memory instruction may be run again after a page fault.
     pub xnack: Setting,
+    /// Whether on-chip memory corrects errors.
     pub sramecc: Setting,
     /// The position of the processor's bit in the instruction table's sets.
     pub(crate) index: u8,
@@ -93,10 +98,12 @@ impl Target {
             | u32::from(self.processor.is_generic()) << GENERIC_VERSION_SHIFT
     }
 
+    /// The chip's generation.
     pub fn generation(&self) -> Generation {
         self.processor.generation
     }
 
+    /// Whether the chip has a feature.
     pub fn has_feature(&self, feature: Features) -> bool {
         self.processor.features.contains(feature)
     }

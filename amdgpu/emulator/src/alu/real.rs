@@ -33,7 +33,9 @@ const fn format(exponent_bits: u32, fraction_bits: u32, bias: i32, specials: Spe
     Minifloat { exponent_bits, fraction_bits, bias, specials }
 }
 
+/// IEEE 754's 16-bit format.
 pub const HALF: Minifloat = format(5, 10, 15, Specials::Ieee);
+/// The upper half of a `float`.
 pub const BFLOAT: Minifloat = format(8, 7, 127, Specials::Ieee);
 const SINGLE: Minifloat = format(8, 23, 127, Specials::Ieee);
 
@@ -90,7 +92,7 @@ impl Minifloat {
         if is_negative { -value } else { value }
     }
 
-    pub fn narrow(self, value: f64, round: Round) -> u32 {
+    pub(crate) fn narrow(self, value: f64, round: Round) -> u32 {
         if value.is_nan() {
             return self.nan();
         }
@@ -111,6 +113,7 @@ impl Minifloat {
         }
     }
 
+    /// The bits of the nearest number, with ties to even.
     pub fn nearest(self, value: f64) -> u32 {
         self.narrow(value, Round::NearestTiesToEven)
     }

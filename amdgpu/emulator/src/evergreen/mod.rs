@@ -34,6 +34,7 @@ impl EvergreenObject {
         Object::is_in(file)
     }
 
+    /// Loads an ELF object for an Evergreen chip.
     pub fn load(file: &[u8]) -> Result<EvergreenObject, Error> {
         let mut object = Object::read(file).map_err(Error::launch)?;
         for relocation in &object.relocations {

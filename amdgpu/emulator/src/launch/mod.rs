@@ -36,6 +36,7 @@ pub enum Arg {
 pub struct Grid {
     /// Counts work-items. The last work-group of a dimension may be partial.
     pub global: [u32; 3],
+    /// The size of a work-group.
     pub local: [u32; 3],
     /// The global offset, for the hidden arguments.
     pub offset: [u64; 3],
@@ -44,6 +45,7 @@ pub struct Grid {
 }
 
 impl Grid {
+    /// A grid with no offset and no dynamic LDS.
     pub fn new(global: [u32; 3], local: [u32; 3]) -> Grid {
         Grid { global, local, offset: [0; 3], dynamic_lds: 0 }
     }
@@ -99,10 +101,12 @@ impl CodeObject {
         Ok(CodeObject { target: Target::from_elf_flags(image.header.flags).map_err(Error::launch)?, image })
     }
 
+    /// The chip and settings that its ELF header names.
     pub fn target(&self) -> Target {
         self.target
     }
 
+    /// Every kernel, in the order of the metadata.
     pub fn kernels(&self) -> &[KernelMetadata] {
         &self.image.metadata.kernels
     }

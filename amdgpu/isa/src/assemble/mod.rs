@@ -24,10 +24,13 @@ const MAX_CODE_BYTES: usize = 1 << 28;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Assembly {
+    /// Instructions, padding and data.
     pub bytes: Vec<u8>,
     /// Each instruction with its offset. Padding and data are only in `bytes`.
     pub instructions: Vec<(usize, Inst)>,
+    /// The offset of each label.
     pub labels: BTreeMap<String, usize>,
+    /// The uses of symbols that the text does not define.
     pub relocations: Vec<SymbolUse>,
 }
 
@@ -35,12 +38,15 @@ pub struct Assembly {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SymbolUse {
+    /// The position in [`Assembly::bytes`].
     pub offset: usize,
     /// 2 for a branch's distance, otherwise the width of the literal or data.
     pub size: usize,
+    /// The symbol's name.
     pub symbol: String,
     /// What follows the `@`, such as `rel32@lo`; empty if nothing does.
     pub variant: String,
+    /// What is added to its address.
     pub addend: i64,
 }
 

@@ -21,7 +21,10 @@ const PROPERTIES: u8 = 14;
 macro_rules! fields {
     ($($name:ident = $word:expr, $shift:expr, $width:expr;)*) => {
         impl Field {
-            $(pub const $name: Field = Field { word: $word, shift: $shift, width: $width };)*
+            $(
+                #[doc = concat!("Starts at bit ", $shift, " of its word, and has a width of ", $width, ".")]
+                pub const $name: Field = Field { word: $word, shift: $shift, width: $width };
+            )*
         }
     };
 }
@@ -103,16 +106,19 @@ impl KernelDescriptor {
         Ok(descriptor)
     }
 
+    /// The bytes as they lie in memory.
     pub fn encode(&self) -> [u8; Self::SIZE] {
         let mut bytes = [0; Self::SIZE];
         LittleEndian::write_u32_into(&self.words, &mut bytes);
         bytes
     }
 
+    /// The value of a field.
     pub fn get(&self, field: Field) -> u32 {
         (self.words[usize::from(field.word)] >> field.shift) & field.max()
     }
 
+    /// Whether a field is not zero.
     pub fn is_set(&self, field: Field) -> bool {
         self.get(field) != 0
     }

@@ -13,10 +13,15 @@ const MAX_DEPTH: usize = 32;
 /// A node of a metadata document. Maps are sorted by key, as LLVM writes them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Node {
+    /// `true` or `false`.
     Bool(bool),
+    /// A number that is not negative.
     Int(u64),
+    /// Text.
     String(String),
+    /// A sequence.
     Array(Vec<Node>),
+    /// A map, which is written in the order of its keys.
     Map(BTreeMap<String, Node>),
     /// Numbers by number, as PAL lists hardware registers. It is written, but never read.
     Registers(BTreeMap<u32, u32>),
@@ -41,7 +46,7 @@ impl From<&str> for Node {
 }
 
 impl Node {
-    pub fn to_msgpack(&self) -> Vec<u8> {
+    pub(crate) fn to_msgpack(&self) -> Vec<u8> {
         let mut out = encode::ByteBuf::new();
         self.pack(&mut out);
         out.into_vec()
@@ -74,6 +79,7 @@ impl Node {
         }
     }
 
+    /// Reads a document in MessagePack.
     pub fn from_msgpack(mut bytes: &[u8]) -> Result<Self, Error> {
         let size = bytes.len();
         unpack(&mut bytes, MAX_DEPTH).ok_or_else(|| {

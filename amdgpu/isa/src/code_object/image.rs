@@ -15,17 +15,25 @@ const MAX_IMAGE_BYTES: u64 = 1 << 31;
 /// A code object at an address, with its relocations applied.
 #[derive(Clone, Debug)]
 pub struct Image {
+    /// The target and the code object version.
     pub header: Header,
+    /// The memory that is mapped.
     pub segments: Vec<Segment>,
+    /// The kernels of all its metadata notes.
     pub metadata: Metadata,
     symbols: HashMap<Vec<u8>, u64>,
 }
 
+/// One `PT_LOAD` segment.
 #[derive(Clone, Debug)]
 pub struct Segment {
+    /// Where it starts, with the image's base added.
     pub address: u64,
+    /// Its contents, filled with zeros to its size in memory.
     pub bytes: Vec<u8>,
+    /// Whether a kernel may store to it.
     pub writable: bool,
+    /// Whether it holds code.
     pub executable: bool,
 }
 

@@ -86,10 +86,12 @@ const OTHER_FIELDS: [(&str, u16, u8); 5] = [
 /// An `amd_kernel_code_t`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct KernelCode {
+    /// The header as it lies in memory.
     pub bytes: [u8; Self::SIZE],
 }
 
 impl KernelCode {
+    /// The size in bytes.
     pub const SIZE: usize = 256;
 
     /// What an assembler assumes for the fields that a text leaves out.

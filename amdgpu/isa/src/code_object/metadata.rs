@@ -11,6 +11,7 @@ type Map = BTreeMap<String, Node>;
 /// The metadata of a code object.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Metadata {
+    /// `amdhsa.kernels`
     pub kernels: Vec<KernelMetadata>,
     /// The triple and target ID, such as `amdgcn-amd-amdhsa--gfx900:xnack-`.
     pub target: String,
@@ -18,28 +19,41 @@ pub struct Metadata {
     pub other: BTreeMap<String, Node>,
 }
 
+/// How to launch one kernel. The fields bear the names of their keys.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct KernelMetadata {
+    /// The kernel's name in the source.
     pub name: String,
     /// The symbol of the kernel's descriptor.
     pub symbol: String,
     /// The explicit arguments, then the hidden ones.
     pub args: Vec<KernelArg>,
+    /// The bytes of all arguments, hidden ones included.
     pub kernarg_segment_size: u32,
+    /// The alignment that the arguments need.
     pub kernarg_segment_align: u32,
+    /// The bytes of LDS for each work-group, dynamic LDS aside.
     pub group_segment_fixed_size: u32,
+    /// The bytes of scratch for each work-item, a dynamic stack aside.
     pub private_segment_fixed_size: u32,
+    /// The most work-items in a work-group.
     pub max_flat_workgroup_size: u32,
+    /// 32 or 64.
     pub wavefront_size: u32,
+    /// The SGPRs of a wave, with those behind `vcc` and its kin.
     pub sgpr_count: u32,
+    /// The VGPRs of a work-item.
     pub vgpr_count: u32,
     /// Such as `.uses_dynamic_stack`.
     pub other: BTreeMap<String, Node>,
 }
 
+/// One argument of a kernel.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct KernelArg {
+    /// Where it lies in the argument segment.
     pub offset: u32,
+    /// Its size in bytes.
     pub size: u32,
     /// `by_value`, `global_buffer`, `dynamic_shared_pointer`, `hidden_block_count_x` and so on.
     pub value_kind: String,
@@ -50,11 +64,13 @@ pub struct KernelArg {
 }
 
 impl Metadata {
+    /// The document that the note holds.
     pub fn to_node(&self) -> Node {
         let kernels = Node::Array(self.kernels.iter().map(KernelMetadata::to_node).collect());
         map_of(&self.other, [("amdhsa.kernels", kernels), ("amdhsa.target", self.target.as_str().into())])
     }
 
+    /// Reads that document. Fails if a required key is missing or has the wrong type.
     pub fn from_node(node: Node) -> Result<Self, Error> {
         let mut map = into_map(node)?;
         Ok(Self {

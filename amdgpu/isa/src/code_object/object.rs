@@ -14,13 +14,17 @@ const SHN_AMDGPU_LDS: u16 = 0xff00;
 /// The contents of a code object.
 #[derive(Clone, Debug, Default)]
 pub struct Object {
+    /// The target and the code object version.
     pub header: Header,
     /// Indexed by [`SectionKind`].
     pub sections: [Section; SectionKind::ALL.len()],
+    /// Those that it defines, and those that it uses.
     pub symbols: Vec<Symbol>,
+    /// Under HSA: how to launch each kernel.
     pub metadata: Option<Metadata>,
     /// Outside HSA: the triple and target ID.
     pub isa_name: Option<String>,
+    /// Under PAL: the description of the pipeline.
     pub pal_metadata: Option<Node>,
     /// `.AMDGPU.config`: pairs of a hardware register and its value. Only a relocatable file has it.
     pub config: Vec<[u32; 2]>,
@@ -29,21 +33,28 @@ pub struct Object {
 /// The fields of the ELF header that name the target.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Header {
+    /// `EI_OSABI`: 64 for HSA, 65 for PAL and 66 for Mesa.
     pub os_abi: u8,
+    /// `EI_ABIVERSION`: under HSA, the code object version less two.
     pub abi_version: u8,
     /// The processor and its features.
     pub flags: u32,
 }
 
+/// The sections that hold code and data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SectionKind {
+    /// `.rodata`
     ReadOnly,
+    /// `.text`
     Text,
+    /// `.data`
     Data,
     /// Takes no room in the file.
     Zeroed,
 }
 
+/// The contents of one section.
 #[derive(Clone, Debug, Default)]
 pub struct Section {
     /// The start of the section; the rest is zero. Empty for [`SectionKind::Zeroed`].
@@ -52,60 +63,86 @@ pub struct Section {
     pub zeroed: u64,
     /// A power of two, or zero for none.
     pub align: u64,
+    /// The places in `bytes` that refer to symbols.
     pub relocations: Vec<Relocation>,
 }
 
+/// A named function or variable.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Symbol {
+    /// Any bytes but zero.
     pub name: Vec<u8>,
+    /// What it names.
     pub kind: SymbolKind,
+    /// How a linker resolves it.
     pub binding: Binding,
+    /// Whether other code objects can see it.
     pub visibility: Visibility,
     /// `None` if another object defines the symbol.
     pub definition: Option<Definition>,
 }
 
+/// The bytes that a symbol names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Definition {
+    /// The section that holds them.
     pub section: SectionKind,
+    /// Where they start in it.
     pub offset: u64,
+    /// How many there are.
     pub size: u64,
 }
 
+/// What a symbol names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SymbolKind {
+    /// Code.
     Function,
+    /// A variable or a kernel descriptor.
     Data,
     /// A kernel that starts with its [`KernelCode`](super::KernelCode).
     MesaKernel,
     /// An LDS variable that the driver gives an address.
     Lds {
+        /// Its size in bytes.
         size: u64,
+        /// The alignment that it needs.
         align: u64,
     },
 }
 
+/// ELF's `STB_*`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Binding {
+    /// Other objects cannot refer to it.
     Local,
+    /// One object defines it for all.
     Global,
+    /// It yields to a global definition, and may stay undefined.
     Weak,
 }
 
+/// ELF's `STV_*`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Visibility {
+    /// It is exported, and another code object may replace it.
     Default = 0,
+    /// It is not exported.
     Hidden = 2,
+    /// It is exported, and nothing replaces it.
     Protected = 3,
 }
 
+/// A place that depends on a symbol's address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Relocation {
     /// Where in its section the value goes.
     pub offset: u64,
+    /// What is stored there.
     pub kind: RelocationKind,
     /// An index into [`Object::symbols`].
     pub symbol: usize,
+    /// What is added to the address.
     pub addend: i64,
 }
 
@@ -113,15 +150,25 @@ pub struct Relocation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum RelocationKind {
+    /// The low half of the address.
     Abs32Lo = 1,
+    /// The high half of the address.
     Abs32Hi = 2,
+    /// The address.
     Abs64 = 3,
+    /// The distance from the place to the address.
     Rel64 = 5,
+    /// An address that fits 32 bits.
     Abs32 = 6,
+    /// The low half of the distance to the symbol's slot in the global offset table.
     GotPcRel32Lo = 8,
+    /// The high half of that distance.
     GotPcRel32Hi = 9,
+    /// The low half of the distance to the address.
     Rel32Lo = 10,
+    /// The high half of that distance.
     Rel32Hi = 11,
+    /// The address at which the code object is loaded, plus the addend.
     Relative64 = 13,
 }
 
@@ -151,6 +198,7 @@ impl SectionKind {
     /// In the order of their addresses.
     pub const ALL: [SectionKind; 4] = [Self::ReadOnly, Self::Text, Self::Data, Self::Zeroed];
 
+    /// The name in an ELF file.
     pub fn name(self) -> &'static str {
         match self {
             Self::ReadOnly => ".rodata",
@@ -174,16 +222,19 @@ impl SectionKind {
 }
 
 impl Section {
+    /// The size in memory.
     pub fn size(&self) -> u64 {
         self.bytes.len() as u64 + self.zeroed
     }
 }
 
 impl Object {
+    /// The section of this kind.
     pub fn section(&self, kind: SectionKind) -> &Section {
         &self.sections[kind as usize]
     }
 
+    /// The same, to change it.
     pub fn section_mut(&mut self, kind: SectionKind) -> &mut Section {
         &mut self.sections[kind as usize]
     }

@@ -21,25 +21,33 @@ pub(super) const LAST_IN_GROUP: u64 = 1 << 31;
 /// One channel of a register.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Register {
+    /// Below [`REGISTERS`](super::REGISTERS).
     pub index: u8,
+    /// 0 to 3 for X to W.
     pub channel: u8,
     /// The address register is added to the index.
     pub is_relative: bool,
 }
 
 impl Register {
+    /// A channel of a register that is named directly.
     pub fn new(index: u8, channel: u8) -> Register {
         Register { index, channel, is_relative: false }
     }
 }
 
+/// Where an operand's bits come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
+    /// A channel of a register.
     Register(Register),
     /// A vector among the 32 of one of the clause's two locks.
     Constant {
+        /// Which of the locks.
         lock: u8,
+        /// Which of its vectors.
         index: u8,
+        /// Which channel of that.
         channel: u8,
     },
     /// An index into [`INLINE_CONSTANTS`].
@@ -48,16 +56,20 @@ pub enum Source {
     Literal(u8),
     /// What the vector unit of this channel computed in the group before.
     PreviousVector(u8),
+    /// What the transcendental unit computed in the group before.
     PreviousTrans,
     /// Takes the oldest result from the LDS queue.
     Queue,
 }
 
+/// A source with its modifiers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Operand {
+    /// Where its bits come from.
     pub source: Source,
     /// Applies after `abs`.
     pub neg: bool,
+    /// The absolute value is taken.
     pub abs: bool,
 }
 
@@ -106,12 +118,15 @@ impl Operand {
     }
 }
 
+/// One instruction of a [`Group`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Alu {
+    /// What it computes.
     pub op: AluOp,
     /// Its channel chooses the unit, even if nothing is written.
     pub result: Register,
+    /// Whether `result` is written.
     pub writes: bool,
     /// As many as the operation takes.
     pub operands: Vec<Operand>,
@@ -119,12 +134,14 @@ pub struct Alu {
     pub bank_swizzle: u8,
     /// Runs only in the lanes whose predicate is this.
     pub predicate: Option<bool>,
+    /// The result becomes each lane's predicate.
     pub sets_predicate: bool,
     /// The lanes where the result is false stop at the end of the clause.
     pub sets_exec: bool,
 }
 
 impl Alu {
+    /// An instruction that runs in every active lane, and writes `result` if there is one.
     pub fn new(op: AluOp, result: Option<Register>, operands: Vec<Operand>) -> Alu {
         Alu {
             op,
@@ -187,8 +204,10 @@ impl Alu {
     }
 }
 
+/// A constant that follows its group.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Literal {
+    /// Its value.
     pub bits: u32,
     /// The address of this symbol is added. The numbering is the producer's.
     pub symbol: Option<u32>,
@@ -197,7 +216,9 @@ pub struct Literal {
 /// Up to five instructions, which all read their sources before any writes its result.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Group {
+    /// One for each unit in use.
     pub insts: Vec<Alu>,
+    /// At most [`MAX_GROUP_LITERALS`](super::MAX_GROUP_LITERALS).
     pub literals: Vec<Literal>,
 }
 

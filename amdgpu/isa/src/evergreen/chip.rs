@@ -4,12 +4,17 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Chip {
+    /// What `-mcpu` calls it.
     pub name: &'static str,
+    /// The flags of an ELF header for it.
     pub elf_flags: u32,
+    /// The lanes of a wave.
     pub wave_size: u32,
+    /// Whether it has a fused multiply-add.
     pub has_fma: bool,
     /// `ALU_PUSH_BEFORE` goes wrong when the stack is at the edge of an entry.
     pub has_push_erratum: bool,
+    /// Whether it is of the later family.
     pub is_northern_islands: bool,
 }
 
@@ -23,6 +28,7 @@ const COMMON: Chip = Chip {
 };
 
 impl Chip {
+    /// Every chip.
     pub const ALL: [Chip; 8] = [
         Chip { name: "cedar", elf_flags: 0x8, wave_size: 32, ..COMMON },
         Chip { name: "cypress", elf_flags: 0x9, has_fma: true, has_push_erratum: false, ..COMMON },
@@ -34,6 +40,7 @@ impl Chip {
         Chip { name: "turks", elf_flags: 0x10, is_northern_islands: true, ..COMMON },
     ];
 
+    /// The chip that `-mcpu` calls so.
     pub fn from_name(name: &str) -> Option<Chip> {
         Chip::ALL.into_iter().find(|chip| chip.name == name)
     }

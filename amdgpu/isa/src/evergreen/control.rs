@@ -19,18 +19,26 @@ const MASKED: u32 = 7;
 /// The data format for each size of fetch.
 const FORMATS: [(u8, u32); 5] = [(1, 0x01), (2, 0x05), (4, 0x0d), (8, 0x1d), (16, 0x22)];
 
+/// A control instruction, with the clause that it runs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Control {
+    /// Arithmetic.
     Alu(AluClause),
+    /// Loads.
     Fetch(Vec<Fetch>),
+    /// A store or an atomic.
     Write(Write),
     /// `target` is the position of a control instruction.
     Flow {
+        /// What it does.
         op: Flow,
+        /// Where it may go.
         target: u32,
+        /// How many pushes it undoes.
         pops: u8,
     },
+    /// The end of the program.
     End,
 }
 
@@ -45,45 +53,58 @@ pub enum Flow {
     Break = 9,
     /// Pops and goes to the target if no lane is active.
     Jump = 10,
+    /// Saves the active lanes.
     Push = 11,
     /// Swaps the active lanes for the others of the last push, and then acts as `Jump`.
     Else = 13,
+    /// Restores the active lanes.
     Pop = 14,
 }
 
 /// What an ALU clause does to the stack of active lanes. The discriminants are the opcodes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Stack {
+    /// Nothing.
     #[default]
     Keep = 8,
+    /// It pushes before it runs.
     PushBefore = 9,
+    /// It pops after it has run.
     PopAfter = 10,
 }
 
 /// 32 vectors of a constant buffer, which a clause keeps in the constant cache.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Lock {
+    /// The constant buffer's number.
     pub buffer: u8,
     /// The first of two lines.
     pub line: u8,
 }
 
 impl Lock {
+    /// The unit of [`Lock::line`].
     pub const VECTORS_PER_LINE: u32 = 16;
 
+    /// The position in the buffer of the first vector.
     pub fn first_vector(self) -> u32 {
         u32::from(self.line) * Lock::VECTORS_PER_LINE
     }
 }
 
+/// Groups that run one after another.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct AluClause {
+    /// What it does to the stack.
     pub stack: Stack,
+    /// The constants that its instructions can read.
     pub locks: [Option<Lock>; 2],
+    /// In the order in which they run.
     pub groups: Vec<Group>,
 }
 
 impl AluClause {
+    /// The 64-bit slots that its instructions and literals take.
     pub fn slots(&self) -> usize {
         self.groups.iter().map(Group::slots).sum()
     }
@@ -92,11 +113,15 @@ impl AluClause {
 /// Loads 1, 2, 4, 8 or 16 bytes. A byte or a short is zero-extended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fetch {
+    /// One of [`resource`](super::resource).
     pub resource: u8,
+    /// How many bytes it loads.
     pub bytes: u8,
     /// In bytes.
     pub address: Register,
+    /// Is added to the address.
     pub offset: u16,
+    /// The register that it writes.
     pub result: u8,
     /// The dword that each channel of the result gets.
     pub dwords: [Option<u8>; CHANNELS],
@@ -146,18 +171,22 @@ impl Fetch {
 /// Changes global memory, through the first of the targets that hardware calls RATs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Write {
+    /// What it does.
     pub op: WriteOp,
     /// The old value goes to a buffer that the driver would have to set up.
     pub returns: bool,
+    /// The register that holds the data.
     pub data: u8,
     /// The channels of `data` that a store writes. Other operations have all four.
     pub mask: u8,
     /// The register whose X holds the address, in dwords.
     pub index: u8,
+    /// The program ends with it.
     pub ends_program: bool,
 }
 
 impl Write {
+    /// Whether it is a plain store, and no atomic.
     pub fn is_store(&self) -> bool {
         self.op == WriteOp::Store && !self.returns
     }

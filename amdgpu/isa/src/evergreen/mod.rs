@@ -29,18 +29,24 @@ pub use self::program::{Encoded, Program};
 
 /// The components of a register, and the vector units: X, Y, Z and W.
 pub const CHANNELS: usize = 4;
+/// How many registers an instruction can name.
 pub const REGISTERS: usize = 128;
 /// The 64-bit slots of one ALU clause, each an instruction or two literals.
 pub const MAX_CLAUSE_SLOTS: usize = 128;
+/// The most fetches in one clause.
 pub const MAX_CLAUSE_FETCHES: usize = 16;
+/// The most literals in one group.
 pub const MAX_GROUP_LITERALS: usize = 4;
+/// The most LDS for one work-group.
 pub const LDS_BYTES: u32 = 32 << 10;
+/// The most work-items in one work-group.
 pub const MAX_GROUP_SIZE: u32 = 256;
 /// The size of a constant buffer. The first holds the kernel's parameters.
 pub const CONSTANT_BUFFER_BYTES: u32 = 64 << 10;
 
 /// What a driver binds to each fetch resource.
 pub mod resource {
+    /// Global memory.
     pub const GLOBAL: u8 = 1;
     /// The `.text` section, where constant variables lie.
     pub const CODE: u8 = 2;
@@ -50,13 +56,17 @@ pub mod resource {
 
 /// Byte offsets among the parameters. Each size is three dwords, and the arguments follow them.
 pub mod parameter {
+    /// The number of work-groups.
     pub const GROUP_COUNT: u32 = 0;
+    /// The number of work-items in the grid.
     pub const GLOBAL_SIZE: u32 = 12;
+    /// The number of work-items in a work-group.
     pub const LOCAL_SIZE: u32 = 24;
 }
 
 /// The registers whose first three channels hold the IDs of the work-item and of its group.
 pub const ITEM_ID_REGISTER: u8 = 0;
+/// See [`ITEM_ID_REGISTER`].
 pub const GROUP_ID_REGISTER: u8 = 1;
 
 /// The `count` bits of `word` from `start` up.

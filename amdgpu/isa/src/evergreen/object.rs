@@ -22,9 +22,11 @@ const SQ_LDS_ALLOC: u32 = 0x288e8;
 /// What a driver must reserve for a kernel.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Config {
+    /// The registers of each work-item.
     pub registers: u8,
     /// A loop takes one entry, and four pushes take one.
     pub stack_entries: u8,
+    /// The LDS of each work-group.
     pub lds_dwords: u32,
 }
 
@@ -45,18 +47,24 @@ impl Config {
 /// Adds the address of a symbol to the dword at `offset`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Relocation {
+    /// The position in [`Object::text`].
     pub offset: u32,
     /// An index into [`Object::symbols`].
     pub symbol: usize,
 }
 
+/// The contents of an ELF file for Evergreen.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Object {
+    /// The chip that it is for.
     pub chip: Chip,
+    /// Code and constant variables.
     pub text: Vec<u8>,
     /// Those that are defined lie in `text`.
     pub symbols: Vec<Symbol>,
+    /// The literals that need a symbol's address.
     pub relocations: Vec<Relocation>,
+    /// One for each kernel.
     pub configs: Vec<Config>,
 }
 
@@ -83,6 +91,7 @@ impl Object {
             .collect()
     }
 
+    /// The bytes of the file.
     pub fn write(&self) -> Result<Vec<u8>, Error> {
         let config: Vec<u8> =
             self.configs.iter().flat_map(|config| config.words()).flat_map(u32::to_le_bytes).collect();

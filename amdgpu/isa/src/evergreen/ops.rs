@@ -14,6 +14,7 @@ pub enum Format {
 /// The units of a group that can run an operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Units {
+    /// All five.
     Any,
     /// X, Y, Z or W: the one of its result's channel.
     Vector,
@@ -44,10 +45,11 @@ macro_rules! alu_ops {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum AluOp {
-            $($name,)*
+            $(#[doc = concat!("Opcode ", stringify!($opcode), " of the format `", stringify!($format), "`.")] $name,)*
         }
 
         impl AluOp {
+            /// Every operation.
             pub const ALL: &[AluOp] = &[$(AluOp::$name,)*];
         }
 
@@ -203,18 +205,22 @@ impl AluOp {
         self.row().opcode.into()
     }
 
+    /// The mnemonic.
     pub fn name(self) -> &'static str {
         self.row().name
     }
 
+    /// How it is encoded.
     pub fn format(self) -> Format {
         self.row().format
     }
 
+    /// How many sources it has.
     pub fn arity(self) -> usize {
         self.row().arity.into()
     }
 
+    /// Where it can run.
     pub fn units(self) -> Units {
         self.row().units
     }
@@ -243,14 +249,23 @@ pub enum WriteOp {
     Store = 2,
     /// Stores X if memory holds W.
     CompareExchange = 4,
+    /// Adds X.
     Add = 7,
+    /// Subtracts X.
     Sub = 8,
+    /// Keeps the lesser signed number.
     MinInt = 10,
+    /// Keeps the lesser unsigned number.
     MinUint = 11,
+    /// Keeps the greater signed number.
     MaxInt = 12,
+    /// Keeps the greater unsigned number.
     MaxUint = 13,
+    /// Keeps the bits of X.
     And = 14,
+    /// Sets the bits of X.
     Or = 15,
+    /// Flips the bits of X.
     Xor = 16,
     /// Clears the bits of W, and then sets those of X.
     MaskOr = 17,

@@ -12,11 +12,14 @@ const FETCH_SLOTS: usize = 2;
 /// The code of one kernel. Its last control instruction is [`Control::End`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Program {
+    /// It starts at the first.
     pub controls: Vec<Control>,
 }
 
+/// A [`Program`] as machine code.
 #[derive(Clone, Debug, Default)]
 pub struct Encoded {
+    /// The control instructions, and then their clauses.
     pub bytes: Vec<u8>,
     /// The offset of each literal that has a symbol, and that symbol.
     pub references: Vec<(u32, u32)>,

@@ -11,36 +11,59 @@ use layouts::{Bits, Layout};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Format {
+    /// Scalar, with just an immediate: branches, waits and messages.
     Sopp,
+    /// A scalar comparison.
     Sopc,
+    /// Scalar, with one source.
     Sop1,
+    /// Scalar, with a register and a 16-bit immediate.
     Sopk,
+    /// Scalar, with two sources.
     Sop2,
+    /// Scalar memory.
     Smem,
+    /// Vector, with one source.
     Vop1,
+    /// A vector comparison.
     Vopc,
+    /// Vector, with two sources.
     Vop2,
+    /// Interpolation, before gfx11.
     Vintrp,
+    /// Packed vector arithmetic.
     Vop3p,
     /// VOP3P as MFMA uses it.
     Mai,
+    /// Vector, with modifiers and up to three sources.
     Vop3,
     /// VOP3 with a carry-out.
     Vop3b,
     /// VOP3 with an attribute in place of the first source.
     Vop3Interp,
+    /// Interpolation, from gfx11 on.
     Vinterp,
+    /// Two vector operations at once.
     Vopd,
+    /// Parameter and direct loads from LDS.
     LdsDirect,
+    /// LDS and GDS.
     Ds,
+    /// A buffer access that names its data format.
     Mtbuf,
+    /// Any other buffer access.
     Mubuf,
+    /// An access through a flat address.
     Flat,
+    /// An access to global memory.
     Global,
+    /// An access to private memory.
     Scratch,
+    /// An image access.
     Mimg,
     /// gfx12's image instructions with a sampler.
     Vsample,
+    /// An export from a shader.
     Export,
 }
 
@@ -48,20 +71,33 @@ pub enum Format {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Field {
+    /// Which operation of the format it is.
     Opcode,
+    /// The vector result.
     Vdst,
+    /// The scalar result.
     Sdst,
+    /// The first source.
     Src0,
+    /// The second source.
     Src1,
+    /// The third source.
     Src2,
+    /// The fourth source.
     Src3,
     /// The 16-bit immediate of SOPP and SOPK.
     Imm,
+    /// The VGPRs of an address.
     Addr,
+    /// The data of a store or an atomic.
     Data,
+    /// The second data operand of an LDS instruction.
     Data1,
+    /// The SGPRs of a base address or a resource.
     Base,
+    /// The SGPR that is added to an address.
     Soffset,
+    /// The SGPRs of a sampler.
     Sampler,
     /// An operand that is always the trailing literal, and has no bits of its own.
     Literal,
@@ -91,9 +127,13 @@ pub enum Field {
     HasSdst,
     /// The first half of a VOPD pair. The second half has the plain fields.
     OpcodeX,
+    /// The first half's result.
     VdstX,
+    /// The first half's first source.
     Src0X,
+    /// The first half's second source.
     Src1X,
+    /// A modifier, stored as it is.
     Mod(Modifier),
 }
 
@@ -151,7 +191,7 @@ impl Default for Fields {
 }
 
 impl Fields {
-    pub fn set_modifiers(&mut self, values: &[u32; Modifier::ALL.len()]) {
+    pub(crate) fn set_modifiers(&mut self, values: &[u32; Modifier::ALL.len()]) {
         self.0[PLAIN_FIELDS..].copy_from_slice(values);
     }
 }
@@ -206,22 +246,27 @@ impl Format {
         Some(Frame { layout, extension: &[], family, base_dwords: prefix.dwords })
     }
 
+    /// Whether it is a 32-bit vector encoding.
     pub fn is_e32(self) -> bool {
         matches!(self, Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vintrp)
     }
 
+    /// Whether it is a variant of VOP3.
     pub fn is_e64(self) -> bool {
         matches!(self, Format::Vop3 | Format::Vop3b | Format::Vop3Interp | Format::Vop3p)
     }
 
+    /// Whether it is flat, global or scratch.
     pub fn is_flat(self) -> bool {
         matches!(self, Format::Flat | Format::Global | Format::Scratch)
     }
 
+    /// Whether it is a buffer access, typed or not.
     pub fn is_buffer(self) -> bool {
         matches!(self, Format::Mubuf | Format::Mtbuf)
     }
 
+    /// Whether it is an image access.
     pub fn is_image(self) -> bool {
         matches!(self, Format::Mimg | Format::Vsample)
     }
@@ -232,6 +277,7 @@ impl Frame {
         Frame { extension: layouts::extension(format, extension), ..self }
     }
 
+    /// The length, without a literal or further image addresses.
     pub fn dwords(&self) -> usize {
         self.base_dwords as usize + usize::from(!self.extension.is_empty())
     }
@@ -271,6 +317,7 @@ impl Frame {
         })
     }
 
+    /// The fields of an instruction's dwords, the first lowest.
     pub fn unpack(&self, word: u128) -> Fields {
         let mut fields = Fields::default();
         for (run, position) in self.runs() {
