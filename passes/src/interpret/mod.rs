@@ -23,6 +23,7 @@
 //!   fast-math flags with an effect are `nnan` and `ninf`.
 //! - A pointer is a bare address, the same in every address space. An access is checked against the object
 //!   that the address lies in, not the one that it was derived from.
+//! - A `void` function without a body does nothing.
 //!
 //! Integers have at most 128 bits, and memory tracks poison by whole bytes. There are no exceptions, scalable
 //! vectors or operations across lanes.
@@ -79,7 +80,6 @@ pub struct Machine<'m> {
     addresses: HashMap<GlobalId, u64>,
     globals: HashMap<u64, GlobalId>,
     intrinsics: HashMap<GlobalId, Option<Intrinsic>>,
-    external_calls: Vec<(GlobalId, Vec<Datum>)>,
     steps: u64,
 }
 
@@ -94,7 +94,6 @@ impl<'m> Machine<'m> {
             addresses: HashMap::new(),
             globals: HashMap::new(),
             intrinsics: HashMap::new(),
-            external_calls: Vec::new(),
             steps: 0,
         };
         machine.place_globals()?;
@@ -132,10 +131,5 @@ impl<'m> Machine<'m> {
                 return Ok(value);
             }
         }
-    }
-
-    /// The calls so far of `void` functions without a body, with their arguments. They do nothing else.
-    pub fn external_calls(&self) -> &[(GlobalId, Vec<Datum>)] {
-        &self.external_calls
     }
 }

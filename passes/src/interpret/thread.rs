@@ -254,9 +254,8 @@ impl<'m> Machine<'m> {
 
     fn call_instruction(&mut self, thread: &mut Thread<'m>, id: InstId) -> Result<Option<Pause>> {
         let (inst, (callee, args)) = (thread.current.body[id], self.callee(&thread.current, id)?);
-        let values = || args.iter().map(|(_, arg)| arg.clone()).collect();
         if self.module.bodies.is_defined(callee) {
-            let frame = self.enter(callee, values())?;
+            let frame = self.enter(callee, args.iter().map(|(_, arg)| arg.clone()).collect())?;
             thread.callers.push(std::mem::replace(&mut thread.current, frame));
             return Ok(None);
         }
@@ -268,10 +267,7 @@ impl<'m> Machine<'m> {
                 Some(answer) => Datum::Bits(answer.into()),
                 None => self.intrinsic(name, inst.flags, inst.ty, &args)?,
             },
-            None if inst.ty == TypeId::VOID => {
-                self.external_calls.push((callee, values()));
-                Datum::VOID
-            }
+            None if inst.ty == TypeId::VOID => Datum::VOID,
             None => return Err(Stop::unsupported("a function without a body")),
         };
         self.finish_call(&mut thread.current, value)?;

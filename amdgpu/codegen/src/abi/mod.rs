@@ -6,6 +6,7 @@ pub(crate) mod kernarg;
 pub(crate) mod shader;
 
 use bcforge_isa::Reg;
+pub(crate) use bcforge_passes::amdgpu::space;
 
 use self::calls::Convention;
 
@@ -18,25 +19,6 @@ pub(crate) const RETURN_ADDRESS: Reg = Reg::sgpr(30, 2);
 pub(crate) const STACK_POINTER: Reg = Reg::sgpr(32, 1);
 pub(crate) const FRAME_POINTER: Reg = Reg::sgpr(33, 1);
 pub(crate) const STACK_ALIGN: u32 = 16;
-
-/// The address spaces of the amdgcn target.
-pub(crate) mod space {
-    pub const FLAT: u32 = 0;
-    pub const GLOBAL: u32 = 1;
-    pub const REGION: u32 = 2;
-    pub const LOCAL: u32 = 3;
-    pub const CONSTANT: u32 = 4;
-    pub const PRIVATE: u32 = 5;
-    pub const CONSTANT_32BIT: u32 = 6;
-    pub const BUFFER_FAT_POINTER: u32 = 7;
-    pub const BUFFER_RESOURCE: u32 = 8;
-    pub const BUFFER_STRIDED_POINTER: u32 = 9;
-
-    /// Where address zero is valid, the null pointer that casts preserve is all ones.
-    pub fn null(space: u32) -> u32 {
-        if matches!(space, REGION | LOCAL | PRIVATE) { u32::MAX } else { 0 }
-    }
-}
 
 /// Where an entry point finds the buffer for its private memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

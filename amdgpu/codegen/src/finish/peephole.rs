@@ -105,7 +105,11 @@ fn drop_repeated_m0(items: &mut Vec<Item>) {
         && items.iter().filter_map(change).all(|to| to == first);
     let mut known = None;
     items.retain(|item| match change(item) {
-        Some(new) => std::mem::replace(&mut known, new) != new || new.is_none(),
+        Some(new) => {
+            let is_repeated = new.is_some() && new == known;
+            known = new;
+            !is_repeated
+        }
         None => {
             known = known.filter(|_| is_constant || !matches!(item, Item::Label(_)));
             true

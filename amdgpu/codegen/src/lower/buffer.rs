@@ -14,7 +14,7 @@ use crate::error::{Fault, Result};
 use crate::lir::builder::Builder;
 use crate::lir::{self, Cache, IntOp, Slot, Space, Template, Value, Words};
 use crate::mir::Kind;
-use crate::select::buffer_instruction;
+use crate::mir::families::buffer_instruction;
 
 const OFFSET_LIMIT: u32 = 4096;
 const VOLATILE: u64 = 1 << 31;

@@ -11,6 +11,7 @@
 //! SCC is never live between blocks, nor across a vector instruction.
 
 pub(crate) mod dead_code;
+pub(crate) mod families;
 pub(crate) mod modes;
 pub(crate) mod parts;
 pub(crate) mod validate;

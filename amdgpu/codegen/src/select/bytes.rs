@@ -11,7 +11,7 @@ use crate::lir::{self, IntOp, Value};
 /// How many operations back a byte is followed.
 const DEEPEST: u32 = 6;
 /// The selector of `v_perm_b32` that gives a zero byte.
-const SELECT_ZERO: u32 = 0x0c;
+const SELECT_ZERO: u8 = 0x0c;
 
 /// Each byte of a word, lowest first, as a byte of some value. `None` is zero.
 type Bytes = [Option<(Value, u32)>; 4];
@@ -23,29 +23,43 @@ struct Search {
     absorbed: u32,
 }
 
+/// A word as `v_perm_b32` would make it.
+struct Permutation {
+    /// The low and the high source, which may be the same.
+    sources: [Value; 2],
+    selectors: u32,
+    /// How many operations it makes needless.
+    absorbed: u32,
+}
+
 impl Selector<'_> {
+    fn permutation(&self, result: Value, enters_or: bool) -> Option<Permutation> {
+        let mut search = Search { enters_or, absorbed: 0 };
+        let bytes = self.parts_of(result, 0, &mut search)?;
+        let demanded = self.lir[result].demanded.to_le_bytes();
+        let mut sources: SmallVec<[Value; 4]> = SmallVec::new();
+        let mut selectors = [SELECT_ZERO; 4];
+        for at in (0..4).filter(|&at| demanded[at] != 0) {
+            let Some((source, index)) = bytes[at] else { continue };
+            if !sources.contains(&source) {
+                sources.push(source);
+            }
+            selectors[at] = index as u8 + if source == sources[0] { 0 } else { 4 };
+        }
+        let ([low @ high] | [low, high]) = sources[..] else { return None };
+        let selectors = u32::from_le_bytes(selectors);
+        Some(Permutation { sources: [low, high], selectors, absorbed: search.absorbed })
+    }
+
     /// Selects `result`, which is an `or`, as a move of bytes if that saves an instruction. Says whether it did.
     pub(super) fn shuffle_bytes(&mut self, result: Value) -> Result<bool> {
-        let found = [true, false].into_iter().filter(|_| !self.lir[result].is_bool).find_map(|enters_or| {
-            let mut search = Search { enters_or, absorbed: 0 };
-            let mut bytes = self.parts_of(result, 0, &mut search)?;
-            let mut sources: SmallVec<[Value; 4]> = SmallVec::new();
-            for (index, byte) in bytes.iter_mut().enumerate() {
-                *byte = byte.filter(|_| self.lir[result].demanded >> (8 * index) & 0xff != 0);
-                sources.extend(byte.map(|(source, _)| source).filter(|source| !sources.contains(source)));
-            }
-            (1..=2)
-                .contains(&sources.len())
-                .then(|| (bytes, [sources[0], sources[sources.len() - 1]], search.absorbed))
-        });
-        let Some((bytes, [low, high], absorbed)) = found else { return Ok(false) };
-        let selector = |byte: Option<(Value, u32)>| {
-            byte.map_or(SELECT_ZERO, |(source, index)| index + 4 * u32::from(source != low))
-        };
-        let selectors = u32::from_le_bytes(bytes.map(|byte| selector(byte) as u8));
-        let matters = u32::from_le_bytes(
-            self.lir[result].demanded.to_le_bytes().map(|bits| if bits == 0 { 0 } else { 0xff }),
-        );
+        if self.lir[result].is_bool {
+            return Ok(false);
+        }
+        let found = self.permutation(result, true).or_else(|| self.permutation(result, false));
+        let Some(Permutation { sources: [low, high], selectors, absorbed }) = found else { return Ok(false) };
+        let demanded = self.lir[result].demanded.to_le_bytes();
+        let matters = u32::from_le_bytes(demanded.map(|bits| if bits == 0 { 0 } else { 0xff }));
         let is = |wanted: u32| (selectors ^ wanted) & matters == 0;
         if is(0x0302_0100) {
             self.runs[result.index()] = Some(self.gather(&[low], self.file(result)));

@@ -3,9 +3,9 @@
 use bcforge_isa::{Generation, Op, Reg, op, slot};
 
 use super::Selector;
-use super::families::{self, Family};
 use crate::abi::{SCRATCH_RESOURCE, STACK_POINTER};
 use crate::lir::{self, Access, Cache, IntOp, Space, Value, Words};
+use crate::mir::families::{self, Family};
 use crate::mir::{File, Inst, Kind, Operand, Run};
 use crate::subtarget::{GlobalAccess, Os};
 

@@ -7,7 +7,6 @@
 mod alu;
 mod bytes;
 mod control;
-mod families;
 mod fuse;
 mod linear;
 mod memory;
@@ -17,7 +16,6 @@ mod template;
 use bcforge_isa::Effects;
 use smallvec::SmallVec;
 
-pub(crate) use self::families::buffer_instruction;
 use self::linear::Plan;
 use crate::abi::{STACK_POINTER, StackUse};
 use crate::error::Result;

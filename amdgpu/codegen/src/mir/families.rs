@@ -3,7 +3,7 @@
 use bcforge_isa::Op;
 use bcforge_isa::op::*;
 
-pub(super) struct Family {
+pub(crate) struct Family {
     /// By size: 1, 2, 4, 8, 12 and 16 bytes.
     loads: [Op; 6],
     stores: [Op; 6],
@@ -12,14 +12,14 @@ pub(super) struct Family {
     high_stores: [Op; 2],
 }
 
-pub(super) const FLAT: Family = Family {
+pub(crate) const FLAT: Family = Family {
     loads: [FLAT_LOAD_U8, FLAT_LOAD_U16, FLAT_LOAD_B32, FLAT_LOAD_B64, FLAT_LOAD_B96, FLAT_LOAD_B128],
     stores: [FLAT_STORE_B8, FLAT_STORE_B16, FLAT_STORE_B32, FLAT_STORE_B64, FLAT_STORE_B96, FLAT_STORE_B128],
     signed_loads: [FLAT_LOAD_I8, FLAT_LOAD_I16],
     high_stores: [FLAT_STORE_D16_HI_B8, FLAT_STORE_D16_HI_B16],
 };
 
-pub(super) const GLOBAL: Family = Family {
+pub(crate) const GLOBAL: Family = Family {
     loads: [
         GLOBAL_LOAD_U8,
         GLOBAL_LOAD_U16,
@@ -40,14 +40,14 @@ pub(super) const GLOBAL: Family = Family {
     high_stores: [GLOBAL_STORE_D16_HI_B8, GLOBAL_STORE_D16_HI_B16],
 };
 
-pub(super) const LOCAL: Family = Family {
+pub(crate) const LOCAL: Family = Family {
     loads: [DS_LOAD_U8, DS_LOAD_U16, DS_LOAD_B32, DS_LOAD_B64, DS_LOAD_B96, DS_LOAD_B128],
     stores: [DS_STORE_B8, DS_STORE_B16, DS_STORE_B32, DS_STORE_B64, DS_STORE_B96, DS_STORE_B128],
     signed_loads: [DS_LOAD_I8, DS_LOAD_I16],
     high_stores: [DS_STORE_B8_D16_HI, DS_STORE_B16_D16_HI],
 };
 
-pub(super) const SCRATCH: Family = Family {
+pub(crate) const SCRATCH: Family = Family {
     loads: [
         SCRATCH_LOAD_U8,
         SCRATCH_LOAD_U16,
@@ -68,7 +68,7 @@ pub(super) const SCRATCH: Family = Family {
     high_stores: [SCRATCH_STORE_D16_HI_B8, SCRATCH_STORE_D16_HI_B16],
 };
 
-pub(super) const BUFFER: Family = Family {
+pub(crate) const BUFFER: Family = Family {
     loads: [
         BUFFER_LOAD_U8,
         BUFFER_LOAD_U16,
