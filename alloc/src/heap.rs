@@ -18,7 +18,7 @@ const LARGEST_CHUNK: usize = 256 << 10;
 
 /// A thread gives a list to the pool once it has freed this many bytes more than it has taken. Otherwise a
 /// thread that frees what others allocate would gather blocks without bound.
-const MOST_SURPLUS: usize = 256 << 10;
+const MOST_SURPLUS: usize = 32 << 10;
 
 /// What a block holds while it is free.
 struct Free {

@@ -389,6 +389,12 @@ impl Body {
         self.blocks.shrink_to_fit();
         self.attachments.shrink_to_fit();
         self.records.shrink_to_fit();
+        // A `SecondaryMap` can only shrink by a copy.
+        for spans in [&mut self.attachment_spans, &mut self.record_spans, &mut self.inst_names] {
+            if spans.capacity() > spans.values().len() {
+                *spans = spans.clone();
+            }
+        }
     }
 
     /// Replaces every reference to metadata. A node must be replaced by a node.
