@@ -9,7 +9,7 @@ use crate::{BinaryOp, CastOp, ConstGep, ConstId, Constant, Context, Flags, Float
 
 impl CastOp {
     /// Whether there is a constant expression for the conversion.
-    pub(crate) fn has_expression(self) -> bool {
+    pub fn has_expression(self) -> bool {
         use CastOp::*;
         matches!(self, Trunc | PtrToInt | PtrToAddr | IntToPtr | Bitcast | AddrSpaceCast)
     }
@@ -17,7 +17,7 @@ impl CastOp {
 
 impl BinaryOp {
     /// Whether there is a constant expression for the operation.
-    pub(crate) fn has_expression(self) -> bool {
+    pub fn has_expression(self) -> bool {
         matches!(self, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Xor)
     }
 }
