@@ -105,7 +105,7 @@ impl Processor {
     }
 
     /// Whether this stands for a family of chips. Such a target needs code object version 6.
-    pub(crate) fn is_generic(&self) -> bool {
+    pub fn is_generic(&self) -> bool {
         self.name.ends_with("-generic")
     }
 }

@@ -58,6 +58,7 @@ pub(crate) enum Location {
 
 /// Hands out locations to the words of the arguments, in order.
 pub(crate) struct Locations {
+    convention: Convention,
     vgprs: Range<u16>,
     sgprs: std::iter::Chain<Range<u16>, Range<u16>>,
     pub stack_bytes: u32,
@@ -70,7 +71,7 @@ impl Locations {
             Convention::C => (0..if subtarget.has_flat_scratch() { 4 } else { 0 }, 16..30, 0..31),
             Convention::Gfx => (0..0, 4..30, 0..32),
         };
-        Locations { vgprs, sgprs: low.chain(high), stack_bytes: 0 }
+        Locations { convention, vgprs, sgprs: low.chain(high), stack_bytes: 0 }
     }
 
     pub fn word(&mut self, in_sgpr: bool) -> Location {
@@ -78,6 +79,14 @@ impl Locations {
         match sgpr.or_else(|| self.vgprs.next().map(|number| Reg::vgpr(number, 1))) {
             Some(reg) => Location::Register(reg),
             None => Location::Stack(self.memory(4, 4)),
+        }
+    }
+
+    /// The place of an `i1` that is no element of a vector. `amdgpu_gfx` has no registers for those.
+    pub fn truth_value(&mut self, in_sgpr: bool) -> Location {
+        match self.convention {
+            Convention::C => self.word(in_sgpr),
+            Convention::Gfx => Location::Stack(self.memory(4, 4)),
         }
     }
 

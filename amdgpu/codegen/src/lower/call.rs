@@ -182,8 +182,15 @@ impl Lowerer<'_> {
             });
         }
         let in_sgprs = sets().any(|set| set.has(AttrKind::InReg));
-        let locations = (0..self.part_count(ty)?).map(|_| locations.word(in_sgprs)).collect();
-        Ok(Passing::Words { locations, extension: sets().find_map(extension) })
+        let is_vector = self.ctx.types.vector_shape(ty).is_some();
+        let mut places = Vec::new();
+        for Leaf { shape, .. } in self.leaves(ty)? {
+            match shape.bits() == 1 && !is_vector {
+                true => places.push(locations.truth_value(in_sgprs)),
+                false => places.extend((0..self.parts_in(shape)).map(|_| locations.word(in_sgprs))),
+            }
+        }
+        Ok(Passing::Words { locations: places, extension: sets().find_map(extension) })
     }
 
     pub(super) fn call(&mut self, inst: InstId, call: ir::Call) -> Result<Words> {

@@ -208,7 +208,8 @@ impl Lowerer<'_> {
                 Passing::Copy { offset, .. } => self.frame_slot(offset).words,
                 Passing::Words { ref locations, extension } => {
                     let parts: Words = locations.iter().flat_map(|&location| fetch(self, location)).collect();
-                    self.join_parts(ty, &parts, extension)?
+                    // Under `amdgpu_gfx`, llc's callers write only the low bytes of a narrow argument.
+                    self.join_parts(ty, &parts, extension.filter(|_| convention == Convention::C))?
                 }
             };
             self.args.push(words);

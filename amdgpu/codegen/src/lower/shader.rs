@@ -89,7 +89,7 @@ impl Lowerer<'_> {
             }
             position += usize::from(!input.in_sgprs);
         }
-        let table_high = self.routine.number_attribute(self.ctx, "amdgpu-git-ptr-high");
+        let table_high = crate::module::table_high(self.ctx, self.routine.attributes);
         (self.given.start, self.given.vgprs) =
             (Some(stage.start(self.subtarget, free.sgprs, table_high)), free.vgprs);
 

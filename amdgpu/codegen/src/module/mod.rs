@@ -23,7 +23,7 @@ use self::call_graph::CallGraph;
 use self::lds::LdsLayout;
 pub(crate) use self::output::write;
 pub(crate) use self::prepare::prepare;
-pub(crate) use self::routine::{Kernel, Role, Routine, string_attribute};
+pub(crate) use self::routine::{Kernel, Role, Routine, string_attribute, table_high};
 use crate::abi::inputs::InputSet;
 use crate::error::{Error, Fault};
 use crate::options::Options;

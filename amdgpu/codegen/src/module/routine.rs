@@ -108,6 +108,11 @@ pub(super) fn number_in(ctx: &Context, attributes: AttrListId, key: &str, index:
     parse_number(string_attribute(ctx, attributes, key)?.split(',').nth(index)?)
 }
 
+/// The upper half of the address of PAL's global table, if a function states one. All ones state none.
+pub(crate) fn table_high(ctx: &Context, attributes: AttrListId) -> Option<u32> {
+    number_in(ctx, attributes, "amdgpu-git-ptr-high", 0).filter(|&high| high != u32::MAX)
+}
+
 impl Kernel {
     fn new(
         program: &Program<'_>,
@@ -137,7 +142,7 @@ impl Kernel {
         let ends: Vec<u32> =
             preloadable.map(|(_, argument)| (argument.offset + argument.size).div_ceil(4)).collect();
         let has_kernarg = hidden_size > 0 || layout.arguments.iter().any(|argument| argument.size > 0);
-        let table_high = number_in(ctx, attributes, "amdgpu-git-ptr-high", 0);
+        let table_high = table_high(ctx, attributes);
         Ok(Kernel { entry: KernelEntry::new(subtarget, inputs, has_kernarg, &ends, table_high), layout })
     }
 }

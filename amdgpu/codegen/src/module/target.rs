@@ -62,6 +62,9 @@ pub(super) fn choose(module: &Module, options: &Options) -> Result<Subtarget> {
     let cpu = cpu.ok_or_else(|| Fault::target("no chip is named: choose from gfx600 to gfx1201"))?;
     let mut subtarget =
         Subtarget::new(Target::parse(cpu).map_err(|error| Fault::target(error.to_string()))?, os);
+    if os == Os::Hsa && subtarget.processor.is_generic() && code_object_version(module)? < 6 {
+        return Err(Fault::target(format!("{} needs code object version 6", subtarget.processor.name)));
+    }
     for feature in options.features.split(',').filter(|feature| !feature.is_empty()) {
         if !apply_feature(&mut subtarget, feature) {
             let chip = subtarget.processor.name;

@@ -142,3 +142,15 @@ fn the_graphics_convention_keeps_its_sgprs_over_an_ordinary_call() {
         %result = call amdgpu_gfx i32 @outer(i32 inreg 20, i32 %first)";
     crate::harness::check_lanes(&(kernel(body) + callees), 3, |id| 27 + id);
 }
+
+#[test]
+fn the_graphics_convention_passes_a_truth_value_on_the_stack() {
+    let callee = "define amdgpu_gfx i32 @keep(i1 zeroext %is_wanted, i32 %x) noinline {
+        %kept = select i1 %is_wanted, i32 %x, i32 0
+        ret i32 %kept }";
+    let code = crate::harness::assembly(callee, "gfx1100");
+    assert!(code.contains("scratch_load"), "{code}");
+    let body = "%is_odd = trunc i32 %id to i1
+        %result = call amdgpu_gfx i32 @keep(i1 zeroext %is_odd, i32 %id)";
+    crate::harness::check_lanes(&(kernel(body) + callee), 4, |id| id % 2 * id);
+}

@@ -2,7 +2,7 @@
 
 use bcforge_emulator::{Arg, CodeObject, Grid};
 
-use crate::harness::{check_lanes, checked, compile, kernel, words};
+use crate::harness::{assembly, check_lanes, checked, compile, kernel, words};
 
 #[test]
 fn a_dynamic_stack_has_room_in_code_object_version_4() {
@@ -55,4 +55,20 @@ fn lds_keeps_the_addresses_and_size_that_llvm_gave_it() {
         + "@fixed = addrspace(3) global i32 poison, !absolute_symbol !{i64 48, i64 49}
            @offsets = addrspace(4) constant i32 ptrtoint (ptr addrspace(3) @fixed to i32)";
     check_lanes(&text, 2, |_| 55);
+}
+
+#[test]
+fn pals_table_lies_beside_the_code_unless_its_high_address_is_stated() {
+    let reads_pc = |high: &str| {
+        let text = format!(
+            r#"target triple = "amdgcn--amdpal"
+            define amdgpu_cs void @f() "amdgpu-git-ptr-high"="{high}" {{
+              %slot = alloca i32, addrspace(5)
+              store volatile i32 0, ptr addrspace(5) %slot
+              ret void
+            }}"#
+        );
+        assembly(&text, "gfx900").contains("s_getpc_b64")
+    };
+    assert_eq!(["0x1234", "0xffffffff"].map(reads_pc), [false, true]);
 }

@@ -128,3 +128,10 @@ fn a_matrix_product_of_another_generation_is_told_its_shape() {
     assert!(older[1].contains("ds_bpermute_fi_b32 is not available on gfx1100"), "{older:?}");
     assert_eq!(refusal(text, &Options::for_cpu("gfx1100")), (ErrorKind::Chip, older[0].clone()));
 }
+
+#[test]
+fn a_generic_target_needs_code_object_version_6() {
+    let text = "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"amdhsa_code_object_version\", i32 500}";
+    let expected = (ErrorKind::Target, "gfx11-generic needs code object version 6".to_owned());
+    assert_eq!(refusal(text, &Options::for_cpu("gfx11-generic")), expected);
+}
