@@ -137,15 +137,15 @@ impl KernelCode {
         true
     }
 
-    /// The name and value of each field that differs from what [`KernelCode::new`] gives. `PGM_RSRC2`
-    /// comes first and whole, since from gfx10 on llvm-mc 22 starts that word as all ones.
+    /// The name and value of each field that differs from what [`KernelCode::new`] gives. Those of
+    /// `PGM_RSRC2` are always listed, since from gfx10 on llvm-mc 22 starts that word as all ones. No name that
+    /// it knows reaches the word's reserved top bit, so that stays set there.
     pub fn changes(&self, target: &Target) -> Vec<(&'static str, u64)> {
         let usual = KernelCode::new(target);
         let changed = FIELDS.iter().filter(|&&(_, first, width)| {
             (RSRC2..PROPERTIES).contains(&first) || self.get(first, width) != usual.get(first, width)
         });
-        let fields = changed.map(|&(name, first, width)| (name, self.get(first, width)));
-        std::iter::once(("compute_pgm_rsrc2", self.get(RSRC2, 32))).chain(fields).collect()
+        changed.map(|&(name, first, width)| (name, self.get(first, width))).collect()
     }
 
     fn get(&self, first: u16, width: u8) -> u64 {
