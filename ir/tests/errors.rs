@@ -90,8 +90,8 @@ fn an_error_in_a_body_names_the_function_and_the_record() {
     assert!(message.starts_with("the operation 15 is unknown") && message.contains(&place), "{message}");
 }
 
-/// Why the bitcode for `text` is refused once the records with one block ID and code are edited.
-fn refusal_after_edit(text: &str, place: (u32, u32), edit: fn(&mut Record)) -> String {
+/// The bitcode for `text`, with the records of one block ID and code edited.
+fn edited(text: &str, place: (u32, u32), edit: fn(&mut Record)) -> Vec<u8> {
     fn visit(block: &mut Block, place: (u32, u32), edit: fn(&mut Record)) {
         let id = block.id;
         block.records_mut().filter(|record| (id, record.code) == place).for_each(edit);
@@ -99,7 +99,30 @@ fn refusal_after_edit(text: &str, place: (u32, u32), edit: fn(&mut Record)) -> S
     }
     let mut stream = Stream::read(&assemble(text)).unwrap();
     stream.blocks.iter_mut().for_each(|block| visit(block, place, edit));
-    try_read(stream.write().unwrap()).map(drop).unwrap_err().message().to_owned()
+    stream.write().unwrap()
+}
+
+fn refusal_after_edit(text: &str, place: (u32, u32), edit: fn(&mut Record)) -> String {
+    try_read(edited(text, place, edit)).map(drop).unwrap_err().message().to_owned()
+}
+
+#[test]
+fn a_location_may_come_as_an_attachment() {
+    let text = |kind: &str| {
+        format!(
+            "define void @f() {{ fence acquire, !dbg !1\n ret void, !{kind} !2 }}
+            !0 = distinct !DISubprogram()
+            !1 = !DILocation(line: 1, scope: !0)
+            !2 = !DILocation(line: 2, scope: !0)
+            !3 = !{{i32 2, !\"Debug Info Version\", i32 3}}
+            !llvm.module.flags = !{{!3}}"
+        )
+    };
+    let place = (METADATA_ATTACHMENT_ID, metadata::METADATA_ATTACHMENT);
+    let bytes = edited(&text("other"), place, |record| record.fields[1] = 0);
+    let printed = print(&read(bytes));
+    assert!(printed.contains("ret void, !dbg") && printed.contains("line: 2"), "{printed}");
+    assert_same_text(&printed, &print(&read(assemble(text("dbg")))));
 }
 
 #[test]

@@ -122,3 +122,24 @@ fn many_functions_come_back_in_order_from_many_threads() {
         format!("; ModuleID = '<stdin>'\nsource_filename = \"<stdin>\"\n{}", functions.collect::<String>());
     assert_same_text(&print(&read(assemble(&text))), &text);
 }
+
+#[test]
+fn a_relocation_after_a_landing_pad_names_its_pointers() {
+    let function = |name: &str| {
+        format!(
+            r#"define void @{name}(ptr %{name}) gc "statepoint-example" personality ptr null {{
+              invoke token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(
+                i64 0, i32 0, ptr elementtype(void ()) null, i32 0, i32 0, i32 0, i32 0)
+                [ "gc-live"(ptr %{name}) ] to label %done unwind label %pad
+            done:
+              ret void
+            pad:
+              %token = landingpad token cleanup
+              call ptr @llvm.experimental.gc.relocate.p0(token %token, i32 0, i32 0)
+              ret void
+            }}"#
+        )
+    };
+    let printed = print(&read(function("f") + &function("g")));
+    assert!(printed.contains("; (%f, %f)") && printed.contains("; (%g, %g)"), "{printed}");
+}

@@ -51,16 +51,10 @@ impl Printer<'_> {
 
     /// The pointers of the statepoint that gave `token`, or that unwound to it.
     fn live_pointers<'b>(&self, body: &'b Body, token: Value) -> &'b [Value] {
-        let unwinds_here = |inst: &InstId| {
-            let target =
-                matches!(body[*inst].op, Op::Invoke(_)).then(|| body.call_operands(*inst).targets[1]);
-            target
-                .and_then(Value::as_block)
-                .is_some_and(|block| body.insts(block).iter().any(|&pad| token == pad.into()))
-        };
-        let direct = token.as_inst().filter(|&inst| body[inst].op.as_call().is_some());
-        let statepoint = direct
-            .or_else(|| body.layout.iter().filter_map(|&block| body.terminator(block)).find(unwinds_here));
+        let statepoint = token.as_inst().and_then(|inst| match body[inst].op.as_call() {
+            Some(_) => Some(inst),
+            None => self.locals.unwinder(body, inst),
+        });
         statepoint.map(|inst| body.call_operands(inst)).map_or(&[], |operands| {
             operands
                 .bundles()

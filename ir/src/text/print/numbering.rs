@@ -1,11 +1,13 @@
 //! The numbers that text gives to nodes, attribute groups and unnamed values.
 
+use std::sync::OnceLock;
+
 use hashbrown::HashMap;
 
 use crate::text::output::{Numeral, Output};
 use crate::{
     AttrSetId, BlockId, Body, Constant, DebugRecord, Global, GlobalId, InstId, Md, MdOperand, Metadata,
-    Module, NodeId, NodeKind, TypeId, Value, ValueKind,
+    Module, NodeId, NodeKind, Op, TypeId, Value, ValueKind,
 };
 
 /// The number of something that has none.
@@ -187,6 +189,8 @@ pub(super) struct Locals {
     args: Vec<Option<Numeral>>,
     blocks: Vec<Option<Numeral>>,
     insts: Vec<Option<Numeral>>,
+    /// For [`Locals::unwinder`], which few functions need.
+    unwinders: OnceLock<HashMap<InstId, InstId>>,
 }
 
 impl Locals {
@@ -200,6 +204,7 @@ impl Locals {
             next += 1;
             Some(Numeral::new(next - 1))
         };
+        self.unwinders.take();
         self.args.clear();
         self.args.extend((0..body.params().len() as u32).map(|arg| number(Value::arg(arg))));
         for (numbers, count) in [(&mut self.blocks, body.block_count()), (&mut self.insts, body.inst_count())]
@@ -213,6 +218,24 @@ impl Locals {
                 self.insts[inst.0 as usize] = number(inst.into());
             }
         }
+    }
+
+    /// The first `invoke` that unwinds to the block of `pad`.
+    pub(super) fn unwinder(&self, body: &Body, pad: InstId) -> Option<InstId> {
+        let find = || {
+            let mut unwinders = HashMap::new();
+            let terminators = body.layout.iter().filter_map(|&block| body.terminator(block));
+            for invoke in terminators.filter(|&inst| matches!(body[inst].op, Op::Invoke(_))) {
+                let insts = body.call_operands(invoke).targets[1]
+                    .as_block()
+                    .map_or(&[][..], |block| body.insts(block));
+                if insts.first().is_some_and(|first| !unwinders.contains_key(first)) {
+                    unwinders.extend(insts.iter().map(|&inst| (inst, invoke)));
+                }
+            }
+            unwinders
+        };
+        self.unwinders.get_or_init(find).get(&pad).copied()
     }
 
     #[inline]

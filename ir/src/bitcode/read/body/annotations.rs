@@ -10,8 +10,8 @@ use super::{Decoded, Decoder};
 use crate::bitcode::encoding::NO_METADATA;
 use crate::error::{Error, Result};
 use crate::{
-    Assignment, Attachment, DebugRecord, InstId, Md, MdOperand, Metadata, Node, NodeId, NodeKind, RecordKind,
-    TypeId, UseListOrder, Value,
+    Assignment, Attachment, DebugRecord, InstId, Md, MdKind, MdOperand, Metadata, Node, NodeId, NodeKind,
+    RecordKind, TypeId, UseListOrder, Value,
 };
 
 /// A `DILocation` that is not interned yet.
@@ -42,6 +42,9 @@ pub(super) fn intern_locations(metadata: &mut Metadata, decoded: &mut Decoded) {
     let nodes: Vec<NodeId> = decoded.locations.iter().map(|location| location.intern(metadata)).collect();
     for location in decoded.body.locations.values_mut() {
         *location = location.map(|index| nodes[index.0 as usize]).into();
+    }
+    for &(inst, node) in &decoded.attached_locations {
+        decoded.body.set_location(inst, Some(node));
     }
 }
 
@@ -122,10 +125,10 @@ impl Decoder<'_> {
             match inst {
                 // Attachments could once be local values.
                 Some(_) if self.md(id)?.is_null() => {}
-                Some(inst) => {
-                    let node = self.node(id)?;
-                    self.out.body.set_attachment(inst, kind, Some(node));
-                }
+                Some(inst) => match (kind, self.node(id)?) {
+                    (MdKind::DBG, node) => self.out.attached_locations.push((inst, node)),
+                    (_, node) => self.out.body.set_attachment(inst, kind, Some(node)),
+                },
                 None => self.out.attachments.push(Attachment { kind, node: self.node(id)? }),
             }
         }

@@ -43,6 +43,8 @@ struct Decoded {
     /// Its locations are still indices into `locations`.
     body: Box<Body>,
     locations: Vec<Location>,
+    /// Locations that came as `!dbg` attachments, and so are nodes already.
+    attached_locations: Vec<(crate::InstId, crate::NodeId)>,
     attachments: Vec<Attachment>,
     personality: Option<ConstId>,
     skipped: Vec<BlockHeader>,
@@ -229,6 +231,7 @@ fn decode<'a>(
         out: Decoded {
             body: Box::new(body),
             locations: Vec::new(),
+            attached_locations: Vec::new(),
             attachments: Vec::new(),
             personality: None,
             skipped: Vec::new(),
