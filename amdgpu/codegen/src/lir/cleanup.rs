@@ -2,6 +2,10 @@
 
 use super::{BlockId, Def, Function, Terminator, Value};
 
+/// A chain of parameters that runs against the order of the blocks loses one link to each sweep. What is
+/// left after so many costs only copies.
+const MOST_SWEEPS: usize = 16;
+
 pub(crate) fn run(function: &mut Function) {
     function.reorder(&reachable_blocks(function));
     remove_trivial_params(function);
@@ -45,7 +49,10 @@ fn remove_trivial_params(function: &mut Function) {
         value
     };
     let mut changed = !incoming.is_empty();
-    while std::mem::take(&mut changed) {
+    for _ in 0..MOST_SWEEPS {
+        if !std::mem::take(&mut changed) {
+            break;
+        }
         for &param in function.blocks.iter().flat_map(|block| &block.params) {
             let mut values =
                 incoming[&param].iter().map(|&arg| resolve(&replacement, arg)).filter(|&arg| arg != param);
