@@ -66,7 +66,9 @@ impl Heap {
             return self.cut(class.size);
         }
         // SAFETY: the block came from a list or a pool, which only this thread can now reach.
-        list.head.set(unsafe { (*block).next });
+        let next = unsafe { (*block).next };
+ list.head.set(next);
+ prefetch(next);
         list.surplus.set(list.surplus.get().saturating_sub(class.size));
         block.cast()
     }
@@ -110,6 +112,21 @@ impl Heap {
         self.fresh_size.set(if chunk.is_null() { 0 } else { size });
         self.next_chunk_size.set(LARGEST_CHUNK.min(2 * size));
         !chunk.is_null()
+    }
+}
+
+/// Freed blocks have often left the cache, and taking one starts by reading it.
+#[inline]
+fn prefetch(block: *mut Free) {
+    cfg_select! {
+        target_arch = "x86_64" => {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            // SAFETY: every x86-64 processor has SSE, and a prefetch accepts any address.
+            unsafe { _mm_prefetch(block.cast(), _MM_HINT_T0) }
+        }
+        _ => {
+            let _ = block;
+        }
     }
 }
 

@@ -101,7 +101,9 @@ fn insert(items: &mut Vec<Item>, insertions: Vec<(usize, Inst)>) {
     let mut end = items.len();
     items.resize(end + insertions.len(), Item::Label(0));
     for (earlier, (at, inst)) in insertions.into_iter().enumerate().rev() {
-        (at..end).rev().for_each(|index| items.swap(index, index + earlier + 1));
+        for index in (at..end).rev() {
+            items[index + earlier + 1] = std::mem::replace(&mut items[index], Item::Label(0));
+        }
         items[at + earlier] = Item::Inst(inst);
         end = at;
     }

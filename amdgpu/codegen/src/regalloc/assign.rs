@@ -44,6 +44,10 @@ impl Occupancy {
         }
         for (segments, taken) in bundle.lanes.iter().zip(&mut self.0[base..]) {
             for &Segment { start, end, .. } in segments {
+                if taken.last().is_none_or(|&(_, last)| last < start) {
+                    taken.push((start, end));
+                    continue;
+                }
                 let first = taken.partition_point(|&(_, other)| other < start);
                 let count = taken[first..].iter().take_while(|&&(other, _)| other <= end).count();
                 let joined = taken[first..first + count]
@@ -146,7 +150,9 @@ impl<'a> Assigner<'a> {
                 (self.allowed[index] || (may_be_vcc && base == Reg::VCC.index().into()))
                     && (crossing >> offset & 1 == 0 || self.pool.preserved[index])
             };
+            // The cheapest tests come first.
             base & (bundle.align - 1) == 0
+                && (crossing & 1 == 0 || self.pool.preserved[base])
                 && self.occupancy.fits(bundle, base)
                 && (base..base + bundle.lanes.len()).enumerate().all(usable)
         };

@@ -44,7 +44,8 @@ pub(super) struct Bundles {
     homes: Vec<Option<(u32, u8)>>,
 }
 
-pub(super) fn run(function: &Function, pool: &Pool, liveness: &Liveness) -> Bundles {
+/// Takes the segments out of `liveness`.
+pub(super) fn run(function: &Function, pool: &Pool, liveness: &mut Liveness) -> Bundles {
     let mut bundles = Bundles::new(function, pool, liveness);
     let (mut copies, mut wishes) = (Vec::new(), Vec::new());
     for block in &function.blocks {
@@ -79,8 +80,10 @@ pub(super) fn run(function: &Function, pool: &Pool, liveness: &Liveness) -> Bund
 }
 
 impl Bundles {
-    fn new(function: &Function, pool: &Pool, liveness: &Liveness) -> Bundles {
-        let mut bundles = Bundles { list: Vec::new(), homes: vec![None; function.groups.len()] };
+    fn new(function: &Function, pool: &Pool, liveness: &mut Liveness) -> Bundles {
+        let count = function.groups.iter().filter(|group| group.file == pool.file).count();
+        let mut bundles =
+            Bundles { list: Vec::with_capacity(count), homes: vec![None; function.groups.len()] };
         for (index, group) in function.groups.iter().enumerate() {
             let vars = group.run.vars().start as usize..group.run.vars().end as usize;
             if liveness.segments[vars.clone()].iter().all(|segments| segments.is_empty()) {
@@ -89,7 +92,7 @@ impl Bundles {
             bundles.homes[index] = Some((bundles.list.len() as u32, 0));
             bundles.list.push(Bundle {
                 members: smallvec![(index as u32, 0)],
-                lanes: liveness.segments[vars.clone()].iter().cloned().collect(),
+                lanes: liveness.segments[vars.clone()].iter_mut().map(std::mem::take).collect(),
                 align: alignment(pool.file, vars.len(), pool.aligned_vgprs),
                 weight: liveness.weights[vars].iter().sum(),
                 hints: SmallVec::new(),

@@ -34,19 +34,21 @@ pub(super) fn compute(function: &Function, file: File) -> Liveness {
     let wanted: Vec<bool> =
         (0..count as Var).map(|var| function.file(var) == file && function.slot(var).is_none()).collect();
     let survey = Survey::new(function, file, &wanted);
-    let live_out = live_out(function, file, &survey);
+    let live_out = LiveOut::new(function, file, &survey);
     let values = Values::new(survey);
     let mut liveness =
         Liveness { segments: vec![Segments::new(); count], weights: vec![0.0; count], calls: vec![] };
     // Walking backwards: the end of the segment whose start has not been reached yet.
     let mut open: Vec<Option<u32>> = vec![None; count];
     let mut point = 2 * function.blocks.iter().map(|block| block.insts.len() as u32).sum::<u32>();
-    for (block, mut opened) in function.blocks.iter().zip(live_out).rev() {
+    let mut opened = Vec::new();
+    for (index, block) in function.blocks.iter().enumerate().rev() {
+        opened.extend_from_slice(live_out.of(index));
         let weight = LOOP_WEIGHT.powi(block.loop_depth.min(DEEPEST_WEIGHED_LOOP) as i32);
         opened.iter().for_each(|&var| open[var as usize] = Some(point));
         for inst in block.insts.iter().rev() {
             point -= 2;
-            if inst.kind == Kind::Call {
+            if matches!(inst.kind, Kind::Call) {
                 liveness.calls.push(point);
             }
             for (index, run) in inst.defs.iter().enumerate().filter_map(|(i, def)| Some((i, def.run()?))) {
@@ -67,7 +69,7 @@ pub(super) fn compute(function: &Function, file: File) -> Liveness {
                 }
             });
         }
-        for var in opened {
+        for var in opened.drain(..) {
             if let Some(end) = open[var as usize].take().filter(|&end| end > point) {
                 liveness.add(var, Segment { start: point, end, value: values.root[var as usize] });
             }
@@ -161,21 +163,50 @@ impl Values {
     }
 }
 
-/// The variables that are live at the end of each block, found by walking back from each use.
+/// The variables that are live at the end of each block, in one list.
+struct LiveOut {
+    vars: Vec<Var>,
+    /// Where the variables of each block start, and where the last end.
+    starts: Vec<usize>,
+}
+
+impl LiveOut {
+    fn new(function: &Function, file: File, survey: &Survey) -> LiveOut {
+        let pairs = walk_back_from_uses(function, file, survey);
+        let mut starts = vec![0; function.blocks.len() + 1];
+        pairs.iter().for_each(|&(block, _)| starts[block as usize] += 1);
+        (1..starts.len()).for_each(|block| starts[block] += starts[block - 1]);
+        // Each start is now an end, and moves down as its block is filled.
+        let mut vars = vec![0; pairs.len()];
+        for (block, var) in pairs.into_iter().rev() {
+            starts[block as usize] -= 1;
+            vars[starts[block as usize]] = var;
+        }
+        LiveOut { vars, starts }
+    }
+
+    fn of(&self, block: usize) -> &[Var] {
+        &self.vars[self.starts[block]..self.starts[block + 1]]
+    }
+}
+
+/// Each block with each variable that is live at its end.
 ///
 /// The linear graph has paths that no wave takes, on which a use is reached without its definition.
 /// So the walk stops short of the blocks that stand before the first definition.
-fn live_out(function: &Function, file: File, survey: &Survey) -> Vec<Vec<Var>> {
-    let mut live_out: Vec<Vec<Var>> = vec![Vec::new(); function.blocks.len()];
-    let mut work = Vec::new();
+fn walk_back_from_uses(function: &Function, file: File, survey: &Survey) -> Vec<(BlockId, Var)> {
+    let preds: Vec<&[BlockId]> = function.blocks.iter().map(|block| block.preds(file)).collect();
+    // The uses of one variable are adjacent, so a block need only remember the latest to reach it.
+    let mut reached_by = vec![Var::MAX; preds.len()];
+    let (mut pairs, mut work) = (Vec::new(), Vec::new());
     for &(var, block) in &survey.exposed {
-        let definitions = &survey.defined_in[var as usize];
+        let definitions = survey.defined_in[var as usize].as_slice();
+        let Some(&first) = definitions.first() else { continue };
         work.push(block);
         while let Some(block) = work.pop() {
-            for &pred in function.blocks[block as usize].preds(file) {
-                let list = &mut live_out[pred as usize];
-                if definitions.first().is_some_and(|&first| first <= pred) && list.last() != Some(&var) {
-                    list.push(var);
+            for &pred in preds[block as usize] {
+                if first <= pred && std::mem::replace(&mut reached_by[pred as usize], var) != var {
+                    pairs.push((pred, var));
                     if definitions.binary_search(&pred).is_err() {
                         work.push(pred);
                     }
@@ -183,5 +214,5 @@ fn live_out(function: &Function, file: File, survey: &Survey) -> Vec<Vec<Var>> {
             }
         }
     }
-    live_out
+    pairs
 }

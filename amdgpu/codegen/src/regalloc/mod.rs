@@ -68,8 +68,8 @@ pub(crate) fn allocate(
 ) -> Result<u32, OutOfRegisters> {
     let mut slots = 0;
     loop {
-        let liveness = liveness::compute(function, pool.file);
-        let bundles = coalesce::run(function, pool, &liveness);
+        let mut liveness = liveness::compute(function, pool.file);
+        let bundles = coalesce::run(function, pool, &mut liveness);
         match assign::run(function, pool, &bundles, &liveness.calls)? {
             assign::Outcome::Placed(bases) => {
                 allocation.index.resize(function.var_count(), 0);

@@ -124,7 +124,7 @@ impl<'a> Selector<'a> {
         if self.in_scc.is_some() && (inst.effects().contains(Effects::WRITES_SCC) || is_vector()) {
             self.in_scc = None;
         }
-        if inst.kind == Kind::Call {
+        if matches!(inst.kind, Kind::Call) {
             self.forget_recent();
         }
         self.out.blocks[self.current as usize].insts.push(inst);

@@ -83,7 +83,9 @@ impl Encoder<'_> {
             RegFile::Accumulator => (Accepts::AGPR, "cannot be an AGPR"),
         };
         // These take a constant or `m0`.
-        let names_barrier = spec.field == Field::Src0 && self.row.op.name().contains("barrier");
+        let names_barrier = self.row.format == Format::Sop1
+            && spec.field == Field::Src0
+            && self.row.op.name().contains("barrier");
         // From gfx11 on these count only their immediate.
         let needs_null = self.target.generation() >= Generation::Gfx11
             && self.row.op.class() == Class::Control
