@@ -165,3 +165,13 @@ fn bitcode_that_text_could_not_say_is_refused() {
         refusal_after_edit(text, place, |record| *record.fields.last_mut().unwrap() = 5).contains("hotness")
     );
 }
+
+#[test]
+fn no_name_in_the_string_table_may_hold_a_zero_byte() {
+    for text in ["@marked = global i8 0", "$marked = comdat any\n@g = global i8 0, comdat($marked)"] {
+        let mut bytes = assemble(text);
+        let name = bytes.windows(6).position(|window| window == b"marked").unwrap();
+        bytes[name + 2] = 0;
+        assert_eq!(try_read(bytes).map(drop).unwrap_err().message(), "a name cannot hold a zero byte");
+    }
+}

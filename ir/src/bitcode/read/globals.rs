@@ -6,7 +6,7 @@ use bcforge_bitstream::{BlockHeader, Reader};
 use hashbrown::HashMap;
 
 use super::attributes::{lacks_types, with_pointee_types};
-use super::records::{Fields, alignment, each_record, entry, require, unknown};
+use super::records::{Fields, alignment, check_name, each_record, entry, require, unknown};
 use super::tables::{FileType, Slot};
 use super::types::address_space;
 use super::{LATEST_VERSION, LazyModule};
@@ -101,7 +101,7 @@ impl<'a> LazyModule<'a> {
 
     fn name_global(&mut self, id: GlobalId, name: &[u8]) -> Result<()> {
         self.budget.spend(name.len() as u64).map_err(Error::new)?;
-        require(!name.contains(&0), "a name cannot hold a zero byte")?;
+        check_name(name)?;
         self.module.globals.rename(&mut self.module.ctx, id, name);
         Ok(())
     }
@@ -117,6 +117,7 @@ impl<'a> LazyModule<'a> {
         let selection = fields.decode("the selection kind", SelectionKind::from_code)?;
         let name = if has_strtab { name } else { &fields.counted()?.bytes() };
         self.budget.spend(name.len() as u64).map_err(Error::new)?;
+        check_name(name)?;
         let name = self.module.ctx.names.intern(name);
         let id = self.comdat_named(name);
         self.module.comdats[id].selection = selection;

@@ -25,6 +25,11 @@ pub(super) fn require(holds: bool, message: &str) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::new(message)) }
 }
 
+/// Checks the name of a value, block, type or comdat. Text could not say one with a zero byte.
+pub(super) fn check_name(name: &[u8]) -> Result<()> {
+    require(!name.contains(&0), "a name cannot hold a zero byte")
+}
+
 /// Entry `index` of a table of `what`.
 #[inline]
 pub(super) fn entry<T: Copy>(table: &[T], index: u64, what: &str) -> Result<T> {

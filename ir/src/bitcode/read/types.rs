@@ -5,7 +5,7 @@ use bcforge_bitstream::{BlockHeader, Reader};
 use hashbrown::{HashMap, HashSet};
 
 use super::LazyModule;
-use super::records::{Fields, each_record, require, unknown};
+use super::records::{Fields, check_name, each_record, require, unknown};
 use crate::error::{Error, Result};
 use crate::limits::{MAX_ADDRESS_SPACE, MAX_INTEGER_BITS};
 use crate::{FloatKind, FunctionType, Name, TargetType, Type, TypeId, TypeList};
@@ -114,7 +114,7 @@ impl<'a> LazyModule<'a> {
         while !name.is_empty() && !state.names_taken.insert(name) {
             name = ctx.names.intern(&[&written[..], format!(".{}", ctx.names.len()).as_bytes()].concat());
         }
-        require(!written.contains(&0), "a name cannot hold a zero byte")?;
+        check_name(&written)?;
         ctx.types.set_name(id, name);
         if code == TYPE_CODE_STRUCT_NAMED {
             ctx.types.check_parts(&Type::literal_struct(&parts, packed)).map_err(Error::new)?;

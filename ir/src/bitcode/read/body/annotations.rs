@@ -5,7 +5,7 @@ use bcforge_bitstream::codes::function::*;
 use bcforge_bitstream::codes::uselist::USELIST_CODE_BB;
 use bcforge_bitstream::codes::value_symtab::{VST_CODE_BBENTRY, VST_CODE_ENTRY};
 
-use super::super::records::{Fields, entry, missing, require, too_short, unknown};
+use super::super::records::{Fields, check_name, entry, missing, require, too_short, unknown};
 use super::{Decoded, Decoder};
 use crate::bitcode::encoding::NO_METADATA;
 use crate::error::{Error, Result};
@@ -143,7 +143,7 @@ impl Decoder<'_> {
             _ => return Err(unknown("the record", code)),
         };
         let name: smallvec::SmallVec<[u8; 64]> = fields.0.iter().map(|&field| field as u8).collect();
-        require(!name.contains(&0), "a name cannot hold a zero byte")?;
+        check_name(&name)?;
         self.give_name(value, &name);
         Ok(())
     }
