@@ -37,6 +37,16 @@ fn modules_come_back_from_text() {
 }
 
 #[test]
+fn nodes_that_print_alike_come_back_as_one() {
+    let text = "!named = !{!0, !1}
+        !0 = !DIDerivedType(tag: DW_TAG_pointer_type, baseType: null, offset: 0)
+        !1 = !DIDerivedType(tag: DW_TAG_pointer_type, baseType: null)";
+    let printed = properties::print(&properties::read(text.as_bytes()).unwrap());
+    assert!(printed.contains("!named = !{!0, !1}"), "{printed}");
+    properties::check_text_round_trip(text);
+}
+
+#[test]
 fn damaged_modules_are_read_or_refused() {
     for (seed, data) in (0..).zip(inputs(60)) {
         let text = generate::module(&data);

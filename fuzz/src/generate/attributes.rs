@@ -26,6 +26,7 @@ const NEED_CONTEXT: &[AttrKind] = {
         SwiftError,
         SwiftSelf,
         Speculatable,
+        Writable,
         HybridPatchable,
     ]
 };

@@ -12,6 +12,7 @@ const SETTINGS: &[&str] = &[
     "declare void @NAME(ptr sret(TYPE), ptr nest, ptr swiftself, ptr swiftasync, ptr inalloca(TYPE))",
     "declare TYPE @NAME(TYPE returned) speculatable",
     "declare void @NAME(ptr preallocated(TYPE))",
+    "declare void @NAME(ptr writable) memory(argmem: write)",
     "define void @NAME() unnamed_addr jumptable naked { unreachable }",
     "define void @NAME() strictfp { call void @helper() strictfp builtin\n ret void }",
     "define void @NAME(ptr %p) { call void asm \"\", \"=*m\"(ptr elementtype(TYPE) %p)\n ret void }",
