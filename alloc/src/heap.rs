@@ -67,8 +67,8 @@ impl Heap {
         }
         // SAFETY: the block came from a list or a pool, which only this thread can now reach.
         let next = unsafe { (*block).next };
- list.head.set(next);
- prefetch(next);
+        list.head.set(next);
+        prefetch(next);
         list.surplus.set(list.surplus.get().saturating_sub(class.size));
         block.cast()
     }

@@ -20,16 +20,18 @@
 #![deny(missing_docs)]
 #![allow(unsafe_code, reason = "an allocator cannot be safe; docs/performance.md has the measured gain")]
 
-cfg_select! {
-    target_os = "linux" => {
-        mod allocator;
-        mod classes;
-        mod heap;
-        mod region;
+// Not in `cfg_select!`, where rustfmt would not find these files.
+#[cfg(target_os = "linux")]
+mod allocator;
+#[cfg(target_os = "linux")]
+mod classes;
+#[cfg(target_os = "linux")]
+mod heap;
+#[cfg(target_os = "linux")]
+mod region;
 
-        pub use self::allocator::Allocator;
-    }
-    _ => {
-        pub use std::alloc::System as Allocator;
-    }
-}
+#[cfg(not(target_os = "linux"))]
+pub use std::alloc::System as Allocator;
+
+#[cfg(target_os = "linux")]
+pub use self::allocator::Allocator;
