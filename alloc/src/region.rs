@@ -17,8 +17,9 @@ const UNIT: usize = 4 << 10;
 
 const HUGE_PAGE: usize = 2 << 20;
 
-/// So much is taken in small pages before the first huge one, which keeps a short run small.
-const SMALL_PAGES: usize = 512 << 10;
+/// So much is taken in small pages before the first huge one. It holds the compiling of a kernel, which can take
+/// less time than a virtual machine needs to get one huge page back from its host.
+const SMALL_PAGES: usize = 4 << 20;
 
 /// A larger block is left to the system, which can move it without a copy and takes its pages back.
 const LARGEST_BLOCK: usize = 16 << 20;
