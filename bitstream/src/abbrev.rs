@@ -2,6 +2,7 @@
 
 use crate::ErrorKind;
 use crate::limits::{MAX_ABBREV_OPERANDS, MAX_FIELD_WIDTH};
+use crate::window::Step;
 
 /// The number that opens each item of a block, and selects its layout.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -59,12 +60,30 @@ pub(crate) enum Tail {
 pub struct Abbrev {
     pub(crate) code: Op,
     /// Never `Array` or `Blob`.
-    pub(crate) scalars: Box<[Op]>,
+    pub(crate) scalars: Vec<Op>,
     /// An array's element takes at least one bit, so the rest of the file bounds its length.
     pub(crate) tail: Tail,
+    /// The same again, for reading.
+    pub(crate) steps: Steps,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Steps {
+    pub(crate) code: Step,
+    pub(crate) scalars: Vec<Step>,
+    /// An array's element, with a character as its code, and the fewest bits that it takes.
+    pub(crate) element: Option<(Step, u8)>,
 }
 
 impl Abbrev {
+    /// The layout of a record that has no abbreviation.
+    pub(crate) const NONE: &Abbrev = &Abbrev {
+        code: Op::Vbr(6),
+        scalars: Vec::new(),
+        tail: Tail::Array(Op::Vbr(6)),
+        steps: Steps { code: Step::PLAIN, scalars: Vec::new(), element: Some((Step::PLAIN, 6)) },
+    };
+
     /// Checks a list of operands, of which the first is the record's code.
     pub fn new(ops: &[Op]) -> Result<Self, ErrorKind> {
         if ops.len() > MAX_ABBREV_OPERANDS {
@@ -83,7 +102,17 @@ impl Abbrev {
         }
         head.iter().copied().try_for_each(check_scalar)?;
         let (&code, scalars) = head.split_first().ok_or(ErrorKind::BadAbbrev("it gives no record code"))?;
-        Ok(Self { code, scalars: scalars.into(), tail })
+        let element = match tail {
+            Tail::Array(op @ (Op::Fixed(width) | Op::Vbr(width))) => Some((Step::new(op), width)),
+            Tail::Array(_) => Some((Step::new(Op::Fixed(6)), 6)),
+            _ => None,
+        };
+        let steps = Steps {
+            code: Step::new(code),
+            scalars: scalars.iter().copied().map(Step::new).collect(),
+            element,
+        };
+        Ok(Self { code, scalars: scalars.into(), tail, steps })
     }
 
     /// The operands, as given to [`Abbrev::new`].
@@ -97,17 +126,21 @@ impl Abbrev {
     }
 
     /// Whether a record can be written with this abbreviation.
-    #[inline]
+    #[inline(always)]
     pub fn fits<T: Copy + Into<u64>>(&self, code: u32, fields: &[T], has_blob: bool) -> bool {
         let Some((scalars, rest)) = fields.split_at_checked(self.scalars.len()) else { return false };
         let tail_fits = match self.tail {
             Tail::None => !has_blob && rest.is_empty(),
-            Tail::Array(element) => !has_blob && rest.iter().all(|&value| element.holds(value.into())),
+            Tail::Array(Op::Vbr(_)) => !has_blob,
+            Tail::Array(element) => {
+                let step = Step::new(element);
+                !has_blob && rest.iter().all(|&value| step.holds(value.into()))
+            }
             Tail::Blob => has_blob && rest.is_empty(),
         };
         tail_fits
-            && self.code.holds(code.into())
-            && self.scalars.iter().zip(scalars).all(|(op, &value)| op.holds(value.into()))
+            && self.steps.code.holds(code.into())
+            && self.steps.scalars.iter().zip(scalars).all(|(step, &value)| step.holds(value.into()))
     }
 }
 
@@ -121,27 +154,6 @@ fn check_scalar(op: Op) -> Result<(), ErrorKind> {
         _ => return Ok(()),
     };
     Err(ErrorKind::BadAbbrev(why))
-}
-
-impl Op {
-    #[inline]
-    fn holds(self, value: u64) -> bool {
-        // A few tests are predicted better than a table of jumps.
-        match self {
-            Self::Vbr(1..) => true,
-            Self::Fixed(width) => value >> width == 0,
-            Self::Literal(literal) => value == literal,
-            _ => self.unusual_holds(value),
-        }
-    }
-
-    #[inline(never)]
-    fn unusual_holds(self, value: u64) -> bool {
-        match self {
-            Self::Char6 => u8::try_from(value).is_ok_and(is_char6),
-            _ => self == Self::Vbr(0) && value == 0,
-        }
-    }
 }
 
 pub(crate) const CHAR6_ALPHABET: &[u8; 64] =
@@ -160,6 +172,6 @@ pub(crate) const CHAR6_CODES: [u8; 256] = {
 
 /// Whether [`Op::Char6`] can hold this byte.
 #[inline]
-fn is_char6(byte: u8) -> bool {
+pub(crate) fn is_char6(byte: u8) -> bool {
     CHAR6_CODES[usize::from(byte)] != u8::MAX
 }

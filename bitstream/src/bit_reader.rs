@@ -1,16 +1,14 @@
-//! The bit cursor: the hottest loop of reading.
+//! The bit cursor.
 //!
 //! Each field costs one unaligned 64-bit load. No single read can fail: past the end the data reads as
 //! zeros, which end every field, and [`BitReader::check`] reports it once for a whole record.
-
-use std::num::NonZero;
 
 use byteorder::{ByteOrder, LittleEndian};
 
 use crate::ErrorKind;
 
 /// How many bits of a window are data, whatever the position within a byte.
-const WINDOW_BITS: u32 = 57;
+pub(crate) const WINDOW_BITS: u32 = 57;
 
 /// Where the cursor goes after a number that is too long: past the end of any data.
 const OVERFLOWED: u64 = 1 << 62;
@@ -45,6 +43,12 @@ impl<'a> BitReader<'a> {
         self.position = position.min(self.end() + 1);
     }
 
+    /// Moves the cursor by a few bits, whatever lies there.
+    #[inline(always)]
+    pub(crate) fn advance(&mut self, bits: i64) {
+        self.position = self.position.wrapping_add_signed(bits);
+    }
+
     /// How many bits lie after the cursor.
     #[inline]
     pub fn remaining(&self) -> u64 {
@@ -68,7 +72,7 @@ impl<'a> BitReader<'a> {
 
     /// The next [`WINDOW_BITS`] bits or more, unless the end is near.
     #[inline(always)]
-    fn full_window(&self) -> Option<u64> {
+    pub(crate) fn full_window(&self) -> Option<u64> {
         let start = usize::try_from(self.position / 8).ok()?;
         let word = self.bytes.get(start..start.checked_add(8)?)?;
         Some(LittleEndian::read_u64(word) >> (self.position % 8))
@@ -76,7 +80,7 @@ impl<'a> BitReader<'a> {
 
     /// The next [`WINDOW_BITS`] bits or more.
     #[inline(always)]
-    fn window(&self) -> u64 {
+    pub(crate) fn window(&self) -> u64 {
         self.full_window().unwrap_or_else(|| last_window(self.bytes, self.position))
     }
 
@@ -88,42 +92,26 @@ impl<'a> BitReader<'a> {
         value
     }
 
-    /// Reads a variable-width field in chunks of 2 to 32 bits. It is fastest if `width` is a constant.
-    #[inline(always)]
+    /// Reads a variable-width field in chunks of 2 to 32 bits.
     pub fn vbr(&mut self, width: u32) -> u64 {
-        self.short_vbr(width).unwrap_or_else(|| {
-            let value;
-            (value, self.position) = long_vbr(self.bytes, self.position, width);
-            value
-        })
-    }
-
-    /// Lengths are too irregular to predict, so up to four narrow chunks are decoded without a branch.
-    #[inline(always)]
-    fn short_vbr(&mut self, width: u32) -> Option<u64> {
-        let window = self.full_window().filter(|_| width <= 8)? as u32;
-        let chunk_starts = (1 | 1 << width) * (1 | 1 << (2 * width));
-        let continue_bits: u32 = chunk_starts << (width - 1);
-        let stops = NonZero::new(!window & continue_bits)?;
-        self.position += u64::from(stops.trailing_zeros() + 1);
-        let payloads = window & (continue_bits - chunk_starts) & (stops.get() ^ (stops.get() - 1));
-        // The gaps that the continue bits leave are closed within each pair of chunks, then between the pairs.
-        let odd_chunks = ((1 << width) - 1) * (1 << width | 1 << (3 * width));
-        let pairs = payloads - ((payloads & odd_chunks) >> 1);
-        Some((pairs - (pairs >> (2 * width)) * (3 << (2 * width - 2))).into())
-    }
-
-    /// Fills `out` with fields of 1 to 32 bits, taking as many from each load as it holds.
-    #[inline(always)]
-    pub(crate) fn fixed_array(&mut self, width: u32, out: &mut [u64]) {
-        for group in out.chunks_mut((WINDOW_BITS / width) as usize) {
-            let mut window = self.window();
-            self.position += group.len() as u64 * u64::from(width);
-            for slot in group {
-                *slot = window & low_bits(width);
-                window >>= width;
+        let payload_width = width - 1;
+        let (mut value, mut shift, mut window, mut left) = (0, 0, 0, 0);
+        while shift < u64::BITS {
+            if left < width {
+                (window, left) = (self.window(), WINDOW_BITS);
             }
+            let (payload, is_last) = (window & low_bits(payload_width), window & 1 << payload_width == 0);
+            self.position += u64::from(width);
+            value |= payload << shift;
+            if is_last && value >> shift == payload {
+                return value;
+            } else if is_last {
+                break;
+            }
+            (shift, window, left) = (shift + payload_width, window >> width, left - width);
         }
+        self.position = OVERFLOWED;
+        value
     }
 
     /// Skips to the next multiple of 32 bits.
@@ -149,8 +137,6 @@ fn low_bits(width: u32) -> u64 {
     (1 << width) - 1
 }
 
-// The rare cases take the cursor by value and stay out of line, so that the usual ones keep it in registers.
-
 /// The fewer than 64 bits from `position` to the end, padded with zeros.
 #[cold]
 #[inline(never)]
@@ -159,25 +145,4 @@ fn last_window(bytes: &[u8], position: u64) -> u64 {
     let mut word = [0; 8];
     word[..rest.len()].copy_from_slice(rest);
     u64::from_le_bytes(word) >> (position % 8)
-}
-
-/// A variable-width field of any length, and the position after it.
-#[cold]
-#[inline(never)]
-fn long_vbr(bytes: &[u8], position: u64, width: u32) -> (u64, u64) {
-    let (mut bits, payload_width) = (BitReader { bytes, position }, width - 1);
-    let (mut value, mut shift, mut window, mut left) = (0, 0, 0, 0);
-    while shift < u64::BITS {
-        if left < width {
-            (window, left) = (bits.window(), WINDOW_BITS);
-        }
-        let (payload, is_last) = (window & low_bits(payload_width), window & 1 << payload_width == 0);
-        bits.position += u64::from(width);
-        value |= payload << shift;
-        if is_last {
-            return (value, if value >> shift == payload { bits.position } else { OVERFLOWED });
-        }
-        (shift, window, left) = (shift + payload_width, window >> width, left - width);
-    }
-    (value, OVERFLOWED)
 }

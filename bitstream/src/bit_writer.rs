@@ -26,54 +26,36 @@ impl BitWriter {
         self.bytes.reserve(bytes);
     }
 
-    /// Writes a field of up to 32 bits, which `value` must fit.
+    /// Starts on a run of fields.
     #[inline(always)]
-    pub fn fixed(&mut self, value: u64, width: u32) {
-        debug_assert!(width <= 32 && value >> width == 0, "{value} does not fit in {width} bits");
-        if self.pending_width + width >= u64::BITS {
-            self.flush();
-        }
-        self.pending |= value << self.pending_width;
-        self.pending_width += width;
+    pub(crate) fn packer(&mut self) -> Packer<'_> {
+        Packer { pending: self.pending, width: self.pending_width, writer: self }
     }
 
-    /// Moves the whole bytes out of `pending`. If each record starts so, few need it again, which keeps the
-    /// branch in [`BitWriter::fixed`] predictable.
-    #[inline(always)]
-    pub(crate) fn flush(&mut self) {
-        let count = self.pending_width / 8;
-        // A whole word is stored and then cut to length, since a branch on the length would be mispredicted.
-        let end = self.bytes.len() + count as usize;
-        self.bytes.extend_from_slice(&self.pending.to_le_bytes());
-        self.bytes.truncate(end);
-        (self.pending, self.pending_width) = (self.pending >> (count * 8), self.pending_width % 8);
+    /// Writes a field of up to 32 bits, which `value` must fit.
+    #[inline]
+    pub fn fixed(&mut self, value: u64, width: u32) {
+        self.packer().fixed(value, width);
     }
 
     /// Writes a variable-width field in chunks of 2 to 32 bits.
-    #[inline(always)]
+    #[inline]
     pub fn vbr(&mut self, value: u64, width: u32) {
-        /// Up to this many chunks are put together without a branch.
-        const CHUNKS: u32 = 4;
-        let payload_width = width - 1;
-        if width * CHUNKS > 32 || value >> (CHUNKS * payload_width) != 0 {
-            return self.long_vbr(value, width);
-        }
-        // Gaps for the continue bits are opened between the pairs of chunks, then within each pair.
-        let pairs = value + (value >> (2 * payload_width) << (2 * payload_width)) * 3;
-        let odd_chunks = (((1 << payload_width) - 1) << payload_width) * (1 | 1 << (2 * width));
-        let payloads = pairs + (pairs & odd_chunks);
-        let continue_bits = ((1 | 1 << width) * (1 | 1 << (2 * width))) << payload_width;
-        let last_start = (value | 1).ilog2() / payload_width * width;
-        self.fixed(payloads | continue_bits & ((1 << last_start) - 1), last_start + width);
+        self.packer().vbr(value, width);
     }
 
-    fn long_vbr(&mut self, mut value: u64, width: u32) {
-        let more = 1 << (width - 1);
+    fn flush(&mut self) {
+        self.packer().flush();
+    }
+
+    #[inline(never)]
+    pub(crate) fn long_vbr(&mut self, mut value: u64, width: u32) {
+        let (mut packer, more) = (self.packer(), 1 << (width - 1));
         while value >= more {
-            self.fixed(value & (more - 1) | more, width);
+            packer.fixed(value & (more - 1) | more, width);
             value >>= width - 1;
         }
-        self.fixed(value, width);
+        packer.fixed(value, width);
     }
 
     /// Pads with zeros to a multiple of 32 bits.
@@ -114,5 +96,91 @@ impl BitWriter {
         self.align();
         self.flush();
         self.bytes
+    }
+}
+
+/// Up to this many chunks are put together without a branch.
+const CHUNKS: u32 = 4;
+
+/// The chunks of a value that needs at most [`CHUNKS`] of them, and their length in bits.
+#[inline(always)]
+const fn short_vbr(value: u64, width: u32) -> (u64, u32) {
+    let payload_width = width - 1;
+    // Gaps for the continue bits are opened between the pairs of chunks, then within each pair.
+    let pairs = value + (value >> (2 * payload_width) << (2 * payload_width)) * 3;
+    let odd_chunks = (((1 << payload_width) - 1) << payload_width) * (1 | 1 << (2 * width));
+    let payloads = pairs + (pairs & odd_chunks);
+    let continue_bits = ((1 | 1 << width) * (1 | 1 << (2 * width))) << payload_width;
+    let last_start = (value | 1).ilog2() / payload_width * width;
+    (payloads | continue_bits & ((1 << last_start) - 1), last_start + width)
+}
+
+/// [`short_vbr`] of the usual fields, which have one or two chunks of six bits. The length is in the lowest four bits.
+const SMALL_VBR6: [u16; 1024] = {
+    let (mut table, mut value) = ([0; 1024], 0);
+    while value < table.len() {
+        let (bits, length) = short_vbr(value as u64, 6);
+        table[value] = (bits as u16) << 4 | length as u16;
+        value += 1;
+    }
+    table
+};
+
+/// Holds a writer's pending bits apart from it, where they can stay in registers, until it is dropped.
+pub(crate) struct Packer<'a> {
+    writer: &'a mut BitWriter,
+    pending: u64,
+    width: u32,
+}
+
+impl Drop for Packer<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        (self.writer.pending, self.writer.pending_width) = (self.pending, self.width);
+    }
+}
+
+impl Packer<'_> {
+    /// Lets the writer itself do something.
+    #[inline(always)]
+    pub(crate) fn by_writer(&mut self, work: impl FnOnce(&mut BitWriter)) {
+        (self.writer.pending, self.writer.pending_width) = (self.pending, self.width);
+        work(self.writer);
+        (self.pending, self.width) = (self.writer.pending, self.writer.pending_width);
+    }
+
+    #[inline(always)]
+    pub(crate) fn fixed(&mut self, value: u64, width: u32) {
+        debug_assert!(width <= 32 && value >> width == 0, "{value} does not fit in {width} bits");
+        if self.width + width >= u64::BITS {
+            self.flush();
+        }
+        self.pending |= value << self.width;
+        self.width += width;
+    }
+
+    /// Moves the whole bytes out of `pending`. If each record starts so, few need it again, which keeps the
+    /// branch in [`Packer::fixed`] predictable.
+    #[inline(always)]
+    pub(crate) fn flush(&mut self) {
+        let (bytes, count) = (&mut self.writer.bytes, self.width / 8 % 8);
+        // A whole word is stored and then cut to length, since a branch on the length would be mispredicted.
+        let end = bytes.len() + count as usize;
+        bytes.extend_from_slice(&self.pending.to_le_bytes());
+        bytes.truncate(end);
+        (self.pending, self.width) = (self.pending >> (count * 8), self.width % 8);
+    }
+
+    #[inline(always)]
+    pub(crate) fn vbr(&mut self, value: u64, width: u32) {
+        let (bits, length) = if width == 6 && value < SMALL_VBR6.len() as u64 {
+            let entry = SMALL_VBR6[value as usize];
+            ((entry >> 4).into(), (entry & 15).into())
+        } else if width * CHUNKS <= 32 && value >> (CHUNKS * (width - 1)) == 0 {
+            short_vbr(value, width)
+        } else {
+            return self.by_writer(|writer| writer.long_vbr(value, width));
+        };
+        self.fixed(bits, length);
     }
 }

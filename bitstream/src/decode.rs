@@ -1,92 +1,172 @@
 //! The fields of records and of abbreviations, as the reader takes them from the bits.
-//!
-//! Each loop is a small function of its own over a copy of the cursor, which then stays in registers.
 
-use crate::abbrev::{CHAR6_ALPHABET, encoding};
+use crate::abbrev::{CHAR6_ALPHABET, Tail, encoding};
 use crate::limits::MAX_ABBREV_OPERANDS;
+use crate::window::{Step, Window};
 use crate::{Abbrev, BitReader, ErrorKind, Op};
 
-/// Gives the code of an abbreviated record, and appends the fields before any array or blob.
-#[inline(never)]
-pub(crate) fn scalars(cursor: &mut BitReader<'_>, abbrev: &Abbrev, fields: &mut Vec<u64>) -> u64 {
-    let mut bits = *cursor;
-    let code = if let Op::Literal(code) = abbrev.code { code } else { scalar(&mut bits, abbrev.code) };
-    for &op in &abbrev.scalars {
-        fields.push(scalar(&mut bits, op));
+/// The most fields of a short record.
+const SHORT: usize = 12;
+
+/// Reads records in the way that suits the processor.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RecordDecoder {
+    /// Set only if the processor has BMI1 and BMI2.
+    #[cfg(target_arch = "x86_64")]
+    uses_pext: bool,
+}
+
+impl RecordDecoder {
+    pub(crate) fn new() -> Self {
+        Self {
+            // Before Zen 3, AMD's `pext` took hundreds of cycles. Those processors lack ERMSB.
+            #[cfg(target_arch = "x86_64")]
+            uses_pext: is_x86_feature_detected!("bmi1")
+                && is_x86_feature_detected!("bmi2")
+                && is_x86_feature_detected!("ermsb"),
+        }
     }
-    *cursor = bits;
+
+    /// Gives the code of a record, and replaces `fields` by those before any blob. A fault shows in
+    /// [`BitReader::check`].
+    #[inline(always)]
+    pub(crate) fn read(self, cursor: &mut BitReader<'_>, abbrev: &Abbrev, fields: &mut Vec<u64>) -> u64 {
+        #[cfg(target_arch = "x86_64")]
+        if self.uses_pext {
+            // SAFETY: `new` found the features that the function is compiled for.
+            #[allow(unsafe_code, reason = "docs/performance.md has the measured gain")]
+            return unsafe { record_by_pext(cursor, abbrev, fields) };
+        }
+        portable_record(cursor, abbrev, fields)
+    }
+
+    /// As [`RecordDecoder::read`], for a sound record that is short. For any other the cursor stays where it is.
+    #[inline(always)]
+    pub(crate) fn read_short(
+        self,
+        cursor: &mut BitReader<'_>,
+        abbrev: &Abbrev,
+        fields: &mut Vec<u64>,
+    ) -> Option<u32> {
+        // Stores of a fixed size are faster than a loop, whose end would be mispredicted.
+        fields.clear();
+        fields.extend_from_slice(&[0; SHORT]);
+        let (code, count) = self.fill_short(cursor, abbrev, fields.first_chunk_mut()?)?;
+        fields.truncate(count as usize);
+        Some(code)
+    }
+
+    #[inline(always)]
+    fn fill_short(
+        self,
+        cursor: &mut BitReader<'_>,
+        abbrev: &Abbrev,
+        fields: &mut [u64; SHORT],
+    ) -> Option<(u32, u32)> {
+        #[cfg(target_arch = "x86_64")]
+        if self.uses_pext {
+            // SAFETY: `new` found the features that the function is compiled for.
+            #[allow(unsafe_code, reason = "docs/performance.md has the measured gain")]
+            return unsafe { short_record_by_pext(cursor, abbrev, fields) };
+        }
+        portable_short_record(cursor, abbrev, fields)
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "bmi1,bmi2")]
+fn short_record_by_pext(
+    cursor: &mut BitReader<'_>,
+    abbrev: &Abbrev,
+    fields: &mut [u64; SHORT],
+) -> Option<(u32, u32)> {
+    short_record(cursor, abbrev, fields, |step, field| step.gather_by_pext(field))
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "bmi1,bmi2")]
+fn record_by_pext(cursor: &mut BitReader<'_>, abbrev: &Abbrev, fields: &mut Vec<u64>) -> u64 {
+    record(cursor, abbrev, fields, |step, field| step.gather_by_pext(field))
+}
+
+#[inline(never)]
+fn portable_short_record(
+    cursor: &mut BitReader<'_>,
+    abbrev: &Abbrev,
+    fields: &mut [u64; SHORT],
+) -> Option<(u32, u32)> {
+    short_record(cursor, abbrev, fields, Step::gather)
+}
+
+#[inline(never)]
+fn portable_record(cursor: &mut BitReader<'_>, abbrev: &Abbrev, fields: &mut Vec<u64>) -> u64 {
+    record(cursor, abbrev, fields, Step::gather)
+}
+
+/// It has only plain loops, since an iterator's method that is not inlined would lack the caller's features.
+#[inline(always)]
+fn record(
+    cursor: &mut BitReader<'_>,
+    abbrev: &Abbrev,
+    fields: &mut Vec<u64>,
+    gather: impl Fn(&Step, u64) -> u64 + Copy,
+) -> u64 {
+    let (mut window, steps) = (Window::new(*cursor), &abbrev.steps);
+    let code = window.take(&steps.code, gather);
+    fields.resize(steps.scalars.len(), 0);
+    for (slot, step) in fields.iter_mut().zip(&steps.scalars) {
+        *slot = window.take(step, gather);
+    }
+    if let Some((step, least_bits)) = steps.element {
+        let count = window.take(&Step::PLAIN, gather);
+        if count.saturating_mul(least_bits.into()) > window.cursor().remaining() {
+            *cursor = window.cursor();
+            cursor.advance(cursor.remaining() as i64 + 1);
+            return code;
+        }
+        fields.resize(steps.scalars.len() + count as usize, 0);
+        let elements = &mut fields[steps.scalars.len()..];
+        for slot in &mut *elements {
+            *slot = window.take(&step, gather);
+        }
+        if matches!(abbrev.tail, Tail::Array(Op::Char6)) {
+            elements.iter_mut().for_each(|slot| *slot = CHAR6_ALPHABET[*slot as usize % 64].into());
+        }
+    }
+    *cursor = window.cursor();
     code
 }
 
+/// As [`record`], for one with few and short fields; gives its code and the number of fields. It makes no calls, and
+/// so saves no registers.
 #[inline(always)]
-fn scalar(bits: &mut BitReader<'_>, op: Op) -> u64 {
-    match op {
-        Op::Vbr(6) => bits.vbr(6),
-        Op::Fixed(width) => bits.fixed(width.into()),
-        Op::Vbr(8) => bits.vbr(8),
-        Op::Literal(value) => value,
-        _ => {
-            let value;
-            (value, *bits) = unusual_scalar(*bits, op);
-            value
+fn short_record(
+    cursor: &mut BitReader<'_>,
+    abbrev: &Abbrev,
+    fields: &mut [u64; SHORT],
+    gather: impl Fn(&Step, u64) -> u64 + Copy,
+) -> Option<(u32, u32)> {
+    let (mut window, steps) = (Window::new(*cursor), &abbrev.steps);
+    window.refill()?;
+    let code = window.take_short(&steps.code, gather)?.try_into().ok()?;
+    let (scalars, rest) = fields.split_at_mut_checked(steps.scalars.len())?;
+    for (slot, step) in scalars.iter_mut().zip(&steps.scalars) {
+        *slot = window.take_short(step, gather)?;
+    }
+    let mut count = scalars.len();
+    match abbrev.tail {
+        Tail::None => {}
+        Tail::Array(Op::Vbr(6)) => {
+            let elements = rest.get_mut(..window.take_short(&Step::PLAIN, gather)?.try_into().ok()?)?;
+            for slot in &mut *elements {
+                *slot = window.take_short(&Step::PLAIN, gather)?;
+            }
+            count += elements.len();
         }
+        _ => return None,
     }
-}
-
-#[inline(never)]
-fn unusual_scalar(mut bits: BitReader<'_>, op: Op) -> (u64, BitReader<'_>) {
-    let value = match op {
-        Op::Vbr(width @ 1..) => bits.vbr(width.into()),
-        Op::Char6 => CHAR6_ALPHABET[bits.fixed(6) as usize].into(),
-        _ => 0,
-    };
-    (value, bits)
-}
-
-/// Appends the elements of an array.
-#[inline(always)]
-pub(crate) fn array(bits: &mut BitReader<'_>, element: Op, fields: &mut Vec<u64>) -> Result<(), ErrorKind> {
-    let is_whole = match element {
-        Op::Vbr(6) => vbr_array::<6>(bits, fields),
-        Op::Vbr(8) => vbr_array::<8>(bits, fields),
-        _ => other_array(bits, element, fields),
-    };
-    is_whole.ok_or(ErrorKind::Truncated)
-}
-
-/// The length of an array, if the data has room for so many elements of this width.
-#[inline(always)]
-fn length(bits: &mut BitReader<'_>, width: u32) -> Option<usize> {
-    let count = bits.vbr(6);
-    (count.checked_mul(width.into())? <= bits.remaining()).then_some(count as usize)
-}
-
-#[inline(never)]
-fn vbr_array<const WIDTH: u32>(cursor: &mut BitReader<'_>, fields: &mut Vec<u64>) -> Option<()> {
-    let count = length(cursor, WIDTH)?;
-    let mut bits = *cursor;
-    fields.extend((0..count).map(|_| bits.vbr(WIDTH)));
-    *cursor = bits;
-    Some(())
-}
-
-#[inline(never)]
-fn other_array(bits: &mut BitReader<'_>, element: Op, fields: &mut Vec<u64>) -> Option<()> {
-    let width = match element {
-        Op::Fixed(width) | Op::Vbr(width) => u32::from(width),
-        _ => 6,
-    };
-    let start = fields.len();
-    fields.resize(start + length(bits, width)?, 0);
-    let slots = &mut fields[start..];
-    match element {
-        Op::Vbr(_) => slots.fill_with(|| bits.vbr(width)),
-        _ => bits.fixed_array(width, slots),
-    }
-    if element == Op::Char6 {
-        slots.iter_mut().for_each(|slot| *slot = CHAR6_ALPHABET[*slot as usize].into());
-    }
-    Some(())
+    *cursor = window.cursor();
+    Some((code, count as u32))
 }
 
 pub(crate) fn blob<'a>(bits: &mut BitReader<'a>) -> Result<&'a [u8], ErrorKind> {

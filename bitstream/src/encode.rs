@@ -1,33 +1,45 @@
 //! The sequence of fields that spells each item, stated once for the writer and the tree.
 
 use crate::abbrev::{CHAR6_CODES, Tail, encoding};
+use crate::bit_writer::Packer;
 use crate::{Abbrev, AbbrevId, BitWriter, Op};
 
 /// Takes the fields of an item.
 pub(crate) trait Sink {
     fn fixed(&mut self, value: u64, width: u32);
     fn vbr(&mut self, value: u64, width: u32);
+    /// As `vbr`, where the width is no constant.
+    fn vbr_of_any_width(&mut self, value: u64, width: u32) {
+        self.vbr(value, width);
+    }
     fn align(&mut self);
     fn bytes(&mut self, bytes: &[u8]);
 }
 
-impl Sink for BitWriter {
+impl Sink for Packer<'_> {
     #[inline(always)]
     fn fixed(&mut self, value: u64, width: u32) {
-        BitWriter::fixed(self, value, width);
+        Packer::fixed(self, value, width);
     }
 
     #[inline(always)]
     fn vbr(&mut self, value: u64, width: u32) {
-        BitWriter::vbr(self, value, width);
+        Packer::vbr(self, value, width);
     }
 
+    #[inline(always)]
+    fn vbr_of_any_width(&mut self, value: u64, width: u32) {
+        self.by_writer(|writer| writer.long_vbr(value, width));
+    }
+
+    #[inline(always)]
     fn align(&mut self) {
-        BitWriter::align(self);
+        self.by_writer(BitWriter::align);
     }
 
+    #[inline(always)]
     fn bytes(&mut self, bytes: &[u8]) {
-        BitWriter::bytes(self, bytes);
+        self.by_writer(|writer| writer.bytes(bytes));
     }
 }
 
@@ -69,7 +81,7 @@ pub(crate) fn abbrev(sink: &mut impl Sink, id_width: u32, abbrev: &Abbrev) {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn plain_record<T: Copy + Into<u64>>(
     sink: &mut impl Sink,
     id_width: u32,
@@ -82,7 +94,7 @@ pub(crate) fn plain_record<T: Copy + Into<u64>>(
 }
 
 /// Spells what follows the abbreviation's ID. The record must [fit](Abbrev::fits).
-#[inline]
+#[inline(always)]
 pub(crate) fn abbreviated_fields<T: Copy + Into<u64>>(
     sink: &mut impl Sink,
     abbrev: &Abbrev,
@@ -91,12 +103,15 @@ pub(crate) fn abbreviated_fields<T: Copy + Into<u64>>(
     blob: &[u8],
 ) {
     let (scalars, rest) = fields.split_at(abbrev.scalars.len());
-    scalar(sink, abbrev.code, code.into());
+    if !matches!(abbrev.code, Op::Literal(_)) {
+        scalar(sink, abbrev.code, code.into());
+    }
     for (&op, &value) in abbrev.scalars.iter().zip(scalars) {
         scalar(sink, op, value.into());
     }
     match abbrev.tail {
         Tail::None => {}
+        Tail::Array(Op::Vbr(6)) => array(sink, Op::Vbr(6), rest),
         Tail::Array(element) => array(sink, element, rest),
         Tail::Blob => {
             sink.vbr(blob.len() as u64, 6);
@@ -117,21 +132,17 @@ fn array<T: Copy + Into<u64>>(sink: &mut impl Sink, element: Op, values: &[T]) {
 
 #[inline(always)]
 fn scalar(sink: &mut impl Sink, op: Op, value: u64) {
-    match op {
-        // With a constant width, the usual ones need no division.
-        Op::Vbr(6) => sink.vbr(value, 6),
-        Op::Vbr(8) => sink.vbr(value, 8),
-        Op::Fixed(width) => sink.fixed(value, width.into()),
-        Op::Literal(_) => {}
-        _ => unusual_scalar(sink, op, value),
-    }
-}
-
-#[inline(never)]
-fn unusual_scalar(sink: &mut impl Sink, op: Op, value: u64) {
-    match op {
-        Op::Vbr(width @ 1..) => sink.vbr(value, width.into()),
-        Op::Char6 => sink.fixed(CHAR6_CODES[value as usize].into(), 6),
-        _ => {}
+    // A few tests are predicted better than a table of jumps. With a constant width, chunks need no division.
+    if let Op::Vbr(width) = op {
+        match width {
+            6 => sink.vbr(value, 6),
+            8 => sink.vbr(value, 8),
+            0 => {}
+            _ => sink.vbr_of_any_width(value, width.into()),
+        }
+    } else if let Op::Fixed(width) = op {
+        sink.fixed(value, width.into());
+    } else if let Op::Char6 = op {
+        sink.fixed(CHAR6_CODES[value as usize].into(), 6);
     }
 }

@@ -42,6 +42,7 @@ mod reader;
 pub mod reference;
 mod scopes;
 pub mod tree;
+mod window;
 pub mod wrapper;
 mod writer;
 

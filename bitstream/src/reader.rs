@@ -2,8 +2,9 @@
 
 use crate::abbrev::Tail;
 use crate::codes::block::BLOCKINFO_BLOCK_ID;
+use crate::decode::RecordDecoder;
 use crate::scopes::Scopes;
-use crate::{Abbrev, AbbrevId, BitReader, BlockInfo, Error, ErrorKind, Op, Result, decode};
+use crate::{Abbrev, AbbrevId, BitReader, BlockInfo, Error, ErrorKind, Result, decode};
 
 /// What a block says of itself before its contents. It is also a bookmark for [`Reader::at`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,6 +69,7 @@ pub struct Reader<'a> {
     bits: BitReader<'a>,
     scopes: Scopes,
     item_start: u64,
+    decoder: RecordDecoder,
 }
 
 impl<'a> Reader<'a> {
@@ -88,7 +90,12 @@ impl<'a> Reader<'a> {
     }
 
     fn unplaced(bytes: &'a [u8], info: BlockInfo) -> Self {
-        Self { bits: BitReader::new(bytes), scopes: Scopes::new(info), item_start: 0 }
+        Self {
+            bits: BitReader::new(bytes),
+            scopes: Scopes::new(info),
+            item_start: 0,
+            decoder: RecordDecoder::new(),
+        }
     }
 
     /// The whole stream.
@@ -124,33 +131,50 @@ impl<'a> Reader<'a> {
     /// Reads up to the next record, block or end, absorbing abbreviations and BLOCKINFO on the way.
     ///
     /// A record's fields replace the contents of `fields`. The top level ends where no block follows.
-    #[inline]
+    #[inline(always)]
     pub fn next(&mut self, fields: &mut Vec<u64>) -> Result<Entry<'a>> {
-        loop {
-            let id = self.abbrev_id();
-            if id.0 >= AbbrevId::UNABBREV_RECORD.0 {
-                return self.record(id, fields).map(Entry::Record).map_err(|kind| self.error(kind));
-            }
-            if let Some(entry) = self.boundary(id, fields)? {
-                return Ok(entry);
-            }
+        match self.usual_record(fields) {
+            Some(record) => Ok(Entry::Record(record)),
+            None => self.next_of_any_kind(fields),
         }
     }
 
-    /// Reads an item that is not a record, and gives it unless it is absorbed.
+    /// Reads the next item if it is a short and sound record that needs nothing but its fields read.
+    #[inline(always)]
+    fn usual_record(&mut self, fields: &mut Vec<u64>) -> Option<Record<'a>> {
+        self.item_start = self.bits.position();
+        let id = AbbrevId(self.bits.fixed(self.scopes.abbrev_width()) as u32);
+        let abbrev = self.scopes.layout(id).filter(|_| self.scopes.is_ordinary())?;
+        let code = self.decoder.read_short(&mut self.bits, abbrev, fields)?;
+        Some(Record { code, abbrev: id, blob: None })
+    }
+
     #[inline(never)]
-    fn boundary(&mut self, id: AbbrevId, fields: &mut Vec<u64>) -> Result<Option<Entry<'a>>> {
-        match self.structure(id).map_err(|kind| self.error(kind))? {
-            Item::Entry(Entry::Block(block)) if block.id == BLOCKINFO_BLOCK_ID => {
-                self.absorb_block_info(&block, fields).map(|()| None)
+    fn next_of_any_kind(&mut self, fields: &mut Vec<u64>) -> Result<Entry<'a>> {
+        loop {
+            match self.item_of_any_kind(fields)? {
+                Item::Entry(Entry::Block(block)) if block.id == BLOCKINFO_BLOCK_ID => {
+                    self.absorb_block_info(&block, fields)?
+                }
+                Item::Entry(entry) => return Ok(entry),
+                Item::Abbrev(_) => {}
             }
-            Item::Entry(entry) => Ok(Some(entry)),
-            Item::Abbrev(_) => Ok(None),
+            self.item_start = self.position();
         }
     }
 
     /// As [`Reader::next`], but shows everything. BLOCKINFO takes effect only if the caller enters it.
+    #[inline]
     pub fn next_item(&mut self, fields: &mut Vec<u64>) -> Result<Item<'a>> {
+        match self.usual_record(fields) {
+            Some(record) => Ok(Item::Entry(Entry::Record(record))),
+            None => self.item_of_any_kind(fields),
+        }
+    }
+
+    /// Starts over with the item that [`Reader::usual_record`] declined.
+    fn item_of_any_kind(&mut self, fields: &mut Vec<u64>) -> Result<Item<'a>> {
+        self.bits.seek(self.item_start);
         let id = self.abbrev_id();
         let item = if id.0 >= AbbrevId::UNABBREV_RECORD.0 {
             self.record(id, fields).map(|record| Item::Entry(Entry::Record(record)))
@@ -183,7 +207,6 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads the ID that opens an item. At the top level, all but a block is an end, and is left unread.
-    #[inline(always)]
     fn abbrev_id(&mut self) -> AbbrevId {
         self.item_start = self.bits.position();
         let id = AbbrevId(self.bits.fixed(self.scopes.abbrev_width()) as u32);
@@ -234,20 +257,10 @@ impl<'a> Reader<'a> {
         Ok(BlockHeader { id, abbrev_width, start: self.item_start, body: self.bits.position(), words })
     }
 
-    #[inline(always)]
     fn record(&mut self, id: AbbrevId, fields: &mut Vec<u64>) -> Result<Record<'a>, ErrorKind> {
-        fields.clear();
-        let (code, tail) = if id == AbbrevId::UNABBREV_RECORD {
-            (self.bits.vbr(6), Tail::Array(Op::Vbr(6)))
-        } else {
-            let abbrev = self.scopes.get(id).ok_or(ErrorKind::UnknownAbbrev(id.0))?;
-            (decode::scalars(&mut self.bits, abbrev, fields), abbrev.tail)
-        };
-        let blob = match tail {
-            Tail::None => None,
-            Tail::Array(element) => decode::array(&mut self.bits, element, fields).map(|()| None)?,
-            Tail::Blob => Some(decode::blob(&mut self.bits)?),
-        };
+        let abbrev = self.scopes.layout(id).ok_or(ErrorKind::UnknownAbbrev(id.0))?;
+        let code = self.decoder.read(&mut self.bits, abbrev, fields);
+        let blob = (abbrev.tail == Tail::Blob).then(|| decode::blob(&mut self.bits)).transpose()?;
         self.bits.check()?;
         let code = narrow(code)?;
         self.scopes.note_record(code, fields);

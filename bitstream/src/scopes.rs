@@ -11,7 +11,7 @@ use crate::{Abbrev, AbbrevId, ErrorKind};
 const TOP_LEVEL_ABBREV_WIDTH: u32 = 2;
 
 /// The abbreviations that a BLOCKINFO block gives to every block of each kind. Cheap to clone and share.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct BlockInfo(Arc<BTreeMap<u32, Arc<[Abbrev]>>>);
 
 /// A BLOCKINFO block that is still open. When it ends, it replaces the one before, as in LLVM.
@@ -24,6 +24,8 @@ struct Draft {
 #[derive(Clone, Debug)]
 struct Scope {
     block_id: Option<u32>,
+    /// Whether this is a block, and not BLOCKINFO.
+    is_ordinary: bool,
     abbrev_width: u32,
     inherited: Option<Arc<[Abbrev]>>,
     own: Vec<Abbrev>,
@@ -42,6 +44,7 @@ impl Scopes {
     pub fn new(info: BlockInfo) -> Self {
         let current = Scope {
             block_id: None,
+            is_ordinary: false,
             abbrev_width: TOP_LEVEL_ABBREV_WIDTH,
             inherited: None,
             own: Vec::new(),
@@ -59,6 +62,12 @@ impl Scopes {
         self.current.block_id
     }
 
+    /// Whether records can stand here, and [`Scopes::note_record`] need not see them.
+    #[inline]
+    pub fn is_ordinary(&self) -> bool {
+        self.current.is_ordinary
+    }
+
     #[inline]
     pub fn abbrev_width(&self) -> u32 {
         self.current.abbrev_width
@@ -73,6 +82,7 @@ impl Scopes {
         }
         let scope = Scope {
             block_id: Some(block_id),
+            is_ordinary: block_id != BLOCKINFO_BLOCK_ID,
             abbrev_width,
             inherited: self.info.0.get(&block_id).cloned(),
             own: Vec::new(),
@@ -121,8 +131,14 @@ impl Scopes {
         inherited.get(index).or_else(|| self.current.own.get(index - inherited.len()))
     }
 
-    /// The abbreviation `id`, if it can be named in this block and can hold the record.
+    /// The layout of the records that start with `id`.
     #[inline]
+    pub fn layout(&self, id: AbbrevId) -> Option<&Abbrev> {
+        if id == AbbrevId::UNABBREV_RECORD { Some(Abbrev::NONE) } else { self.get(id) }
+    }
+
+    /// The abbreviation `id`, if it can be named in this block and can hold the record.
+    #[inline(always)]
     pub fn fitting<T: Copy + Into<u64>>(
         &self,
         id: AbbrevId,

@@ -49,7 +49,7 @@ impl Writer {
 
     /// Opens a block whose abbreviation IDs are `abbrev_width` bits wide, from 2 to 32.
     pub fn enter(&mut self, id: u32, abbrev_width: u32) {
-        encode::block_header(&mut self.bits, self.scopes.abbrev_width(), id, abbrev_width);
+        encode::block_header(&mut self.bits.packer(), self.scopes.abbrev_width(), id, abbrev_width);
         self.open_scope(id, abbrev_width);
         self.bodies.push(self.position());
     }
@@ -62,7 +62,7 @@ impl Writer {
     /// Closes the innermost block.
     pub fn leave(&mut self) {
         let body = self.bodies.pop().expect("an open block");
-        encode::block_end(&mut self.bits, self.scopes.abbrev_width());
+        encode::block_end(&mut self.bits.packer(), self.scopes.abbrev_width());
         self.scopes.leave();
         self.patch_length(body);
     }
@@ -75,7 +75,7 @@ impl Writer {
     /// Defines an abbreviation for the rest of the current block. The first operand is the record's code.
     pub fn define(&mut self, ops: &[Op]) -> AbbrevId {
         let abbrev = Abbrev::new(ops).expect("a well-formed abbreviation");
-        encode::abbrev(&mut self.bits, self.scopes.abbrev_width(), &abbrev);
+        encode::abbrev(&mut self.bits.packer(), self.scopes.abbrev_width(), &abbrev);
         self.scopes.define(abbrev).expect("a block selected before BLOCKINFO's abbreviations")
     }
 
@@ -92,8 +92,9 @@ impl Writer {
 
     /// Writes a record with no abbreviation.
     pub fn record<T: Copy + Into<u64>>(&mut self, code: u32, fields: &[T]) {
-        self.bits.flush();
-        encode::plain_record(&mut self.bits, self.scopes.abbrev_width(), code, fields);
+        let mut packer = self.bits.packer();
+        packer.flush();
+        encode::plain_record(&mut packer, self.scopes.abbrev_width(), code, fields);
         self.scopes.note_record(code, fields);
     }
 
@@ -106,9 +107,10 @@ impl Writer {
     pub fn first_fitting<T: Copy + Into<u64>>(&mut self, ids: &[AbbrevId], code: u32, fields: &[T]) {
         for &id in ids {
             if let Some(abbrev) = self.scopes.fitting(id, code, fields, false) {
-                self.bits.flush();
-                self.bits.fixed(id.0.into(), self.scopes.abbrev_width());
-                return encode::abbreviated_fields(&mut self.bits, abbrev, code, fields, &[]);
+                let mut packer = self.bits.packer();
+                packer.flush();
+                packer.fixed(id.0.into(), self.scopes.abbrev_width());
+                return encode::abbreviated_fields(&mut packer, abbrev, code, fields, &[]);
             }
         }
         self.record(code, fields);
@@ -118,7 +120,7 @@ impl Writer {
     pub fn blob(&mut self, id: AbbrevId, code: u32, fields: &[u64], blob: &[u8]) {
         let abbrev = self.scopes.fitting(id, code, fields, true).expect("an abbreviation that fits the blob");
         self.bits.fixed(id.0.into(), self.scopes.abbrev_width());
-        encode::abbreviated_fields(&mut self.bits, abbrev, code, fields, blob);
+        encode::abbreviated_fields(&mut self.bits.packer(), abbrev, code, fields, blob);
     }
 
     /// Overwrites a 32-bit fixed field that starts at `position`.
@@ -146,13 +148,18 @@ impl Writer {
         assert!(self.bodies.is_empty(), "an inner block is still open");
         let id = self.scopes.block_id().expect("a detached writer");
         let abbrev_width = self.scopes.abbrev_width();
-        encode::block_end(&mut self.bits, abbrev_width);
+        encode::block_end(&mut self.bits.packer(), abbrev_width);
         BlockBody { id, abbrev_width, bytes: self.bits.finish() }
     }
 
     /// Adds a block that was written apart, and returns the position of its contents.
     pub fn splice(&mut self, block: &BlockBody) -> u64 {
-        encode::block_header(&mut self.bits, self.scopes.abbrev_width(), block.id, block.abbrev_width);
+        encode::block_header(
+            &mut self.bits.packer(),
+            self.scopes.abbrev_width(),
+            block.id,
+            block.abbrev_width,
+        );
         let body = self.position();
         self.bits.bytes(&block.bytes);
         self.patch_length(body);

@@ -1,18 +1,27 @@
 //! Spreading work over threads without changing its result.
+//!
+//! The calling thread works too, beside one thread fewer from rayon's pool. So no more threads run than there are
+//! cores, and none spins while it looks for work.
 
+use std::collections::BTreeMap;
+use std::convert::Infallible;
 use std::ops::Range;
-use std::sync::Mutex;
-
-use rayon::prelude::*;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, mpsc};
 
 /// How much work one task takes, counted in instructions or the like. Less is not worth a thread.
-const TASK_WEIGHT: usize = 4096;
+const TASK_WEIGHT: usize = 2048;
 
-/// The tasks in one batch of [`stream`], for each thread.
-const TASKS_PER_THREAD: usize = 2;
+/// With fewer tasks than this, starting threads costs more than it saves.
+const LEAST_PARALLEL_TASKS: usize = 4;
+
+/// How many tasks [`stream`] may be ahead of its consumer, for each thread.
+const TASKS_PER_THREAD: usize = 3;
 
 /// Cuts items with these weights into runs of about one task each.
-pub(crate) fn runs(weights: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
+pub fn runs(weights: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
     let mut runs: Vec<Range<usize>> = Vec::new();
     let mut load = TASK_WEIGHT;
     for (index, weight) in weights.enumerate() {
@@ -28,37 +37,92 @@ pub(crate) fn runs(weights: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
     runs
 }
 
-/// Does `work` on each run, in parallel if there are several, and returns the results in order.
-pub(crate) fn map<T: Send>(runs: &[Range<usize>], work: impl Fn(Range<usize>) -> T + Send + Sync) -> Vec<T> {
-    if is_serial(runs) {
-        return runs.iter().cloned().map(work).collect();
-    }
-    runs.par_iter().cloned().with_max_len(1).map(work).collect()
+/// As [`runs`], for `count` items of one weight.
+pub fn even_runs(count: usize, weight: usize) -> Vec<Range<usize>> {
+    let length = TASK_WEIGHT.div_ceil(weight);
+    (0..count).step_by(length).map(|start| start..count.min(start + length)).collect()
 }
 
-/// Like [`map`], but hands the results to `consume` in batches, so that not all are held. The next batch is
-/// worked on meanwhile.
-pub(crate) fn stream<T: Send, E>(
+/// Does `work` on each run, in parallel if there are several, and returns the results in order.
+pub fn map<T: Send>(runs: &[Range<usize>], work: impl Fn(Range<usize>) -> T + Sync) -> Vec<T> {
+    let mut results = Vec::with_capacity(runs.len());
+    let Ok(()) = in_order(runs, runs.len(), work, |result| {
+        results.push(result);
+        Ok::<(), Infallible>(())
+    });
+    results
+}
+
+/// Like [`map`], but hands each result to `consume` while later ones are worked on, so that few are held.
+pub fn stream<T: Send, E>(
     runs: &[Range<usize>],
-    work: impl Fn(Range<usize>) -> T + Send + Sync,
+    work: impl Fn(Range<usize>) -> T + Sync,
+    consume: impl FnMut(T) -> Result<(), E>,
+) -> Result<(), E> {
+    in_order(runs, TASKS_PER_THREAD, work, consume)
+}
+
+/// Hands out the numbers of tasks, up to a limit that rises.
+#[derive(Default)]
+struct Tickets {
+    next: AtomicUsize,
+    limit: AtomicUsize,
+}
+
+impl Tickets {
+    fn take(&self) -> Option<usize> {
+        self.next
+            .try_update(Relaxed, Relaxed, |next| (next < self.limit.load(Relaxed)).then_some(next + 1))
+            .ok()
+    }
+
+    fn left(&self) -> usize {
+        self.limit.load(Relaxed) - self.next.load(Relaxed)
+    }
+}
+
+/// A helper that runs out of tickets ends instead of waiting, so a slow consumer holds up no thread of the pool.
+fn in_order<T: Send, E>(
+    runs: &[Range<usize>],
+    lead_per_thread: usize,
+    work: impl Fn(Range<usize>) -> T + Sync,
     mut consume: impl FnMut(T) -> Result<(), E>,
 ) -> Result<(), E> {
-    if is_serial(runs) {
+    if runs.len() < LEAST_PARALLEL_TASKS || rayon::current_num_threads() == 1 {
         return runs.iter().cloned().map(work).try_for_each(consume);
     }
-    let mut ready = Vec::new();
-    for batch in runs.chunks(rayon::current_num_threads() * TASKS_PER_THREAD) {
-        let earlier = std::mem::take(&mut ready);
-        rayon::in_place_scope(|scope| {
-            scope.spawn(|_| ready = map(batch, &work));
-            earlier.into_iter().try_for_each(&mut consume)
-        })?;
-    }
-    ready.into_iter().try_for_each(consume)
+    let (threads, tickets, helpers) = (rayon::current_num_threads(), Tickets::default(), AtomicUsize::new(0));
+    let (sender, receiver) = mpsc::channel();
+    // A panic is passed on as a result, since the caller would otherwise wait for that result for ever.
+    let next_task =
+        || tickets.take().map(|task| (task, catch_unwind(AssertUnwindSafe(|| work(runs[task].clone())))));
+    let help = || {
+        std::iter::from_fn(&next_task).for_each(|done| drop(sender.send(done)));
+        helpers.fetch_sub(1, Relaxed);
+    };
+    rayon::in_place_scope(|scope| {
+        let mut done = BTreeMap::new();
+        (0..runs.len()).try_for_each(|task| {
+            tickets.limit.store(runs.len().min(task + lead_per_thread * threads), Relaxed);
+            for _ in helpers.load(Relaxed)..(threads - 1).min(tickets.left()) {
+                helpers.fetch_add(1, Relaxed);
+                scope.spawn(|_| help());
+            }
+            loop {
+                match done.remove(&task) {
+                    Some(result) => {
+                        return consume(Result::unwrap_or_else(result, |panic| resume_unwind(panic)));
+                    }
+                    None => done
+                        .extend(receiver.try_recv().ok().or_else(next_task).or_else(|| receiver.recv().ok())),
+                }
+            }
+        })
+    })
 }
 
 /// Storage that one task leaves for the next. What it holds must not affect a result.
-pub(crate) struct Spares<T>(Mutex<Vec<T>>);
+pub struct Spares<T>(Mutex<Vec<T>>);
 
 impl<T> Default for Spares<T> {
     fn default() -> Self {
@@ -67,18 +131,58 @@ impl<T> Default for Spares<T> {
 }
 
 impl<T> Spares<T> {
-    pub(crate) fn take(&self) -> Option<T> {
+    /// What an earlier task left, if anything.
+    pub fn take(&self) -> Option<T> {
         self.0.lock().ok()?.pop()
     }
 
-    pub(crate) fn give(&self, spare: T) {
+    /// Leaves storage for a later task.
+    pub fn give(&self, spare: T) {
         if let Ok(mut spares) = self.0.lock() {
             spares.push(spare);
         }
     }
+
+    /// Lends `work` what an earlier task left, or else what `make` gives.
+    pub fn with<R>(&self, make: impl FnOnce() -> T, work: impl FnOnce(&mut T) -> R) -> R {
+        let mut spare = self.take().unwrap_or_else(make);
+        let result = work(&mut spare);
+        self.give(spare);
+        result
+    }
 }
 
-/// Whether threads cannot help. One run does not even start them.
-fn is_serial(runs: &[Range<usize>]) -> bool {
-    runs.len() < 2 || rayon::current_num_threads() == 1
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn in_pool<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
+    }
+
+    #[test]
+    fn results_come_in_order_with_any_number_of_threads() {
+        let runs = even_runs(1000, TASK_WEIGHT / 3);
+        for threads in [1, 2, 7] {
+            let items = in_pool(threads, || map(&runs, Vec::from_iter)).concat();
+            assert_eq!(items, Vec::from_iter(0..1000));
+        }
+    }
+
+    #[test]
+    fn a_stream_stays_close_to_its_consumer_and_stops_with_it() {
+        let started = AtomicUsize::new(0);
+        let work = |run: Range<usize>| (started.fetch_add(1, Relaxed), run.start).1;
+        let consume = |task| if task == 50 { Err(task) } else { Ok(()) };
+        assert_eq!(in_pool(3, || stream(&even_runs(1000, TASK_WEIGHT), work, consume)), Err(50));
+        assert!(started.into_inner() <= 50 + 3 * TASKS_PER_THREAD);
+    }
+
+    #[test]
+    #[should_panic(expected = "task 70")]
+    fn a_panic_reaches_the_caller() {
+        in_pool(3, || {
+            map(&even_runs(100, TASK_WEIGHT), |run| assert!(run.start != 70, "task {}", run.start))
+        });
+    }
 }

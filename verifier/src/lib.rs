@@ -37,8 +37,7 @@ mod type_facts;
 
 use std::sync::OnceLock;
 
-use bcforge_ir::{Body, GlobalId, Module};
-use rayon::prelude::*;
+use bcforge_ir::{Body, GlobalId, Module, parallel};
 
 pub use codes::Code;
 pub use describe::{Describer, Description};
@@ -46,8 +45,8 @@ use facts::Facts;
 use problem::Faults;
 pub use report::{Fault, Place, Report};
 
-/// Below this many instructions, starting threads costs more than it saves.
-const PARALLEL_INSTRUCTIONS: usize = 20_000;
+/// Checking an instruction takes a fraction of the time of reading or printing it.
+const INSTRUCTIONS_PER_WEIGHT: usize = 2;
 
 /// Finds every fault in a module. Bodies that are not loaded are passed over.
 ///
@@ -57,7 +56,9 @@ pub fn verify(module: &Module) -> Report {
     let facts = Facts::new(module, &formatter);
     let mut faults = Faults::default();
     globals::check(&facts, &mut faults);
-    check_bodies(&facts, body::check, &mut faults);
+    let size = module.definitions().map(|(_, body)| body.inst_count()).sum();
+    let check = |checker: &mut body::Checker, id, body: &Body| checker.check(&facts, id, body);
+    check_bodies(module, || body::Checker::new(&facts, size), check, &mut faults);
     module_flags::check(&facts, &mut faults);
     nodes::check(&facts, &mut faults);
     Report::new(module, faults.into_list())
@@ -69,28 +70,32 @@ pub fn verify_debug_info(module: &Module) -> Report {
     let facts = Facts::new(module, &formatter);
     let mut faults = Faults::default();
     debug_info::check_global_attachments(&facts, &mut faults);
-    check_bodies(&facts, body::check_debug_info, &mut faults);
+    check_bodies(module, || (), |(), id, body| body::check_debug_info(&facts, id, body), &mut faults);
     module_flags::check(&facts, &mut faults);
     nodes::check(&facts, &mut faults);
     faults.retain(|fault| fault.code.is_debug_info());
     Report::new(module, faults.into_list())
 }
 
-fn check_bodies(
-    facts: &Facts<'_>,
-    check: fn(&Facts<'_>, GlobalId, &Body) -> body::Outcome,
+/// Runs `check` on each body, with a state that it may keep from one to the next.
+fn check_bodies<S: Send>(
+    module: &Module,
+    new_state: impl Fn() -> S + Sync,
+    check: impl Fn(&mut S, GlobalId, &Body) -> body::Outcome + Sync,
     faults: &mut Faults,
 ) {
-    let definitions: Vec<(GlobalId, _)> = facts.module.definitions().collect();
-    let check = |&(id, body): &_| Some(check(facts, id, body)).filter(|outcome| !outcome.is_empty());
-    let size: usize = definitions.iter().map(|(_, body)| body.inst_count()).sum();
-    let outcomes: Vec<body::Outcome> = if size < PARALLEL_INSTRUCTIONS {
-        definitions.iter().filter_map(check).collect()
-    } else {
-        definitions.par_iter().filter_map(check).collect()
-    };
+    let definitions: Vec<(GlobalId, &Body)> = module.definitions().collect();
+    let runs =
+        parallel::runs(definitions.iter().map(|(_, body)| 1 + body.inst_count() / INSTRUCTIONS_PER_WEIGHT));
+    let states = parallel::Spares::default();
+    let outcomes = parallel::map(&runs, |run| {
+        states.with(&new_state, |state| {
+            let outcomes = definitions[run].iter().map(|&(id, body)| check(state, id, body));
+            outcomes.filter(|outcome| !outcome.is_empty()).collect::<Vec<_>>()
+        })
+    });
     let mut assignments = Vec::new();
-    for outcome in outcomes {
+    for outcome in outcomes.into_iter().flatten() {
         faults.append(outcome.faults);
         assignments.extend(outcome.assignments);
     }

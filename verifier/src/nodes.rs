@@ -3,8 +3,10 @@
 //! Nearly every module is valid, so all nodes are first checked in storage order, which is fast. Only if one
 //! has a problem, or may have, is the graph walked to see which are in use.
 
+use std::ops::Range;
+
 use bcforge_ir::debug_info::global_variable_expression;
-use bcforge_ir::{Body, Md, MdKind, MdOperand, Node, NodeId, NodeKind, RecordKind, Value};
+use bcforge_ir::{Body, Md, MdKind, MdOperand, Node, NodeId, NodeKind, RecordKind, Value, parallel};
 use cranelift_entity::{EntityRef, EntitySet};
 use hashbrown::HashSet;
 
@@ -16,18 +18,10 @@ pub fn check(facts: &Facts<'_>, faults: &mut Faults) {
     let listed_units: HashSet<NodeId> = facts.module.named_nodes("llvm.dbg.cu").iter().copied().collect();
     let mut suspects = Faults::default();
     let mut holds_locations = Vec::new();
-    for id in (0..facts.ctx.metadata.count()).map(NodeId::new) {
-        let node = facts.ctx.metadata.node(id);
-        suspects.place = Place::node(id);
-        if node.kind == NodeKind::Tuple {
-            suspects.add(check_trip_count(facts, node));
-        } else {
-            debug_info::check_node(facts, id, node, &mut suspects);
-            suspects.add(check_listed(node.kind != NodeKind::CompileUnit || listed_units.contains(&id)));
-        }
-        if node.kind != NodeKind::Location && node.refs.iter().any(|&md| is_location(facts, md)) {
-            holds_locations.push(id);
-        }
+    let runs = parallel::even_runs(facts.ctx.metadata.count(), 1);
+    for (faults, holders) in parallel::map(&runs, |run| check_run(facts, &listed_units, run)) {
+        suspects.append(faults);
+        holds_locations.extend(holders);
     }
     if suspects.count() == 0 && holds_locations.is_empty() {
         return;
@@ -41,6 +35,25 @@ pub fn check(facts: &Facts<'_>, faults: &mut Faults) {
         fault.place.node.is_some_and(|id| reach.used.contains(id) || reach.shallow.contains(id))
     });
     faults.append(suspects);
+}
+
+/// The faults of these nodes, and those among them that hold a location without being one.
+fn check_run(facts: &Facts<'_>, listed_units: &HashSet<NodeId>, run: Range<usize>) -> (Faults, Vec<NodeId>) {
+    let (mut faults, mut holds_locations) = (Faults::default(), Vec::new());
+    for id in run.map(NodeId::new) {
+        let node = facts.ctx.metadata.node(id);
+        faults.place = Place::node(id);
+        if node.kind == NodeKind::Tuple {
+            faults.add(check_trip_count(facts, node));
+        } else {
+            debug_info::check_node(facts, id, node, &mut faults);
+            faults.add(check_listed(node.kind != NodeKind::CompileUnit || listed_units.contains(&id)));
+        }
+        if node.kind != NodeKind::Location && node.refs.iter().any(|&md| is_location(facts, md)) {
+            holds_locations.push(id);
+        }
+    }
+    (faults, holds_locations)
 }
 
 #[inline]

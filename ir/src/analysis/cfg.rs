@@ -46,8 +46,11 @@ pub struct Cfg {
 impl Cfg {
     /// The graph of the blocks in a body's layout.
     pub fn new(body: &Body) -> Cfg {
-        let edges = body.layout.iter().flat_map(|&from| body.successors(from).map(move |to| (from, to)));
-        Cfg::from_edges(body.block_count(), body.layout.first().copied(), &edges.collect::<Vec<_>>())
+        let mut edges = Vec::with_capacity(2 * body.layout.len());
+        for &from in &body.layout {
+            body.successors(from).for_each(|to| edges.push((from, to)));
+        }
+        Cfg::from_edges(body.block_count(), body.layout.first().copied(), &edges)
     }
 
     /// Any graph over the first `count` handles. Reversed edges give post-dominators.

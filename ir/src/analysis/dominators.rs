@@ -29,7 +29,8 @@ impl Dominators {
     /// The dominator tree of a graph.
     pub fn new(cfg: &Cfg) -> Dominators {
         let mut numbers = vec![UNREACHABLE; cfg.block_count()];
-        let (mut blocks, mut parents) = (Vec::new(), Vec::new());
+        let (mut blocks, mut parents) =
+            (Vec::with_capacity(numbers.len()), Vec::with_capacity(numbers.len()));
         let enter = |block: BlockId, parent: BlockId| {
             numbers[block.0 as usize] = blocks.len() as u32;
             blocks.push(block);

@@ -1,6 +1,6 @@
 //! How records encode small things. Each encoding stands beside its decoding.
 
-use crate::{BinaryOp, CastOp, Flags, LlvmVersion, Op};
+use crate::{BinaryOp, CastOp, Flags, LlvmVersion, Op, TailKind};
 
 /// The index under which an attribute group applies to the function as a whole.
 pub(super) const FUNCTION_INDEX: u64 = 0xFFFF_FFFF;
@@ -92,29 +92,53 @@ fn flag_bits(op: Op) -> &'static [Flags] {
     }
 }
 
+#[inline]
 pub(super) fn encode_flags(op: Op, flags: Flags) -> u64 {
     let bits = (0..).zip(flag_bits(op)).map(|(bit, &flag)| u64::from(flags.contains(flag)) << bit);
     flags.fast_math_bits() | bits.sum::<u64>()
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn decode_flags(op: Op, field: u64) -> Flags {
-    if field == 0 {
-        return Flags::NONE;
-    }
+    if field == 0 { Flags::NONE } else { decode_some_flags(op, field) }
+}
+
+#[inline]
+fn decode_some_flags(op: Op, field: u64) -> Flags {
     let set = (0..).zip(flag_bits(op)).filter(|(bit, _)| field >> bit & 1 != 0);
     let flags =
         set.fold(Flags::from_fast_math_bits(field) & op.allowed_flags(), |all, (_, &flag)| all | flag);
     if flags.contains(Flags::INBOUNDS) { flags | Flags::NUSW } else { flags }
 }
 
+/// The marker in the field of a `call` that holds its convention.
+#[inline]
+pub(super) fn decode_tail(bits: u64) -> TailKind {
+    let has = |kind: TailKind| bits & kind.code() & !TailKind::Tail.code() != 0;
+    if has(TailKind::NoTail) {
+        TailKind::NoTail
+    } else if has(TailKind::MustTail) {
+        TailKind::MustTail
+    } else if bits & TailKind::Tail.code() != 0 {
+        TailKind::Tail
+    } else {
+        TailKind::None
+    }
+}
+
+/// The operations by their code: on integers, then on floating-point numbers.
+const BINARY_OPS: [[Option<BinaryOp>; 2]; 16] = {
+    let (mut table, mut index) = ([[None; 2]; 16], 0);
+    while index < BinaryOp::ALL.len() {
+        let op = BinaryOp::ALL[index];
+        table[op.code() as usize][op.is_float() as usize] = Some(op);
+        index += 1;
+    }
+    table
+};
+
 /// The operation with this code, on floating-point operands or on integers.
 #[inline]
 pub(super) fn decode_binary(code: u64, is_float: bool) -> Option<BinaryOp> {
-    match BinaryOp::from_code(code) {
-        _ if is_float => {
-            BinaryOp::ALL.iter().rev().copied().find(|op| op.code() == code).filter(|op| op.is_float())
-        }
-        op => op,
-    }
+    BINARY_OPS.get(usize::try_from(code).ok()?)?[usize::from(is_float)]
 }

@@ -61,6 +61,15 @@ pub(super) struct Layout {
     /// The fewest words that a record of any age has, the first included.
     pub(super) least_words: usize,
     pub(super) entries: &'static [Entry],
+    /// Whether any field is a [`FieldType::Enum`].
+    pub(super) has_named_numbers: bool,
+}
+
+const fn has_named_numbers(fields: &[Field]) -> bool {
+    match fields {
+        [] => false,
+        [first, rest @ ..] => matches!(first.ty, FieldType::Enum(_)) || has_named_numbers(rest),
+    }
 }
 
 macro_rules! layouts {
@@ -73,7 +82,15 @@ macro_rules! layouts {
                 $(NodeKind::$kind => {
                     #[allow(unused_imports)]
                     use di::$module::*;
-                    &const { Layout { version_bits: $version, flag: $flag, least_words: $least, entries: &[$($entry),*] } }
+                    &const {
+                        Layout {
+                            version_bits: $version,
+                            flag: $flag,
+                            least_words: $least,
+                            entries: &[$($entry),*],
+                            has_named_numbers: has_named_numbers(NodeKind::$kind.fields()),
+                        }
+                    }
                 })*
             }
         }

@@ -59,6 +59,15 @@ pub struct Body {
     pub(crate) positions: Vec<u32>,
 }
 
+/// The longest lists of a body, empty, for a reader that does not know their size beforehand.
+#[derive(Default)]
+pub(crate) struct Room {
+    insts: PrimaryMap<InstId, Inst>,
+    operands: Vec<Value>,
+    positions: Vec<u32>,
+    attachments: Vec<Attachment>,
+}
+
 impl Index<InstId> for Body {
     type Output = Inst;
 
@@ -154,6 +163,24 @@ impl Body {
     #[inline]
     pub fn operands(&self, inst: InstId) -> &[Value] {
         &self.operands[self.insts[inst].operands.range()]
+    }
+
+    /// Visits the operands of all instructions, in layout order.
+    #[inline(always)]
+    pub(crate) fn for_each_operand(&self, mut visit: impl FnMut(Value)) {
+        // The operands of neighbours mostly adjoin, and the end of a short loop would be mispredicted.
+        let mut run = 0..0;
+        for &block in &self.layout {
+            for &inst in self.insts(block) {
+                let next = self[inst].operands.range();
+                if next.start != run.end {
+                    self.operands[run].iter().copied().for_each(&mut visit);
+                    run = next.clone();
+                }
+                run.end = next.end;
+            }
+        }
+        self.operands[run].iter().copied().for_each(visit);
     }
 
     /// The operands of an instruction, for changing them.
@@ -279,7 +306,7 @@ impl Body {
     }
 
     /// Whether anything in the body ever referred to metadata.
-    pub(crate) fn has_metadata(&self) -> bool {
+    pub fn has_metadata(&self) -> bool {
         !(self.locations.is_empty()
             && self.attachments.is_empty()
             && self.records.is_empty()
@@ -381,13 +408,24 @@ impl Body {
         self.positions.get(inst.0 as usize).map(|&offset| offset as usize)
     }
 
-    /// Gives back the room that a reader took while it did not know the body's size.
-    pub(crate) fn shrink_to_fit(&mut self) {
-        self.insts.shrink_to_fit();
-        self.operands.shrink_to_fit();
-        self.positions.shrink_to_fit();
+    /// Lends a body that a reader is about to fill the room that an earlier one left.
+    pub(crate) fn borrow_room(&mut self, room: &mut Room) {
+        std::mem::swap(&mut self.insts, &mut room.insts);
+        std::mem::swap(&mut self.operands, &mut room.operands);
+        std::mem::swap(&mut self.positions, &mut room.positions);
+        std::mem::swap(&mut self.attachments, &mut room.attachments);
+    }
+
+    /// Copies the lists to their exact size, and leaves the borrowed ones, emptied, for the next body.
+    pub(crate) fn return_room(&mut self, room: &mut Room) {
+        self.borrow_room(room);
+        (self.insts, self.operands) = (room.insts.clone(), room.operands.clone());
+        (self.positions, self.attachments) = (room.positions.clone(), room.attachments.clone());
+        room.insts.clear();
+        room.operands.clear();
+        room.positions.clear();
+        room.attachments.clear();
         self.blocks.shrink_to_fit();
-        self.attachments.shrink_to_fit();
         self.records.shrink_to_fit();
         // A `SecondaryMap` can only shrink by a copy.
         for spans in [&mut self.attachment_spans, &mut self.record_spans, &mut self.inst_names] {

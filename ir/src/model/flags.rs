@@ -43,6 +43,12 @@ flags! {
 }
 
 impl Flags {
+    /// A number that only these flags give.
+    #[inline]
+    pub(crate) fn bits(self) -> u16 {
+        self.0
+    }
+
     /// No flags.
     pub const NONE: Flags = Flags(0);
     /// All fast-math flags. They have the bits that bitcode gives them.

@@ -1,6 +1,6 @@
 //! Storage shared by the arenas: hash-consing, and spans of pooled items.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::{Index, Range};
 
 use cranelift_entity::{EntityRef, PrimaryMap};
@@ -22,6 +22,7 @@ impl Span {
     }
 
     /// Appends `items` to `pool`.
+    #[inline(always)]
     pub(crate) fn push<T: Copy>(pool: &mut Vec<T>, items: &[T]) -> Span {
         let start = pool.len();
         pool.extend_from_slice(items);
@@ -54,9 +55,12 @@ fn widen(hash: u32) -> u64 {
 }
 
 impl<K: Copy> HashIndex<K> {
-    #[inline]
+    #[inline(always)]
+    #[allow(clippy::manual_hash_one, reason = "that method is not inlined")]
     pub(crate) fn hash(&self, key: impl Hash) -> u32 {
-        self.hasher.hash_one(key) as u32
+        let mut hasher = self.hasher.build_hasher();
+        key.hash(&mut hasher);
+        hasher.finish() as u32
     }
 
     #[inline]

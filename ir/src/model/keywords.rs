@@ -16,7 +16,7 @@ macro_rules! keyword_enum {
             pub const ALL: &[$name] = &[$($name::$variant),*];
 
             /// The spelling in text.
-            pub fn keyword(self) -> &'static str {
+            pub const fn keyword(self) -> &'static str {
                 match self { $($name::$variant => $keyword,)* }
             }
 
@@ -28,7 +28,7 @@ macro_rules! keyword_enum {
             }
 
             /// The number in bitcode.
-            pub fn code(self) -> u64 {
+            pub const fn code(self) -> u64 {
                 match self { $($name::$variant => $code,)* }
             }
 
@@ -62,8 +62,8 @@ keyword_enum! {
 
 impl BinaryOp {
     /// Whether the operands are floating-point.
-    pub fn is_float(self) -> bool {
-        self >= BinaryOp::FAdd
+    pub const fn is_float(self) -> bool {
+        self as u8 >= BinaryOp::FAdd as u8
     }
 }
 

@@ -1,6 +1,7 @@
 //! Metadata.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
@@ -81,7 +82,7 @@ impl fmt::Debug for Md {
 }
 
 /// The content of a node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Node<'a> {
     /// A plain tuple, or one of the debug-info kinds.
     pub kind: NodeKind,
@@ -94,9 +95,21 @@ pub struct Node<'a> {
     pub ints: &'a [u64],
 }
 
+impl Hash for Node<'_> {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match (self.refs, self.ints) {
+            (&[scope, inlined_at], &[line, column]) => {
+                (scope, inlined_at, line ^ column.rotate_left(32)).hash(state)
+            }
+            (refs, ints) => (self.kind, refs, ints).hash(state),
+        }
+    }
+}
+
 impl Node<'_> {
     /// The form in which a node is stored. Most nodes are locations, so these drop the zeros after their column.
-    #[inline]
+    #[inline(always)]
     fn trimmed(self) -> Self {
         match (self.kind, self.ints) {
             (NodeKind::Location, [_, _, 0, 0, 0]) => Node { ints: &self.ints[..2], ..self },
@@ -228,6 +241,13 @@ impl Metadata {
         self.nodes[id].kind
     }
 
+    /// The kind and the operands of a node.
+    #[inline(always)]
+    pub(crate) fn outline(&self, id: NodeId) -> (NodeKind, &[Md]) {
+        let stored = &self.nodes[id];
+        (stored.kind, &self.refs[stored.refs.range()])
+    }
+
     /// The content of `md`, if it is a node of this kind.
     #[inline]
     pub fn node_of_kind(&self, md: Md, kind: NodeKind) -> Option<Node<'_>> {
@@ -241,18 +261,25 @@ impl Metadata {
 
     /// Adds a distinct node, or finds or adds one that is not.
     pub fn add(&mut self, node: Node<'_>) -> NodeId {
+        self.add_inline(node)
+    }
+
+    /// [`Metadata::add`], for a caller that knows the size of the node.
+    #[inline(always)]
+    pub(crate) fn add_inline(&mut self, node: Node<'_>) -> NodeId {
         let node = node.trimmed();
         if node.distinct {
             let stored = self.store(node, State::Settled);
             return self.nodes.push(stored);
         }
         let hash = self.index.hash(node);
-        self.index.find(hash, |id| self.node(id) == node).unwrap_or_else(|| {
-            let stored = self.store(node, State::Settled);
-            let id = self.nodes.push(stored);
-            self.index.insert(hash, id);
-            id
-        })
+        if let Some(id) = self.index.find(hash, |id| self.node(id) == node) {
+            return id;
+        }
+        let stored = self.store(node, State::Settled);
+        let id = self.nodes.push(stored);
+        self.index.insert(hash, id);
+        id
     }
 
     /// Makes room for so many more nodes that are not distinct.
@@ -266,6 +293,7 @@ impl Metadata {
         self.nodes.shrink_to_fit();
         self.refs.shrink_to_fit();
         self.ints.shrink_to_fit();
+        self.pending.shrink_to_fit();
     }
 
     /// `!{...}`
@@ -297,11 +325,15 @@ impl Metadata {
         (self.positions[id] as usize).checked_sub(1)
     }
 
+    #[inline]
     pub(crate) fn set_position(&mut self, id: NodeId, offset: usize) {
+        if self.positions.values().len() <= id.0 as usize {
+            self.positions.resize(self.nodes.len());
+        }
         self.positions[id] = offset as u32 + 1;
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn store(&mut self, node: Node<'_>, state: State) -> Stored {
         let node = node.trimmed();
         let (refs, ints) = (Span::push(&mut self.refs, node.refs), Span::push(&mut self.ints, node.ints));

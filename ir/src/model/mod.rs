@@ -35,3 +35,4 @@ pub(crate) mod types;
 pub(crate) mod typing;
 pub(crate) mod uniquing;
 pub(crate) mod value;
+pub(crate) mod value_map;

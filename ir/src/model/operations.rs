@@ -29,7 +29,7 @@ fn rule(holds: bool, cause: &'static str) -> Result<(), &'static str> {
 impl Context {
     /// Checks an operation whose result follows from its operands. `types` are those of its leading
     /// operands, which are values; the rest are indices.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn check_operation(
         &self,
         op: Op,

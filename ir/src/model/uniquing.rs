@@ -8,7 +8,8 @@
 
 use hashbrown::HashMap;
 
-use super::metadata::State;
+use super::interner::Span;
+use super::metadata::{State, Stored};
 use crate::debug_info::NodeKind;
 use crate::{Md, Metadata, Node, NodeId};
 
@@ -28,8 +29,12 @@ impl Merges {
         }
     }
 
-    #[inline]
-    pub(crate) fn apply(&self, mut md: Md) -> Md {
+    #[inline(always)]
+    pub(crate) fn apply(&self, md: Md) -> Md {
+        if self.is_empty() { md } else { self.follow(md) }
+    }
+
+    fn follow(&self, mut md: Md) -> Md {
         while let Some(&next) = md.as_node().and_then(|id| self.0.get(&id)) {
             md = next;
         }
@@ -39,28 +44,30 @@ impl Merges {
 
 impl Metadata {
     /// A handle for a node that will be defined later. Until then it is an empty tuple.
+    #[inline]
     pub(crate) fn reserve(&mut self) -> NodeId {
-        let empty = Node { kind: NodeKind::Tuple, distinct: false, refs: &[], ints: &[] };
-        let stored = self.store(empty, State::Reserved);
-        self.nodes.push(stored)
+        let (refs, ints) = (Span::default(), Span::default());
+        self.nodes.push(Stored { kind: NodeKind::Tuple, distinct: false, state: State::Reserved, refs, ints })
     }
 
     pub(crate) fn is_reserved(&self, id: NodeId) -> bool {
         self.nodes[id].state == State::Reserved
     }
 
-    /// Defines a reserved node.
+    /// Defines a reserved node. A distinct one is never merged, so it counts as settled, and only its operands
+    /// may still change.
+    #[inline(always)]
     pub(crate) fn define(&mut self, id: NodeId, node: Node<'_>) {
-        self.nodes[id] = self.store(node, State::Pending);
+        self.nodes[id] = self.store(node, if node.distinct { State::Settled } else { State::Pending });
         self.pending.push(id);
     }
 
     /// Like `add`, for a node whose operands may be reserved or pending.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add_unsettled(&mut self, node: Node<'_>) -> NodeId {
         let is_settled = |md: &Md| md.as_node().is_none_or(|id| self.nodes[id].state == State::Settled);
         if node.refs.iter().all(is_settled) {
-            return self.add(node);
+            return self.add_inline(node);
         }
         let id = self.reserve();
         self.define(id, node);
@@ -69,9 +76,12 @@ impl Metadata {
 
     /// Uniques the pending nodes. The caller applies `merges` to the references that it holds.
     pub(crate) fn settle(&mut self, merges: &mut Merges) {
-        let pending = std::mem::take(&mut self.pending);
+        let mut pending = std::mem::take(&mut self.pending);
         let mut stack: Vec<NodeId> = Vec::new();
         for &root in &pending {
+            if self.nodes[root].state == State::Settled {
+                continue;
+            }
             stack.push(root);
             while let Some(&id) = stack.last() {
                 if self.nodes[id].state == State::Pending {
@@ -87,14 +97,17 @@ impl Metadata {
         if !merges.is_empty() {
             self.propagate(&pending, merges);
         }
+        pending.clear();
+        self.pending = pending;
     }
 
-    /// Puts the pending operands of a node on the stack. A distinct node does not wait for them.
+    /// Puts the pending operands of a node on the stack.
     fn open(&mut self, id: NodeId, merges: &Merges, stack: &mut Vec<NodeId>) {
         self.nodes[id].state = State::Open;
-        if !self.nodes[id].distinct {
-            let operands = self.node(id).refs.iter().filter_map(|&md| merges.apply(md).as_node());
-            stack.extend(operands.filter(|&operand| self.nodes[operand].state == State::Pending));
+        for &md in self.outline(id).1 {
+            stack.extend(
+                merges.apply(md).as_node().filter(|&operand| self.nodes[operand].state == State::Pending),
+            );
         }
     }
 

@@ -55,6 +55,15 @@ const BUNDLE: u32 = 6;
 const FORWARD: u32 = 7;
 
 impl Value {
+    /// One more than the highest kind that [`Value::split`] gives.
+    pub(crate) const KINDS: usize = 1 << TAG_BITS;
+
+    /// A number for the kind, and the index within that kind.
+    #[inline(always)]
+    pub(crate) fn split(self) -> (usize, u32) {
+        (self.0 as usize % Value::KINDS, self.0 >> TAG_BITS)
+    }
+
     #[inline]
     fn pack(tag: u32, index: u32) -> Value {
         debug_assert!(index <= MAX_INDEX);

@@ -41,7 +41,7 @@ fn decimal(number: u32) -> (u64, u32) {
 pub(crate) struct Numeral(NonZero<u64>);
 
 impl Numeral {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(number: u32) -> Numeral {
         let packed = if u64::from(number) < EIGHT_DIGITS / 10 {
             let (digits, count) = decimal(number);
@@ -50,6 +50,58 @@ impl Numeral {
             u64::from(number) << 8
         };
         Numeral(NonZero::new(packed).expect("a count of digits or a large number"))
+    }
+
+    /// The text of one byte, such as a sigil, and then the number.
+    #[inline(always)]
+    pub(crate) fn after(self, lead: u8) -> Piece {
+        let (packed, mut piece) = (self.0.get(), Piece::EMPTY);
+        if packed as u8 == 0 {
+            return self.long_after(lead);
+        }
+        piece.bytes[..8].copy_from_slice(&(packed & !0xFF | u64::from(lead)).to_le_bytes());
+        Piece { len: 1 + packed as u8, ..piece }
+    }
+
+    #[cold]
+    fn long_after(self, lead: u8) -> Piece {
+        let mut out = Output::default();
+        out.numeral(lead, self);
+        Piece::new(&out.0).expect("ten digits fit")
+    }
+}
+
+/// A short text that is appended by one copy of a fixed size, which is faster than a call of `memcpy`.
+#[derive(Clone, Copy)]
+pub(crate) struct Piece {
+    bytes: [u8; Piece::CAPACITY],
+    len: u8,
+}
+
+impl Piece {
+    /// With its length and a handle, it makes 32 bytes.
+    const CAPACITY: usize = 27;
+
+    pub(crate) const EMPTY: Piece = Piece { bytes: [0; Piece::CAPACITY], len: 0 };
+
+    /// `None` if the text is too long.
+    #[inline]
+    pub(crate) const fn new(text: &[u8]) -> Option<Piece> {
+        if text.len() > Piece::CAPACITY {
+            return None;
+        }
+        let mut piece = Piece { len: text.len() as u8, ..Piece::EMPTY };
+        piece.bytes.split_at_mut(text.len()).0.copy_from_slice(text);
+        Some(piece)
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    pub(crate) fn as_bytes(&self) -> &[u8] {
+        &self.bytes[..self.len.into()]
     }
 }
 
@@ -78,12 +130,12 @@ fn needs_escape(byte: u8) -> bool {
 }
 
 impl Output {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn str(&mut self, text: &str) -> &mut Output {
         self.bytes(text.as_bytes())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn bytes(&mut self, text: &[u8]) -> &mut Output {
         self.0.extend_from_slice(text);
         self
@@ -145,11 +197,16 @@ impl Output {
     }
 
     /// Appends the first `count` bytes. One copy of a fixed size is faster than a call of `memcpy`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn first_of<const N: usize>(&mut self, bytes: &[u8; N], count: usize) -> &mut Output {
         let end = self.0.len() + count;
         self.bytes(bytes).0.truncate(end);
         self
+    }
+
+    #[inline(always)]
+    pub(crate) fn piece(&mut self, piece: &Piece) -> &mut Output {
+        self.first_of(&piece.bytes, piece.len.into())
     }
 
     pub(crate) fn signed(&mut self, number: i64) -> &mut Output {
@@ -234,7 +291,8 @@ mod tests {
             assert_eq!(out.into_string(), number.to_string());
             let mut out = Output::default();
             (0..4).for_each(|_| out.numeral(b'%', Numeral::new(number as u32)));
-            assert_eq!(out.into_string(), format!("%{}", number as u32).repeat(4));
+            out.piece(&Numeral::new(number as u32).after(b'%'));
+            assert_eq!(out.into_string(), format!("%{}", number as u32).repeat(5));
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Convergence control tokens: where they are made, how their regions nest, and how they enter cycles.
 
-use bcforge_ir::{AttrKind, BlockId, InstId, TypeId};
+use bcforge_ir::{AttrKind, BlockId, InstId, Module, TypeId};
 use cranelift_entity::SecondaryMap;
 use hashbrown::{HashMap, HashSet};
 
@@ -8,6 +8,13 @@ use super::cycles::Cycles;
 use super::{Func, Site};
 use crate::calls::CallSite;
 use crate::problem::{Check, Faults};
+
+const PREFIX: &str = "llvm.experimental.convergence.";
+
+/// Whether a module declares any intrinsic that makes a token. Otherwise no call's verdict depends on another call.
+pub fn is_used(module: &Module) -> bool {
+    module.globals.functions().any(|id| module.name_of(id).starts_with(PREFIX.as_bytes()))
+}
 
 /// The intrinsics that make tokens.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,7 +25,7 @@ enum Source {
 }
 
 fn source(call: &CallSite<'_>) -> Option<Source> {
-    match call.intrinsic_name().strip_prefix("llvm.experimental.convergence.")? {
+    match call.intrinsic_name().strip_prefix(PREFIX)? {
         "entry" => Some(Source::Entry),
         "anchor" => Some(Source::Anchor),
         "loop" => Some(Source::Loop),

@@ -40,7 +40,7 @@ impl Flow {
 #[inline]
 pub fn check_dominance(site: &Site<'_>, index: usize, definition: InstId) -> Check {
     let earlier_in_block = |(block, place)| block == site.block && place < site.index;
-    if site.op != Op::Phi && site.func.slot(definition).is_some_and(earlier_in_block) {
+    if !matches!(site.op, Op::Phi) && site.func.slot(definition).is_some_and(earlier_in_block) {
         return Ok(());
     }
     check_dominance_across_blocks(site, index, definition)
@@ -50,8 +50,11 @@ fn check_dominance_across_blocks(site: &Site<'_>, index: usize, definition: Inst
     let (func, flow) = (site.func, site.func.flow());
     let Some((home, _)) = func.slot(definition) else { return Ok(()) };
     // A phi uses its value at the end of the block that the value comes from.
-    let incoming =
-        site.operands.get(index + 1).and_then(|block| block.as_block()).filter(|_| site.op == Op::Phi);
+    let incoming = site
+        .operands
+        .get(index + 1)
+        .and_then(|block| block.as_block())
+        .filter(|_| matches!(site.op, Op::Phi));
     let block = incoming.unwrap_or(site.block);
     if !flow.dominators.is_reachable(block) {
         return Ok(());
@@ -94,6 +97,9 @@ fn check_dominance_across_blocks(site: &Site<'_>, index: usize, definition: Inst
 }
 
 pub fn check_entry(func: &Func<'_>, faults: &mut Faults) {
+    if func.flow.get().is_some_and(|flow| flow.cfg.predecessors(func.entry()).is_empty()) {
+        return;
+    }
     for &block in &func.body.layout {
         if func.body.successors(block).any(|successor| successor == func.entry()) {
             faults.add_at(func.terminator(block).place(), branch_to_entry());

@@ -8,15 +8,17 @@ mod funclets;
 mod instructions;
 mod memory;
 mod operands;
+mod screen;
 mod shape;
 mod site;
 
-use bcforge_ir::{Body, GlobalId, Op};
+use bcforge_ir::{Body, GlobalId, InstId, Op};
 
 use crate::debug_info::{self, AssignmentUse};
 use crate::facts::Facts;
 use crate::problem::Faults;
 use crate::{Place, attachments, calls};
+use screen::Screen;
 pub use site::{Func, Site};
 
 /// What one body adds to the check of the module.
@@ -32,7 +34,38 @@ impl Outcome {
     }
 }
 
-/// Runs only those rules of [`check`] that are about debug info.
+/// Checks one body after another.
+///
+/// Nearly every body is valid, so each is first checked in a way that is quick, but tells only whether it has a
+/// fault. Only then is it walked in order, to find them all.
+pub struct Checker {
+    /// None where it cannot be trusted.
+    screen: Option<Screen>,
+}
+
+impl Checker {
+    /// A checker for a module with so many instructions.
+    pub fn new(facts: &Facts<'_>, size: usize) -> Self {
+        Self { screen: (!convergence::is_used(facts.module)).then(|| Screen::new(facts, size)) }
+    }
+
+    pub fn check(&mut self, facts: &Facts<'_>, id: GlobalId, body: &Body) -> Outcome {
+        if let Some(outcome) = self.screen.as_mut().and_then(|screen| check_quickly(facts, id, body, screen))
+        {
+            debug_assert_eq!(
+                check_in_order(facts, id, body).faults.into_list(),
+                [],
+                "the screen hid a fault"
+            );
+            return outcome;
+        }
+        let outcome = check_in_order(facts, id, body);
+        self.screen.take_if(|_| outcome.faults.count() > 0);
+        outcome
+    }
+}
+
+/// Runs only those rules of [`Checker::check`] that are about debug info.
 pub fn check_debug_info(facts: &Facts<'_>, id: GlobalId, body: &Body) -> Outcome {
     let mut faults = Faults::default();
     let mut debug = debug_info::BodyChecker::default();
@@ -47,38 +80,84 @@ pub fn check_debug_info(facts: &Facts<'_>, id: GlobalId, body: &Body) -> Outcome
     Outcome { faults, assignments: debug.into_assignments() }
 }
 
-pub fn check(facts: &Facts<'_>, id: GlobalId, body: &Body) -> Outcome {
-    let mut faults = Faults::default();
-    faults.place = Place::global(id);
-    // The other rules index operands and follow edges freely, so they run only on a sound shape.
-    let Some(func) = shape::check(facts, id, body, &mut faults) else {
-        return Outcome { faults, assignments: Vec::new() };
-    };
-    let mut debug = debug_info::BodyChecker::default();
-    let mut phis = flow::PhiChecker::default();
-    let mut convergence = convergence::Checker::default();
-    for &block in &body.layout {
-        for &inst in body.insts(block) {
-            let site = func.site(inst);
-            faults.place = site.place();
-            operands::check(&site, &mut faults);
-            match site.op {
-                Op::Call(_) | Op::Invoke(_) | Op::CallBr(_) => {
-                    if let Some(call) = calls::check(&site, &mut faults) {
-                        faults.add(convergence.visit(&call));
-                    }
-                }
-                Op::Phi => faults.add(phis.check(&site)),
-                _ => faults.add(instructions::check(&site)),
-            }
-            attachments::check(&site, &mut faults);
-            debug.visit(&site, &mut faults);
+/// The outcome, if the body is valid and the screen suits it.
+fn check_quickly(facts: &Facts<'_>, id: GlobalId, body: &Body, screen: &mut Screen) -> Option<Outcome> {
+    let mut rules = Rules::default();
+    let func = shape::place(facts, id, body, &mut rules.faults)?;
+    (rules.faults.count() == 0 && !func.limits_uses).then_some(())?;
+    let mut terminators = body.layout.iter().filter_map(|&block| body.terminator(block));
+    terminators.try_for_each(|inst| func.check_operands(inst)).ok()?;
+    let dominators = (body.layout.len() > 1).then(|| &func.flow().dominators);
+    let kept = screen.sift(facts, body, func.subprogram.is_some(), dominators);
+    kept.iter().try_for_each(|&inst| func.check_operands(inst)).ok()?;
+    kept.iter().for_each(|&inst| rules.check_operation(&func.site(inst)));
+    if body.has_metadata() {
+        for inst in body.all_insts().filter(|&inst| is_annotated(body, inst)) {
+            func.check_records(inst).ok()?;
+            rules.check_annotations(&func.site(inst));
         }
     }
-    flow::check_entry(&func, &mut faults);
-    if func.handles_exceptions {
-        exceptions::check(&func, &mut faults);
+    Some(rules.finish(&func)).filter(|outcome| outcome.faults.count() == 0)
+}
+
+#[inline]
+fn is_annotated(body: &Body, inst: InstId) -> bool {
+    body.location(inst).is_some() || !body.attachments(inst).is_empty() || !body.records(inst).is_empty()
+}
+
+fn check_in_order(facts: &Facts<'_>, id: GlobalId, body: &Body) -> Outcome {
+    let mut rules = Rules::default();
+    rules.faults.place = Place::global(id);
+    // The other rules index operands and follow edges freely, so they run only on a sound shape.
+    let Some(func) = shape::check(facts, id, body, &mut rules.faults) else {
+        return Outcome { faults: rules.faults, assignments: Vec::new() };
+    };
+    for site in func.sites() {
+        rules.check_operation(&site);
+        rules.check_annotations(&site);
     }
-    convergence.finish(&func, &mut faults);
-    Outcome { faults, assignments: debug.into_assignments() }
+    rules.finish(&func)
+}
+
+/// The state of the rules within one body.
+#[derive(Default)]
+struct Rules {
+    faults: Faults,
+    debug: debug_info::BodyChecker,
+    phis: flow::PhiChecker,
+    convergence: convergence::Checker,
+}
+
+impl Rules {
+    /// The [`Screen`] must know all that these rules ask of the instructions that it sets aside.
+    fn check_operation(&mut self, site: &Site<'_>) {
+        let faults = &mut self.faults;
+        faults.place = site.place();
+        operands::check(site, faults);
+        match site.op {
+            Op::Call(_) | Op::Invoke(_) | Op::CallBr(_) => {
+                if let Some(call) = calls::check(site, faults) {
+                    faults.add(self.convergence.visit(&call));
+                }
+            }
+            Op::Phi => faults.add(self.phis.check(site)),
+            _ => faults.add(instructions::check(site)),
+        }
+    }
+
+    #[inline(always)]
+    fn check_annotations(&mut self, site: &Site<'_>) {
+        self.faults.place = site.place();
+        attachments::check(site, &mut self.faults);
+        self.debug.visit(site, &mut self.faults);
+    }
+
+    fn finish(mut self, func: &Func<'_>) -> Outcome {
+        flow::check_entry(func, &mut self.faults);
+        if func.handles_exceptions {
+            exceptions::check(func, &mut self.faults);
+        }
+        self.convergence.finish(func, &mut self.faults);
+        Outcome { faults: self.faults, assignments: self.debug.into_assignments() }
+    }
 }

@@ -14,8 +14,9 @@ use crate::Place;
 use crate::facts::Facts;
 use crate::problem::{Check, Faults};
 
-/// The view of the function, if its shape is sound.
-pub fn check<'a>(
+/// The view of the function, with the faults in how its blocks are placed and terminated. No rule may see it
+/// unless there are none, and the operands that the rule can reach are sound too.
+pub fn place<'a>(
     facts: &'a Facts<'a>,
     id: GlobalId,
     body: &'a Body,
@@ -23,51 +24,47 @@ pub fn check<'a>(
 ) -> Option<Func<'a>> {
     let header = facts.function(id)?;
     let signature = facts.types.as_function(facts.module.globals[id].ty)?;
-    let mut shape = Shape {
-        body,
-        slots: vec![Slot::default(); body.inst_count()],
-        placed_blocks: vec![false; body.block_count()],
-    };
-    faults.add(check_outline(body, &signature.params));
-    for &block in &body.layout {
-        faults.add_at(Place { block: Some(block), ..Place::global(id) }, shape.place(block));
-    }
-
     let has_swift_error = |set: AttrSetId| facts.attributes[set].has(AttrKind::SwiftError);
-    let mut limits_uses = facts.attributes.of_function(header.attributes).has(AttrKind::Naked)
-        || (facts.has_argument_rules(header.attributes)
-            && facts.attributes[header.attributes].sets().any(has_swift_error));
-    let mut handles_exceptions = false;
-    for &block in &body.layout {
-        for &inst in body.insts(block) {
-            match body[inst].op {
-                Op::Alloca { swift_error: true, .. } => limits_uses = true,
-                Op::Invoke(_) | Op::Resume | Op::CatchRet | Op::CleanupRet => handles_exceptions = true,
-                op => handles_exceptions |= op.is_exception_pad(),
-            }
-            if let Err(problem) = shape.check_operands(inst) {
-                faults.add_at(
-                    Place { block: Some(block), inst: Some(inst), ..Place::global(id) },
-                    Err(problem),
-                );
-            }
-        }
-    }
-    (faults.count() == 0).then(|| Func {
+    let mut func = Func {
         facts,
         id,
         header,
         signature,
         body,
         subprogram: facts.subprogram(id),
-        slots: shape.slots,
-        handles_exceptions,
-        limits_uses,
+        slots: vec![Slot::default(); body.inst_count()],
+        placed_blocks: vec![false; body.block_count()],
+        handles_exceptions: false,
+        limits_uses: facts.attributes.of_function(header.attributes).has(AttrKind::Naked)
+            || (facts.has_argument_rules(header.attributes)
+                && facts.attributes[header.attributes].sets().any(has_swift_error)),
         flow: OnceCell::new(),
         token_users: OnceCell::new(),
         local_names: OnceCell::new(),
         funclet_blocks: OnceCell::new(),
-    })
+    };
+    faults.add(check_outline(body, &signature.params));
+    for &block in &body.layout {
+        faults.add_at(Place { block: Some(block), ..Place::global(id) }, func.place(block));
+    }
+    Some(func)
+}
+
+/// The view of the function, if all of its shape is sound.
+pub fn check<'a>(
+    facts: &'a Facts<'a>,
+    id: GlobalId,
+    body: &'a Body,
+    faults: &mut Faults,
+) -> Option<Func<'a>> {
+    let func = place(facts, id, body, faults)?;
+    for &block in &body.layout {
+        for &inst in body.insts(block) {
+            let check = func.check_operands(inst).and_then(|()| func.check_records(inst));
+            faults.add_at(Place { block: Some(block), inst: Some(inst), ..Place::global(id) }, check);
+        }
+    }
+    (faults.count() == 0).then_some(func)
 }
 
 fn check_outline(body: &Body, params: &[TypeId]) -> Check {
@@ -80,21 +77,22 @@ fn check_outline(body: &Body, params: &[TypeId]) -> Check {
     Ok(())
 }
 
-struct Shape<'a> {
-    body: &'a Body,
-    slots: Vec<Slot>,
-    placed_blocks: Vec<bool>,
-}
-
-impl Shape<'_> {
+impl Func<'_> {
     fn place(&mut self, block: BlockId) -> Check {
         let insts = self.body.insts(block);
         let mut is_repeated = std::mem::replace(&mut self.placed_blocks[block.index()], true);
         let mut terminators = 0;
+        let (body, slots) = (self.body, &mut self.slots[..]);
         for (index, &inst) in (0..).zip(insts) {
-            is_repeated |=
-                std::mem::replace(&mut self.slots[inst.index()], (block.into(), index)).0.is_some();
-            terminators += usize::from(self.body[inst].op.is_terminator());
+            is_repeated |= std::mem::replace(&mut slots[inst.index()], (block.into(), index)).0.is_some();
+            let op = body[inst].op;
+            // One test, which is seldom true, stands for all of these.
+            if op.is_terminator() | op.is_exception_pad() | matches!(op, Op::Alloca { .. }) {
+                terminators += usize::from(op.is_terminator());
+                self.limits_uses |= matches!(op, Op::Alloca { swift_error: true, .. });
+                self.handles_exceptions |= op.is_exception_pad()
+                    || matches!(op, Op::Invoke(_) | Op::Resume | Op::CatchRet | Op::CleanupRet);
+            }
         }
         ensure!(!is_repeated, Structure, "the block, or an instruction in it, is placed twice");
         ensure!(self.body.terminator(block).is_some(), Structure, "the block does not end in a terminator");
@@ -103,7 +101,7 @@ impl Shape<'_> {
     }
 
     #[inline]
-    fn check_operands(&self, inst: InstId) -> Check {
+    pub(super) fn check_operands(&self, inst: InstId) -> Check {
         let (op, operands) = (self.body[inst].op, self.body.operands(inst));
         let is_plain = |operand: Value| match operand.as_inst() {
             Some(inst) => self.is_placed(inst),
@@ -112,11 +110,18 @@ impl Shape<'_> {
                     | operand.as_arg().is_some_and(|number| (number as usize) < self.body.params().len())
             }
         };
-        if !(plain_counts(op).contains(&operands.len()) && operands.iter().all(|&operand| is_plain(operand)))
-        {
-            self.check_any_operands(op, operands)?;
-        }
-        self.check_records(inst)
+        let is_block_here = |operand: Value| operand.as_block().is_some_and(|block| self.has_block(block));
+        let is_sound = match (op, operands) {
+            (Op::Br, &[target]) => is_block_here(target),
+            (Op::Br, &[condition, first, second]) => {
+                is_plain(condition) && is_block_here(first) && is_block_here(second)
+            }
+            _ => {
+                plain_counts(op).contains(&operands.len())
+                    && operands.iter().all(|&operand| is_plain(operand))
+            }
+        };
+        if is_sound { Ok(()) } else { self.check_any_operands(op, operands) }
     }
 
     #[inline(never)]
@@ -134,7 +139,7 @@ impl Shape<'_> {
     }
 
     #[inline]
-    fn check_records(&self, inst: InstId) -> Check {
+    pub(super) fn check_records(&self, inst: InstId) -> Check {
         for record in self.body.records(inst) {
             let address = record.assign.as_ref().map(|assign| &assign.address);
             let fits = self.is_metadata_here(&record.value)
@@ -150,11 +155,16 @@ impl Shape<'_> {
     }
 
     #[inline]
+    fn has_block(&self, block: BlockId) -> bool {
+        self.placed_blocks.get(block.index()) == Some(&true)
+    }
+
+    #[inline]
     fn is_here(&self, value: Value) -> bool {
         match value.kind() {
             ValueKind::Inst(inst) => self.is_placed(inst),
             ValueKind::Arg(number) => (number as usize) < self.body.params().len(),
-            ValueKind::Block(block) => self.placed_blocks.get(block.index()) == Some(&true),
+            ValueKind::Block(block) => self.has_block(block),
             ValueKind::Metadata(id) => self.is_metadata_here(self.body.md_operand(id)),
             _ => true,
         }

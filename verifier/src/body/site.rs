@@ -32,6 +32,7 @@ pub struct Func<'a> {
     pub subprogram: Option<NodeId>,
     /// By instruction.
     pub(super) slots: Vec<Slot>,
+    pub(super) placed_blocks: Vec<bool>,
     pub(super) handles_exceptions: bool,
     /// Whether it is `naked` or has `swifterror` values, either of which limits how values are used.
     pub(super) limits_uses: bool,

@@ -7,11 +7,12 @@ mod inline_asm;
 mod musttail;
 mod site;
 
-use bcforge_ir::{AttrKind, CallingConv, Op, TailKind, TypeId};
+use bcforge_ir::{AttrKind, Call, CallingConv, ConstId, Op, TailKind, TypeId};
 
 use crate::attributes::{self, Callee};
 use crate::body::Site;
 use crate::describe::convention_name;
+use crate::facts::Facts;
 use crate::intrinsics;
 use crate::problem::{Check, Faults};
 pub use site::CallSite;
@@ -42,6 +43,16 @@ pub fn check<'a>(site: &Site<'a>, faults: &mut Faults) -> Option<CallSite<'a>> {
     }
     intrinsics::check(&call, faults);
     Some(call)
+}
+
+/// Whether [`check`] gives one verdict on all such calls that have a location, no bundles, and arguments of the
+/// parameters' types.
+pub fn is_self_contained(facts: &Facts<'_>, call: Call, callee: ConstId) -> bool {
+    let Some(id) = facts.ctx.constants.as_global(callee) else { return false };
+    call.tail != TailKind::MustTail
+        && !facts.has_argument_rules(call.attributes)
+        && facts.function(id).is_some_and(|function| !facts.has_argument_rules(function.attributes))
+        && facts.intrinsic(id).is_none_or(intrinsics::Declaration::is_plain)
 }
 
 /// Runs only the rule of [`check`] that is about debug info, if this is a call.

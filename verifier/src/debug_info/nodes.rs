@@ -54,7 +54,11 @@ pub fn check_node(facts: &Facts<'_>, id: NodeId, node: Node<'_>, faults: &mut Fa
 
 #[inline(always)]
 fn fields_fit(facts: &Facts<'_>, kind: NodeKind, node: Node<'_>, faults: &mut Faults) -> bool {
-    fields::rules(kind).iter().fold(true, |all, rule| all & faults.passes(rule.check(facts, node)))
+    let mut all_fit = true;
+    for rule in fields::rules(kind) {
+        all_fit &= faults.passes(rule.check(facts, node));
+    }
+    all_fit
 }
 
 /// The fields are known to hold the right kinds of things.

@@ -84,6 +84,11 @@ impl Declaration {
         let rule = families.iter().find_map(|family| family(short));
         Self { name: intrinsic.name(), signature: check_signature(facts, id, intrinsic), rule }
     }
+
+    /// Whether its calls need only match its signature.
+    pub fn is_plain(&self) -> bool {
+        self.rule.is_none() && !becomes_a_call(self.name)
+    }
 }
 
 fn check_signature(facts: &Facts<'_>, id: GlobalId, intrinsic: Intrinsic) -> Check {

@@ -11,7 +11,7 @@ use crate::bitcode::encoding::LENGTH_CHUNK_BITS;
 use crate::error::{Error, Result};
 use crate::limits::MAX_INDEX;
 use crate::model::uniquing::Merges;
-use crate::{Md, MdOperand, Name, NamedMetadata, NodeBuilder, NodeId, NodeKind, TypeId, Value};
+use crate::{Md, MdOperand, Name, NamedMetadata, Node, NodeBuilder, NodeId, NodeKind, TypeId, Value};
 
 /// Metadata that holds a function's values, by its ID, with the type that each value should have. The
 /// values are stand-ins that carry their number.
@@ -63,7 +63,39 @@ impl<'a> LazyModule<'a> {
         Ok(())
     }
 
+    #[inline(always)]
     fn metadata_record(
+        &mut self,
+        code: u32,
+        fields: Fields<'_>,
+        blob: Option<&[u8]>,
+        builder: &mut NodeBuilder,
+    ) -> Result<()> {
+        match (code, fields.0) {
+            (METADATA_NODE | METADATA_DISTINCT_NODE, operands) => {
+                builder.refs.clear();
+                for &field in operands {
+                    builder.refs.push(self.md_or_null(field)?);
+                }
+                let distinct = code == METADATA_DISTINCT_NODE;
+                self.define(Node { kind: NodeKind::Tuple, distinct, refs: &builder.refs, ints: &[] })
+                    .map(drop)
+            }
+            // What the table of layouts gives for most locations, faster.
+            (
+                METADATA_LOCATION,
+                &([flags, line, column, scope, inlined_at, 0]
+                | [flags, line, column, scope, inlined_at, 0, 0, 0]),
+            ) if line <= u32::MAX.into() && column <= u16::MAX.into() => {
+                let (refs, ints) = (&[self.md(scope)?, self.md_or_null(inlined_at)?], &[line, column]);
+                self.define(Node { kind: NodeKind::Location, distinct: flags & 1 != 0, refs, ints }).map(drop)
+            }
+            _ => self.other_metadata_record(code, fields, blob, builder),
+        }
+    }
+
+    #[inline(never)]
+    fn other_metadata_record(
         &mut self,
         code: u32,
         mut fields: Fields<'_>,
@@ -71,15 +103,6 @@ impl<'a> LazyModule<'a> {
         builder: &mut NodeBuilder,
     ) -> Result<()> {
         match code {
-            METADATA_NODE | METADATA_DISTINCT_NODE => {
-                builder.reset(NodeKind::Tuple);
-                builder.distinct = code == METADATA_DISTINCT_NODE;
-                fields
-                    .0
-                    .iter()
-                    .try_for_each(|&field| self.md_or_null(field).map(|md| builder.refs.push(md)))?;
-                self.define_node(builder).map(drop)
-            }
             METADATA_STRINGS => self.strings(fields, blob.unwrap_or_default()),
             METADATA_STRING_OLD => {
                 let md = self.module.ctx.md_string(&fields.bytes());
@@ -122,7 +145,7 @@ impl<'a> LazyModule<'a> {
     }
 
     /// The metadata with this ID. For one that comes later, a node is reserved.
-    #[inline]
+    #[inline(always)]
     pub(super) fn md(&mut self, id: u64) -> Result<Md> {
         match self.tables.metadata.get(id as usize) {
             Some(&md) if !md.is_null() => Ok(md),
@@ -130,6 +153,7 @@ impl<'a> LazyModule<'a> {
         }
     }
 
+    #[inline(never)]
     fn later_md(&mut self, id: u64) -> Result<Md> {
         require(id >= self.metadata.next as u64, "a node cannot refer to a function's local values")?;
         if id >= self.metadata.limit as u64 {
@@ -142,9 +166,9 @@ impl<'a> LazyModule<'a> {
     }
 
     /// The metadata with one less than this ID, or null for 0.
-    #[inline]
+    #[inline(always)]
     pub(super) fn md_or_null(&mut self, field: u64) -> Result<Md> {
-        field.checked_sub(1).map_or(Ok(Md::NULL), |id| self.md(id))
+        if field == 0 { Ok(Md::NULL) } else { self.md(field - 1) }
     }
 
     fn node_by_id(&mut self, id: u64) -> Result<NodeId> {
@@ -152,7 +176,7 @@ impl<'a> LazyModule<'a> {
     }
 
     /// Gives the next ID to `md`, which is null for local metadata.
-    #[inline]
+    #[inline(always)]
     pub(super) fn define_md(&mut self, md: Md) -> Result<()> {
         match self.tables.metadata.get_mut(self.metadata.next) {
             None => self.tables.metadata.push(md),
@@ -168,15 +192,19 @@ impl<'a> LazyModule<'a> {
     }
 
     /// Gives the next ID to a node.
-    #[inline]
     pub(super) fn define_node(&mut self, builder: &NodeBuilder) -> Result<NodeId> {
+        self.define(builder.node())
+    }
+
+    #[inline(always)]
+    fn define(&mut self, node: Node<'_>) -> Result<NodeId> {
         let metadata = &mut self.module.ctx.metadata;
         let id = match self.tables.metadata.get(self.metadata.next).and_then(|md| md.as_node()) {
             Some(reserved) => {
-                metadata.define(reserved, builder.node());
+                metadata.define(reserved, node);
                 reserved
             }
-            None => metadata.add_unsettled(builder.node()),
+            None => metadata.add_unsettled(node),
         };
         self.define_md(id.into()).map(|()| id)
     }

@@ -29,6 +29,7 @@ use self::summary::SummaryState;
 use self::tables::{FileType, Tables};
 use crate::error::{Error, Result};
 use crate::limits::{Budget, MAX_INPUT_BYTES};
+use crate::parallel::Spares;
 use crate::text::escaped;
 use crate::{AttrSetId, Constant, GlobalId, Module, ReadOptions, upgrade};
 
@@ -52,6 +53,7 @@ pub struct LazyModule<'a> {
     /// The functions that have a body, in the order of their blocks, with their types.
     definitions: Vec<(GlobalId, FileType)>,
     unread: HashMap<GlobalId, Unread>,
+    scratch: Spares<body::Scratch>,
 }
 
 /// Where a body is.
@@ -83,6 +85,7 @@ impl<'a> LazyModule<'a> {
             summary: SummaryState::default(),
             definitions: Vec::new(),
             unread: HashMap::new(),
+            scratch: Spares::default(),
         };
         reader.top_level().map_err(|error| reader.with_producer(error))?;
         Ok(reader)
@@ -107,6 +110,7 @@ impl<'a> LazyModule<'a> {
 
     /// Makes declarations of the functions that were not read, and upgrades the module.
     pub fn finish_as_loaded(mut self) -> Result<Module> {
+        self.scratch = Spares::default();
         for &id in self.unread.keys() {
             self.module.make_declaration(id);
         }

@@ -33,7 +33,7 @@ fn fit(field: &Field, word: u64) -> u64 {
 /// Refuses the numbers that text could not give back.
 #[inline]
 fn check_numbers(node: &NodeBuilder) -> Result<()> {
-    for field in node.kind.fields().iter().filter(|_| node.kind != NodeKind::Location) {
+    for field in node.kind.fields() {
         if let FieldType::Enum(vocabulary) = field.ty {
             let number = node.node().int(*field);
             if number > vocabulary.max() && number != field.default {
@@ -67,7 +67,9 @@ impl LazyModule<'_> {
             self.node_entry(node, entry, word, sizes_are_numbers)?;
         }
         self.complete_node(node, record.0, words)?;
-        check_numbers(node)?;
+        if layout.has_named_numbers {
+            check_numbers(node)?;
+        }
         self.define_debug_node(node, record.0)
     }
 
@@ -81,7 +83,6 @@ impl LazyModule<'_> {
     ) -> Result<()> {
         match entry {
             Entry::Plain(field) if !field.ty.is_ref() => node.set_int(*field, fit(field, word)),
-
             Entry::Plain(field) if field.ty == FieldType::Size && sizes_are_numbers => {
                 node.set(*field, self.module.ctx.int(TypeId::I64, word).into());
             }

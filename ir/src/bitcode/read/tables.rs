@@ -65,6 +65,12 @@ impl FileTypes {
         Ok(FileType { id: entry(&self.entries, index, "type")?.0, origin: index as u32 })
     }
 
+    /// The type alone, which is all there is to it without typed pointers.
+    #[inline]
+    pub(super) fn find(&self, index: u64) -> Option<TypeId> {
+        Some(self.entries.get(usize::try_from(index).ok()?)?.0)
+    }
+
     fn listed_part(&self, origin: u32, index: usize) -> Option<FileType> {
         let (_, span) = self.entries.get(origin as usize)?;
         self.get((*self.parts[span.range()].get(index)?).into()).ok()
@@ -132,6 +138,14 @@ pub(super) struct Tables {
 }
 
 impl Tables {
+    /// Whether the file has none of the old forms that change how instructions are read.
+    pub(super) fn is_modern(&self) -> bool {
+        self.version > 0
+            && self.retired.is_empty()
+            && !self.types.has_typed_pointers
+            && !self.has_untyped_attributes
+    }
+
     /// The list with this number, counting from 1.
     #[inline]
     pub(super) fn attribute_list(&self, number: u64) -> Result<AttrListId> {

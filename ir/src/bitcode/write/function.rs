@@ -16,7 +16,7 @@ use super::{NARROW, constants};
 use crate::debug_info::location;
 use crate::{
     Attachment, Body, ConstId, DebugRecord, GlobalId, Md, MdOperand, Module, NodeId, NodeKind, RecordKind,
-    TypeId, Value, ValueKind,
+    TypeId, Value, ValueMap,
 };
 
 /// Why a function cannot be written.
@@ -32,9 +32,8 @@ pub(super) struct FunctionWriter<'a> {
     pub(super) fields: Vec<u64>,
     /// This function's constants, of those that only functions use.
     constants: Vec<ConstId>,
-    /// The numbers of those and of the module's, by handle.
-    constant_numbers: Vec<u32>,
-    inst_numbers: Vec<u32>,
+    /// The numbers of those, of the module's, and of the arguments and results. Blocks have none here.
+    values: ValueMap<u32>,
     block_numbers: Vec<u32>,
     /// The IDs of the metadata that holds local values.
     local_md: HashMap<MdOperand, u32>,
@@ -57,8 +56,7 @@ impl<'a> FunctionWriter<'a> {
             out: blank.clone(),
             fields: Vec::new(),
             constants: Vec::new(),
-            constant_numbers: numbers.value_numbers.clone(),
-            inst_numbers: Vec::new(),
+            values: ValueMap::new(UNUSED, numbers.value_numbers.iter().copied()),
             block_numbers: Vec::new(),
             local_md: HashMap::new(),
             next: 0,
@@ -69,7 +67,7 @@ impl<'a> FunctionWriter<'a> {
         self.number_values(body);
         self.out.record(FUNC_CODE_DECLAREBLOCKS, &[body.layout.len() as u64]);
         let numbers = self.numbers;
-        let value_of = |id: ConstId| self.constant_numbers[id.0 as usize].into();
+        let value_of = |id: ConstId| self.values.get(id.into()).into();
         constants::write_block(
             &mut self.out,
             self.abbreviations,
@@ -98,35 +96,37 @@ impl<'a> FunctionWriter<'a> {
     }
 
     fn number_values(&mut self, body: &Body) {
-        self.constants.drain(..).for_each(|id| self.constant_numbers[id.0 as usize] = UNUSED);
-        for inst in body.all_insts() {
-            body.operands(inst)
-                .iter()
-                .filter_map(|operand| operand.as_const())
-                .for_each(|id| self.add_constant(id));
-        }
+        self.constants.drain(..).for_each(|id| self.values.set(id.into(), UNUSED));
+        self.values.enter(body);
+        body.for_each_operand(|operand| {
+            // The kinds of operands are too irregular to predict, so there is one branch, which is seldom taken.
+            if (self.values.get(operand) ^ UNUSED) | u32::from(operand.as_const().is_none()) == 0 {
+                self.add_constant(ConstId(operand.split().1));
+            }
+        });
         // Constants of one type stand together, so that the type is seldom set.
         self.constants.sort_by_key(|&id| self.numbers.ty(self.module.ctx.constants.ty(id)));
-        let first_constant = self.numbers.value_count() + body.params().len() as u32;
-        (first_constant..)
-            .zip(&self.constants)
-            .for_each(|(number, id)| self.constant_numbers[id.0 as usize] = number);
-        self.next = first_constant + self.constants.len() as u32;
-        for (numbers, count) in
-            [(&mut self.inst_numbers, body.inst_count()), (&mut self.block_numbers, body.block_count())]
-        {
-            numbers.clear();
-            numbers.resize(count, UNUSED);
+        let mut next = self.numbers.value_count()..;
+        let arguments = (0..body.params().len() as u32).map(Value::arg);
+        for (value, number) in arguments.chain(self.constants.iter().map(|&id| id.into())).zip(&mut next) {
+            self.values.set(value, number);
         }
-        (0..).zip(&body.layout).for_each(|(number, block)| self.block_numbers[block.0 as usize] = number);
-        let results = body.all_insts().filter(|&inst| body[inst].ty != TypeId::VOID);
-        (self.next..).zip(results).for_each(|(number, inst)| self.inst_numbers[inst.0 as usize] = number);
+        self.next = next.start;
+        self.block_numbers.clear();
+        self.block_numbers.resize(body.block_count(), UNUSED);
+        for (number, &block) in (0..).zip(&body.layout) {
+            self.block_numbers[block.0 as usize] = number;
+            for &inst in body.insts(block) {
+                let has_result = body[inst].ty != TypeId::VOID;
+                self.values.set(inst.into(), if has_result { next.start } else { UNUSED });
+                next.start += u32::from(has_result);
+            }
+        }
     }
 
-    #[inline]
     fn add_constant(&mut self, id: ConstId) {
-        if self.constant_numbers[id.0 as usize] == UNUSED {
-            self.constant_numbers[id.0 as usize] = SEEN;
+        if self.values.get(id.into()) == UNUSED {
+            self.values.set(id.into(), SEEN);
             self.constants.push(id);
             self.module.ctx.constants[id].operands().iter().for_each(|&operand| self.add_constant(operand));
         }
@@ -135,13 +135,11 @@ impl<'a> FunctionWriter<'a> {
     /// The number of a value.
     #[inline(always)]
     pub(super) fn value(&self, value: Value) -> Result<u32> {
-        let number = match value.kind() {
-            ValueKind::Inst(inst) => self.inst_numbers[inst.0 as usize],
-            ValueKind::Arg(number) => self.numbers.value_count() + number,
-            ValueKind::Const(id) => self.constant_numbers[id.0 as usize],
-            _ => return Err("a block or metadata stands where bitcode needs a plain value"),
-        };
-        if number == UNUSED { Err("an operand is an instruction that is in no block") } else { Ok(number) }
+        match self.values.get(value) {
+            UNUSED if value.as_inst().is_some() => Err("an operand is an instruction that is in no block"),
+            UNUSED => Err("a block or metadata stands where bitcode needs a plain value"),
+            number => Ok(number),
+        }
     }
 
     #[inline]
@@ -225,11 +223,11 @@ impl<'a> FunctionWriter<'a> {
     fn instructions(&mut self, body: &Body) -> Result<()> {
         let mut last_location = None;
         for &block in &body.layout {
-            let terminators = body.insts(block).iter().filter(|&&inst| body[inst].op.is_terminator()).count();
-            if terminators != 1 || body.terminator(block).is_none() {
-                return Err("a block does not have exactly one terminator, at its end");
-            }
+            const MISPLACED: &str = "a block does not have exactly one terminator, at its end";
+            body.terminator(block).ok_or(MISPLACED)?;
+            let mut terminators = 0;
             for &inst in body.insts(block) {
+                terminators += usize::from(body[inst].op.is_terminator());
                 self.instruction(body, inst)?;
                 self.next += u32::from(body[inst].ty != TypeId::VOID);
                 match body.location(inst) {
@@ -240,6 +238,9 @@ impl<'a> FunctionWriter<'a> {
                     None => {}
                 }
                 body.records(inst).iter().try_for_each(|record| self.debug_record(record))?;
+            }
+            if terminators != 1 {
+                return Err(MISPLACED);
             }
         }
         Ok(())
@@ -328,19 +329,24 @@ impl<'a> FunctionWriter<'a> {
             return;
         }
         self.out.enter(METADATA_ATTACHMENT_ID, NARROW);
-        let of_insts = (0..).zip(body.all_insts()).map(|(index, inst)| (Some(index), body.attachments(inst)));
-        for (index, attachments) in
-            [(None, of_function)].into_iter().chain(of_insts).filter(|(_, all)| !all.is_empty())
-        {
-            self.fields.extend(
-                index
-                    .into_iter()
-                    .chain(attachments.iter().flat_map(|it| [it.kind.0.into(), self.numbers.node(it.node)])),
-            );
-            self.out.record(METADATA_ATTACHMENT, &self.fields);
-            self.fields.clear();
+        self.attachment_record(None, of_function);
+        for (index, inst) in (0..).zip(body.all_insts()) {
+            self.attachment_record(Some(index), body.attachments(inst));
         }
         self.out.leave();
+    }
+
+    #[inline(always)]
+    fn attachment_record(&mut self, inst: Option<u64>, attachments: &[Attachment]) {
+        if attachments.is_empty() {
+            return;
+        }
+        self.fields.extend(inst);
+        for attachment in attachments {
+            self.fields.extend([attachment.kind.0.into(), self.numbers.node(attachment.node)]);
+        }
+        self.out.record(METADATA_ATTACHMENT, &self.fields);
+        self.fields.clear();
     }
 
     fn use_list_orders(&mut self, body: &Body) {

@@ -15,13 +15,13 @@ impl FunctionWriter<'_> {
     }
 
     /// Appends a value whose type the reader knows.
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, value: Value) -> Result<()> {
         self.value(value).map(|number| self.fields.push(self.next.wrapping_sub(number).into()))
     }
 
     /// Appends a value, and its type too if it is defined later.
-    #[inline]
+    #[inline(always)]
     fn push_typed(&mut self, body: &Body, value: Value) -> Result<()> {
         let number = self.value(value)?;
         self.fields.push(self.next.wrapping_sub(number).into());
@@ -39,7 +39,7 @@ impl FunctionWriter<'_> {
     }
 
     /// Appends a value and one of the same type.
-    #[inline]
+    #[inline(always)]
     fn push_pair(&mut self, body: &Body, first: Value, second: Value) -> Result<()> {
         self.push_typed(body, first)?;
         self.push(second)
@@ -49,7 +49,7 @@ impl FunctionWriter<'_> {
         blocks.iter().try_for_each(|&block| self.block(block).map(|number| self.fields.push(number)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_fields(&mut self, fields: &[u64]) -> Result<()> {
         self.fields.extend_from_slice(fields);
         Ok(())

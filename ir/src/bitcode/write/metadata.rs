@@ -12,7 +12,7 @@ use crate::bitcode::encoding::LENGTH_CHUNK_BITS;
 use crate::bitcode::node_layout::{Entry, LANGUAGE_NAME_BIT, POINTER_AUTHENTICATION, layout, version_bits};
 use crate::debug_info::{ABSENT, Field, FieldType, compile_unit, enumerator, fixed_point_type};
 use crate::version::since;
-use crate::{Md, Node, NodeKind};
+use crate::{LlvmVersion, Md, Node, NodeKind};
 
 const ABBREVIATION_BITS: u32 = 4;
 
@@ -109,8 +109,25 @@ impl ModuleWriter<'_> {
             self.push_references(node.refs);
             return if node.distinct { METADATA_DISTINCT_NODE } else { METADATA_NODE };
         }
-        let layout = layout(node.kind);
         let version = self.numbers.version;
+        // What the table of layouts gives for most nodes, faster.
+        if let (NodeKind::Location, &[scope, inlined_at], &[line, column], LlvmVersion::LATEST) =
+            (node.kind, node.refs, node.ints, version)
+        {
+            let [scope, inlined_at] = [scope, inlined_at].map(|md| self.numbers.md_or_null(md));
+            self.fields.extend([
+                node.distinct.into(),
+                line,
+                column,
+                scope.wrapping_sub(1),
+                inlined_at,
+                0,
+                0,
+                0,
+            ]);
+            return METADATA_LOCATION;
+        }
+        let layout = layout(node.kind);
         self.fields.push(
             u64::from(node.distinct)
                 | version_bits(node.kind, version)

@@ -8,7 +8,7 @@ use crate::text::spell_name;
 use crate::version::since;
 use crate::{
     AttrList, AttrListId, Body, ConstId, Constant, Context, GlobalId, LlvmVersion, Md, MdOperand, Module,
-    Name, NodeId, NodeKind, Op, TypeId, ValueKind,
+    Name, NodeId, NodeKind, Op, TypeId, Value, ValueKind,
 };
 
 /// The number of something that the module does not use.
@@ -169,25 +169,42 @@ impl Numbers {
     }
 
     fn add_body(&mut self, ctx: &Context, body: &Body) {
-        let mut last_location = None;
         for inst in body.all_insts() {
             self.add_type(ctx, body[inst].ty);
-            match body[inst].op {
-                Op::Gep(ty) | Op::Alloca { ty, .. } => self.add_type(ctx, ty),
-                Op::Call(call) | Op::Invoke(call) | Op::CallBr(call) => {
-                    self.add_type(ctx, call.ty);
-                    self.add_attribute_list(ctx, call.attributes);
-                }
-                _ => {}
+            if let Op::Gep(ty) | Op::Alloca { ty, .. } = body[inst].op {
+                self.add_type(ctx, ty);
+            } else if let Some(call) = body[inst].op.as_call() {
+                self.add_type(ctx, call.ty);
+                self.add_attribute_list(ctx, call.attributes);
             }
-            for operand in body.operands(inst) {
-                match operand.kind() {
-                    ValueKind::Const(constant) => self.add_types_within(ctx, constant),
-                    ValueKind::Metadata(id) => self.add_md_operand(ctx, body.md_operand(id)),
-                    ValueKind::Bundle(tag) => self.add_bundle_tag(tag),
-                    _ => {}
-                }
+        }
+        body.for_each_operand(|operand| {
+            // The kinds of operands are too irregular to predict, so there is one branch, which is seldom taken.
+            let is_typed =
+                self.typed_constants.get(operand.split().1 as usize).is_none_or(|&is_typed| is_typed);
+            let is_new = operand.as_const().is_some() & !is_typed;
+            if is_new | operand.as_metadata().is_some() | operand.as_bundle().is_some() {
+                self.add_operand(ctx, body, operand);
             }
+        });
+        if body.has_metadata() {
+            self.add_annotations(ctx, body);
+        }
+    }
+
+    #[inline(never)]
+    fn add_operand(&mut self, ctx: &Context, body: &Body, operand: Value) {
+        match operand.kind() {
+            ValueKind::Const(constant) => self.add_types_within(ctx, constant),
+            ValueKind::Metadata(id) => self.add_md_operand(ctx, body.md_operand(id)),
+            ValueKind::Bundle(tag) => self.add_bundle_tag(tag),
+            _ => {}
+        }
+    }
+
+    fn add_annotations(&mut self, ctx: &Context, body: &Body) {
+        let mut last_location = None;
+        for inst in body.all_insts() {
             // An instruction's location is written with it, not as a node.
             if let Some(location) = body.location(inst).filter(|&it| last_location.replace(it) != Some(it)) {
                 let node = ctx.metadata.node(location);
@@ -279,21 +296,33 @@ impl Numbers {
     #[inline]
     fn add_md(&mut self, ctx: &Context, md: Md) {
         self.meet(ctx, md);
-        while let Some((id, next)) = self.stack.last_mut() {
-            *next += 1;
-            match operands(ctx, *id).get(*next as usize - 1) {
-                Some(&operand) => self.meet(ctx, operand),
+        if !self.stack.is_empty() {
+            self.descend(ctx);
+        }
+    }
+
+    #[inline(never)]
+    fn descend(&mut self, ctx: &Context) {
+        while let Some(&(id, next)) = self.stack.last() {
+            let depth = self.stack.len();
+            let mut rest = operands(ctx, id)[next as usize..].iter().zip(next + 1..);
+            let opens = |&(&operand, _): &(&Md, u32)| {
+                self.meet(ctx, operand);
+                self.stack.len() > depth
+            };
+            match rest.find(opens) {
+                Some((_, next)) => self.stack[depth - 1].1 = next,
                 None => self.uniqued_nodes.extend(self.stack.pop().map(|(id, _)| id)),
             }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn meet(&mut self, ctx: &Context, md: Md) {
         let is_new =
             |numbers: &mut [u32], index: u32| std::mem::replace(&mut numbers[index as usize], SEEN) == UNUSED;
         if let Some(id) = md.as_node().filter(|id| is_new(&mut self.node_numbers, id.0)) {
-            if ctx.metadata.node(id).distinct {
+            if ctx.metadata.nodes[id].distinct {
                 self.distinct_nodes.push(id)
             } else {
                 self.stack.push((id, 0))

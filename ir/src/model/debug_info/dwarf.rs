@@ -7,7 +7,7 @@ use std::borrow::Cow;
 mod tables;
 
 /// A family of named numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Vocabulary {
     /// `DW_TAG_*`

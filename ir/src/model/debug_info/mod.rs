@@ -66,7 +66,7 @@ macro_rules! node_kinds {
         impl NodeKind {
             /// The fields, in printing order. A tuple has any number of operands instead, and an
             /// expression any number of numbers. A generic node has more operands after its fields.
-            pub fn fields(self) -> &'static [Field] {
+            pub const fn fields(self) -> &'static [Field] {
                 match self { $(NodeKind::$variant => $module::FIELDS,)* }
             }
 

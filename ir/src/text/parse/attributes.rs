@@ -25,6 +25,16 @@ pub(super) struct Groups {
 }
 
 impl Groups {
+    /// Notes a group of the global or call being parsed.
+    #[inline]
+    pub(super) fn wait_for(&mut self, group: u32) {
+        self.waiting.push(group);
+    }
+
+    pub(super) fn waiting(&self) -> &[u32] {
+        &self.waiting
+    }
+
     /// Says whose the groups just parsed are.
     #[inline]
     pub(super) fn assign(&mut self, global: GlobalId, call: Option<InstId>) {
@@ -64,7 +74,7 @@ impl Parser<'_> {
         loop {
             if self.token.kind == Kind::Group {
                 let group = self.advance().number as u32;
-                self.groups.waiting.push(group);
+                self.groups.wait_for(group);
             } else if let Some(effects) = self.keyword(MemoryEffects::from_retired) {
                 memory = memory.intersect(effects);
             } else if let Some(attribute) = self.attribute()? {

@@ -2,11 +2,12 @@
 
 use super::Parser;
 use super::lexer::{Kind, Token};
+use super::templates::{Lookup, Templates, Use};
 use super::tokens::require;
 use crate::error::{Error, Result};
 use crate::{
-    AttrKind, AttrList, AttrListId, BlockId, Body, CallingConv, ConstId, Function, FunctionType, GlobalId,
-    GlobalKind, InstId, Linkage, Type, TypeId, TypeList, UnnamedAddr, Value,
+    AttrKind, AttrList, AttrListId, BlockId, CallingConv, ConstId, Function, FunctionType, GlobalId,
+    GlobalKind, Inst, InstId, Linkage, Type, TypeId, TypeList, UnnamedAddr, Value,
 };
 
 /// Where a parameter starts, and its name if it has one.
@@ -36,9 +37,10 @@ impl<'a> Parser<'a> {
             self.function_body(id)?;
         }
         self.finish_locals()?;
-        let body = self.body.take_exact();
+        let mut body = Box::new(std::mem::take(&mut self.body));
         if is_definition {
-            self.module.bodies.insert(id, body);
+            body.return_room(&mut self.room);
+            self.module.bodies.insert_boxed(id, body);
         }
         Ok(())
     }
@@ -176,10 +178,13 @@ impl<'a> Parser<'a> {
 
     fn function_body(&mut self, id: GlobalId) -> Result<()> {
         self.expect(b'{')?;
+        self.body.borrow_room(&mut self.room);
         require(!self.at(b'}'), self.here(), "a function's body needs at least one block")?;
+        let mut templates = std::mem::take(&mut self.templates);
         while !self.at(b'}') && self.word() != b"uselistorder" {
-            self.basic_block(id)?;
+            self.basic_block(id, &mut templates)?;
         }
+        self.templates = templates;
         while !self.eat(b'}') {
             self.use_list_order()?;
         }
@@ -188,37 +193,35 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn basic_block(&mut self, function: GlobalId) -> Result<()> {
+    fn basic_block(&mut self, function: GlobalId, templates: &mut Templates) -> Result<()> {
         let start = self.here();
         let label = matches!(self.token.kind, Kind::Label | Kind::LabelNumber).then(|| self.advance());
         let block: BlockId = self.define_block(label.as_ref(), start)?;
         let first = self.body.inst_count() as u32;
-        while !self.statement(function)? {}
+        while !self.statement(function, templates)? {}
         *self.body.insts_mut(block) = (first..self.body.inst_count() as u32).map(InstId).collect();
         Ok(())
     }
 
     /// An instruction with its records, name and attachments. Returns whether it ends its block.
-    fn statement(&mut self, function: GlobalId) -> Result<bool> {
+    fn statement(&mut self, function: GlobalId, templates: &mut Templates) -> Result<bool> {
         let id = InstId(self.body.inst_count() as u32);
         while self.token.kind == Kind::Record {
             let record = self.debug_record()?;
             self.body.push_record(id, record);
         }
         let start = self.here();
-        let name = matches!(self.token.kind, Kind::Local | Kind::LocalNumber).then(|| self.advance());
-        if name.is_some() {
-            self.expect(b'=')?;
-        }
-        let inst = self.instruction()?;
-        self.body.insts.push(inst);
+        let name = matches!(self.token.kind, Kind::Local | Kind::LocalNumber).then_some(self.token);
+        let rest = if name.is_some() { self.lexer.position() } else { start };
+        let inst = match self.familiar_line(templates, rest)? {
+            Lookup::Added(inst) => inst,
+            Lookup::Unknown => self.unfamiliar_line(name.is_some())?,
+            Lookup::Recurring => {
+                self.unfamiliar_line(name.is_some()).inspect(|_| self.learn_line(templates, id))?
+            }
+        };
         self.body.positions.push(start as u32);
         self.groups.assign(function, Some(id));
-        while self.more() {
-            self.after_comma = false;
-            let attachment = self.attachment()?;
-            self.body.set_attachment(id, attachment.kind, Some(attachment.node));
-        }
         if inst.ty == TypeId::VOID {
             require(name.is_none(), start, "this instruction has no result to name")?;
         } else {
@@ -226,19 +229,24 @@ impl<'a> Parser<'a> {
         }
         Ok(inst.op.is_terminator())
     }
-}
 
-impl Body {
-    /// Takes the content. The longest lists are copied at their exact size, and leave their room for the next body.
-    fn take_exact(&mut self) -> Body {
-        let mut body = std::mem::take(self);
-        (self.insts, self.operands, self.positions) = (body.insts, body.operands, body.positions);
-        (body.insts, body.operands, body.positions) =
-            (self.insts.clone(), self.operands.clone(), self.positions.clone());
-        self.insts.clear();
-        self.operands.clear();
-        self.positions.clear();
-        body.shrink_to_fit();
-        body
+    /// Passes the name, if there is one, and adds the instruction with its attachments.
+    #[inline(never)]
+    fn unfamiliar_line(&mut self, is_named: bool) -> Result<Inst> {
+        self.uses.clear();
+        if is_named {
+            self.advance();
+            self.expect(b'=')?;
+        }
+        let inst = self.instruction()?;
+        let id = self.body.insts.push(inst);
+        while self.more() {
+            self.after_comma = false;
+            let kind = self.attachment_kind()?;
+            self.uses.push((self.here(), Use::Attachment(kind)));
+            let node = self.node()?;
+            self.body.set_attachment(id, kind, Some(node));
+        }
+        Ok(inst)
     }
 }

@@ -1,6 +1,7 @@
 //! The lexer.
 
 use std::borrow::Cow;
+use std::num::NonZero;
 
 use memchr::{memchr, memchr2, memchr3, memmem};
 
@@ -113,6 +114,22 @@ fn unescape(mut text: &[u8]) -> Vec<u8> {
     }
 }
 
+/// The count and the value of the digits that a word starts with, unless all eight bytes are digits.
+///
+/// Lengths are too irregular to predict, so neighbours are joined into pairs, fours and eights, all at once.
+#[inline(always)]
+fn short_number(word: u64) -> Option<(usize, u64)> {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let digits = word ^ (ONES * u64::from(b'0'));
+    // A carry out of a byte that is no digit spoils only the later ones.
+    let others = NonZero::new((digits.wrapping_add(ONES * (0x80 - 10)) | digits) & (ONES << 7))?;
+    let count = others.trailing_zeros() / 8;
+    let digits = digits << 8 << (56 - 8 * count);
+    let pairs = (digits.wrapping_mul(1 + (10 << 8)) >> 8) & 0x00FF_00FF_00FF_00FF;
+    let fours = (pairs.wrapping_mul(1 + (100 << 16)) >> 16) & 0x0000_FFFF_0000_FFFF;
+    Some((count as usize, fours.wrapping_mul(1 + (10_000 << 32)) >> 32))
+}
+
 pub(super) struct Lexer<'a> {
     source: &'a [u8],
     position: usize,
@@ -160,6 +177,29 @@ impl<'a> Lexer<'a> {
         self.position = position;
     }
 
+    /// Where the last token ended.
+    #[inline]
+    pub(super) fn position(&self) -> usize {
+        self.position
+    }
+
+    #[inline]
+    pub(super) fn text(&self, range: std::ops::Range<usize>) -> &'a [u8] {
+        &self.source[range]
+    }
+
+    /// The bytes from `start` on, with the first in the lowest.
+    #[inline(always)]
+    pub(super) fn eight_bytes(&self, start: usize) -> Option<u64> {
+        Some(u64::from_le_bytes(*self.source.get(start..)?.first_chunk()?))
+    }
+
+    /// The end of the name that starts at `start` and has no quotes.
+    #[inline]
+    pub(super) fn name_end(&self, start: usize) -> usize {
+        self.skip(start, NAME)
+    }
+
     /// The text from `start` through the next `close`, if it is short and names no global, local or type. Such
     /// text means the same wherever it stands.
     #[inline]
@@ -170,7 +210,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// Whether `text` stands at `start`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn has_at(&self, start: usize, text: &[u8]) -> bool {
         self.source[start..].starts_with(text)
     }
@@ -292,7 +332,15 @@ impl<'a> Lexer<'a> {
 
     /// The end and the value of the digits from `start`.
     #[inline(always)]
-    fn digits(&self, start: usize) -> (usize, u64) {
+    pub(super) fn digits(&self, start: usize) -> (usize, u64) {
+        match self.eight_bytes(start).and_then(short_number) {
+            Some((count, value)) => (start + count, value),
+            None => self.many_digits(start),
+        }
+    }
+
+    #[inline(never)]
+    fn many_digits(&self, start: usize) -> (usize, u64) {
         let (mut end, mut value) = (start, 0u64);
         while let digit @ 0..10 = self.at(end).wrapping_sub(b'0') {
             value = value.wrapping_mul(10).wrapping_add(digit.into());
@@ -424,5 +472,28 @@ impl<'a> Lexer<'a> {
             }
         }
         self.token(Kind::Float, start, start..end, end)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn digits_of_every_count_are_read_before_any_byte() {
+        for count in 0..=SMALL_DIGITS {
+            for text in
+                ["908172635445362718", "000000000000000001", "999999999999999999"].map(|all| &all[..count])
+            {
+                for next in (0..=u8::MAX).filter(|byte| !byte.is_ascii_digit()) {
+                    let source = [text.as_bytes(), &[next], b"12345678"].concat();
+                    assert_eq!(
+                        Lexer::new(&source).digits(0),
+                        (count, text.parse().unwrap_or(0)),
+                        "{text} {next}"
+                    );
+                }
+            }
+        }
     }
 }

@@ -5,6 +5,7 @@ use hashbrown::HashMap;
 use super::Parser;
 use super::lexer::{Kind, Token};
 use super::symbols::{Counter, Symbol, SymbolMap};
+use super::templates::Use;
 use crate::error::{Error, Result};
 use crate::{BlockId, GlobalId, TypeId, Value};
 
@@ -65,11 +66,25 @@ impl<'a> Parser<'a> {
 
     fn local(&mut self, ty: TypeId) -> Result<Value> {
         let token = self.advance();
-        let symbol = Symbol::of(&token);
-        let Some(value) = self.locals.values.get(&symbol) else {
-            return self.first_use(symbol, ty, token.start);
-        };
-        self.check_type(token.start, self.type_of(value), ty)?;
+        let value = self.local_of(Symbol::of(&token), ty, token.start)?;
+        self.uses.push((token.start, Use::Operand(value, ty)));
+        Ok(value)
+    }
+
+    #[inline(always)]
+    pub(super) fn numbered_local(&mut self, number: u32, ty: TypeId, start: usize) -> Result<Value> {
+        self.local_of(Symbol::Number(number), ty, start)
+    }
+
+    #[inline(never)]
+    pub(super) fn named_local(&mut self, name: &'a [u8], ty: TypeId, start: usize) -> Result<Value> {
+        self.local_of(Symbol::Name(name.into()), ty, start)
+    }
+
+    #[inline(always)]
+    fn local_of(&mut self, symbol: Symbol<'a>, ty: TypeId, start: usize) -> Result<Value> {
+        let Some(value) = self.locals.values.get(&symbol) else { return self.first_use(symbol, ty, start) };
+        self.check_type(start, self.type_of(value), ty)?;
         Ok(value)
     }
 
@@ -121,7 +136,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Gives an argument or a result its name, or else the next number.
-    #[inline]
+    #[inline(always)]
     pub(super) fn define_local(
         &mut self,
         name: Option<&Token<'a>>,

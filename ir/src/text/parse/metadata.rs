@@ -1,35 +1,97 @@
 //! Metadata and debug records.
 
 use super::Parser;
-use super::lexer::Kind;
+use super::lexer::{Kind, Lexer, Token};
 use super::symbols::Symbol;
 use super::tokens::require;
 use crate::error::{Error, Result};
 use crate::{
-    Assignment, Attachment, DebugRecord, Md, MdOperand, NamedMetadata, NodeBuilder, NodeId, NodeKind,
-    RecordKind, TypeId, Value,
+    Assignment, Attachment, DebugRecord, Md, MdKind, MdOperand, NamedMetadata, Node, NodeBuilder, NodeId,
+    NodeKind, RecordKind, TypeId, Value,
 };
+
+/// A location in the one spelling that LLVM prints, which is that of most nodes of a module with debug info.
+struct PlainLocation {
+    distinct: bool,
+    ints: [u64; 2],
+    /// The number and the place of each reference.
+    scope: (u64, usize),
+    inlined_at: Option<(u64, usize)>,
+    end: usize,
+}
+
+/// If `lead` and a number up to `max` stand at `position`, passes them and gives the number with the place just
+/// before it.
+#[inline(always)]
+fn number_after(lexer: &Lexer<'_>, position: &mut usize, lead: &[u8], max: u32) -> Option<(u64, usize)> {
+    let start = lexer.has_at(*position, lead).then_some(*position + lead.len())?;
+    let (end, number) = lexer.digits(start);
+    *position = (end > start && number <= max.into()).then_some(end)?;
+    Some((number, start - 1))
+}
+
+impl PlainLocation {
+    /// Reads what follows the number of a node, several times faster than by tokens.
+    #[inline(always)]
+    fn read(lexer: &Lexer<'_>) -> Option<PlainLocation> {
+        let mut end = lexer.position();
+        let (distinct, (line, _)) = match number_after(lexer, &mut end, b" = !DILocation(line: ", u32::MAX) {
+            Some(line) => (false, line),
+            None => (true, number_after(lexer, &mut end, b" = distinct !DILocation(line: ", u32::MAX)?),
+        };
+        let (column, _) = number_after(lexer, &mut end, b", column: ", u16::MAX.into()).unwrap_or_default();
+        let scope = number_after(lexer, &mut end, b", scope: !", u32::MAX)?;
+        let inlined_at = number_after(lexer, &mut end, b", inlinedAt: !", u32::MAX);
+        lexer.has_at(end, b")").then_some(PlainLocation {
+            distinct,
+            ints: [line, column],
+            scope,
+            inlined_at,
+            end: end + 1,
+        })
+    }
+}
 
 impl Parser<'_> {
     /// `!0 = ...`
     pub(super) fn node_definition(&mut self) -> Result<()> {
-        let token = self.advance();
+        let token = self.token;
+        if let Some(PlainLocation { distinct, ints, scope, inlined_at, end }) =
+            PlainLocation::read(&self.lexer)
+        {
+            self.lexer.seek(end);
+            self.advance();
+            let mut node = |(number, start): (u64, usize)| Md::from(self.numbered_node(number as u32, start));
+            let refs = [node(scope), inlined_at.map_or(Md::NULL, node)];
+            return self
+                .define_node(&token, Node { kind: NodeKind::Location, distinct, refs: &refs, ints: &ints });
+        }
+        self.advance();
         self.expect(b'=')?;
         let distinct = self.eat_word("distinct");
         let builder = self.node_content(distinct)?;
+        self.define_node(&token, builder.node())?;
+        self.builders.push(builder);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn define_node(&mut self, token: &Token<'_>, node: Node<'_>) -> Result<()> {
         let symbol = Symbol::Number(token.number as u32);
         let metadata = &mut self.module.ctx.metadata;
         let id = match self.nodes.get(&symbol) {
-            None => metadata.add_unsettled(builder.node()),
+            None => {
+                let id = metadata.add_unsettled(node);
+                self.nodes.insert(symbol, id);
+                id
+            }
             Some(id) if metadata.is_reserved(id) => {
-                metadata.define(id, builder.node());
+                metadata.define(id, node);
                 id
             }
             Some(_) => return Err(Error::at(token.start, format!("!{} is defined twice", token.number))),
         };
         metadata.set_position(id, token.start);
-        self.nodes.insert(symbol, id);
-        self.builders.push(builder);
         Ok(())
     }
 
@@ -53,13 +115,12 @@ impl Parser<'_> {
 
     /// `!kind !0`
     pub(super) fn attachment(&mut self) -> Result<Attachment> {
+        Ok(Attachment { kind: self.attachment_kind()?, node: self.node()? })
+    }
+
+    pub(super) fn attachment_kind(&mut self) -> Result<MdKind> {
         let token = self.take(Kind::MdName, "an attachment, such as `!dbg !0`")?;
-        let kind = if token.text == b"dbg" {
-            crate::MdKind::DBG
-        } else {
-            self.module.ctx.md_kind(&token.unescaped())
-        };
-        Ok(Attachment { kind, node: self.node()? })
+        Ok(if token.text == b"dbg" { MdKind::DBG } else { self.module.ctx.md_kind(&token.unescaped()) })
     }
 
     /// A node, by its number or written out.
@@ -71,13 +132,21 @@ impl Parser<'_> {
             return Ok(self.add_inline_node(start, builder));
         }
         let token = self.advance();
-        let symbol = Symbol::Number(token.number as u32);
-        Ok(self.nodes.get(&symbol).unwrap_or_else(|| {
-            let id = self.module.ctx.metadata.reserve();
-            self.nodes.insert(symbol, id);
-            self.undefined.nodes.push((id, token.number as u32, token.start as u32));
-            id
-        }))
+        Ok(self.numbered_node(token.number as u32, token.start))
+    }
+
+    /// The node with this number, which is used at `start`.
+    #[inline(always)]
+    pub(super) fn numbered_node(&mut self, number: u32, start: usize) -> NodeId {
+        self.nodes.get(&Symbol::Number(number)).unwrap_or_else(|| self.reserve_node(number, start))
+    }
+
+    #[inline(never)]
+    fn reserve_node(&mut self, number: u32, start: usize) -> NodeId {
+        let id = self.module.ctx.metadata.reserve();
+        self.nodes.insert(Symbol::Number(number), id);
+        self.undefined.nodes.push((id, number, start as u32));
+        id
     }
 
     fn add_inline_node(&mut self, start: usize, builder: NodeBuilder) -> NodeId {

@@ -20,6 +20,7 @@ mod spellings;
 mod summary;
 mod summary_tree;
 mod symbols;
+mod templates;
 mod tokens;
 mod types;
 mod use_lists;
@@ -33,9 +34,11 @@ use self::lexer::{Kind, Lexer, Token};
 use self::locals::Locals;
 use self::spellings::Spellings;
 use self::symbols::{Counter, Symbol, SymbolMap};
+use self::templates::{Templates, Use};
 use self::use_lists::UseCounts;
 use crate::error::{Error, Result};
 use crate::limits::Budget;
+use crate::model::body::Room;
 use crate::model::type_limits::CheckedTypes;
 use crate::{Align, BlockId, Body, ComdatId, GlobalId, Module, Name, NodeBuilder, NodeId, TypeId};
 
@@ -57,6 +60,10 @@ struct Parser<'a> {
     named_metadata: HashMap<Name, usize>,
     groups: Groups,
     spellings: Spellings<'a>,
+    /// Taken out while a body is parsed.
+    templates: Templates,
+    /// The local values and the numbered attachments of the current statement, with their places.
+    uses: Vec<(usize, Use)>,
     /// The alignment of each type that an access gave none for, by whether it is the preferred one.
     default_alignments: HashMap<(TypeId, bool), Align>,
     checked_types: CheckedTypes,
@@ -71,6 +78,7 @@ struct Parser<'a> {
     /// The function being parsed. Outside one, `body` is empty.
     function: Option<GlobalId>,
     body: Body,
+    room: Room,
     locals: Locals<'a>,
     /// Storage for nodes, reused from one to the next.
     builders: Vec<NodeBuilder>,
@@ -120,6 +128,8 @@ pub(crate) fn parse(source: &[u8], identifier: &[u8]) -> Result<Module> {
         named_metadata: HashMap::new(),
         groups: Groups::default(),
         spellings: Spellings::default(),
+        templates: Templates::new(source.len()),
+        uses: Vec::new(),
         default_alignments: HashMap::new(),
         checked_types: CheckedTypes::by_value(),
         undefined: Undefined::default(),
@@ -130,6 +140,7 @@ pub(crate) fn parse(source: &[u8], identifier: &[u8]) -> Result<Module> {
         has_typed_pointers: false,
         function: None,
         body: Body::default(),
+        room: Room::default(),
         locals: Locals::new(),
         builders: Vec::new(),
     };

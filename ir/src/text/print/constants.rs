@@ -5,7 +5,7 @@ use num_bigint::{BigInt, BigUint};
 use super::Printer;
 use crate::model::constants::{little_endian, sign_extend};
 use crate::text::float;
-use crate::text::output::Numeral;
+use crate::text::output::Piece;
 use crate::{
     BlockId, ConstGep, ConstId, Constant, Flags, GlobalId, InlineAsm, Type, TypeId, Value, ValueKind,
 };
@@ -14,32 +14,41 @@ impl Printer<'_> {
     /// Prints an operand with its type.
     #[inline(never)]
     pub(super) fn typed_value(&mut self, value: Value) {
+        let local = self.scratch.locals.get(value);
+        if local.text.is_empty() {
+            return self.other_typed_value(value);
+        }
+        self.shared.types.print(&mut self.out, local.ty);
+        self.out.char(b' ').piece(&local.text);
+    }
+
+    #[inline(never)]
+    fn other_typed_value(&mut self, value: Value) {
         self.ty(self.function.map_or(TypeId::VOID, |(_, body)| body.type_of(self.ctx, value)));
         self.out.char(b' ');
-        self.value(value);
+        self.other_value(value);
     }
 
     /// Prints an operand without its type.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn value(&mut self, value: Value) {
-        if let Some(numeral) = value.as_inst().and_then(|inst| self.locals.result(inst)) {
-            self.out.numeral(b'%', numeral);
-        } else if let Some(id) = value.as_const() {
-            self.constant_operand(id);
-        } else if let Some(numeral) = self.locals.number(value) {
-            self.out.numeral(b'%', numeral);
-        } else {
-            self.unnumbered_value(value);
+        let local = self.scratch.locals.get(value);
+        if local.text.is_empty() {
+            return self.other_value(value);
+        }
+        self.out.piece(&local.text);
+    }
+
+    #[inline(never)]
+    fn other_value(&mut self, value: Value) {
+        match value.as_const() {
+            Some(id) => self.kept(&self.shared.operand_texts[id.0 as usize], |printer| printer.constant(id)),
+            None => self.rare_value(value),
         }
     }
 
     #[inline(never)]
-    fn constant_operand(&mut self, id: ConstId) {
-        self.kept(&self.shared.operand_texts[id.0 as usize], |printer| printer.constant(id));
-    }
-
-    #[inline(never)]
-    fn unnumbered_value(&mut self, value: Value) {
+    fn rare_value(&mut self, value: Value) {
         match (value.kind(), self.function) {
             (ValueKind::Index(index), _) => {
                 self.out.number(index);
@@ -49,14 +58,12 @@ impl Printer<'_> {
         }
     }
 
-    fn local_name(&mut self, number: Option<Numeral>, name: &[u8]) {
-        match (number, name) {
-            (Some(numeral), _) => self.out.numeral(b'%', numeral),
-            (None, []) => self.word("<badref>"),
-            (None, _) => {
-                self.out.char(b'%').name(name);
-            }
-        }
+    fn local_name(&mut self, text: Option<&Piece>, name: &[u8]) {
+        match (text.filter(|text| !text.is_empty()), name) {
+            (Some(text), _) => self.out.piece(text),
+            (None, []) => self.out.str("<badref>"),
+            (None, _) => self.out.char(b'%').name(name),
+        };
     }
 
     pub(super) fn global_name(&mut self, global: GlobalId) {
@@ -67,11 +74,14 @@ impl Printer<'_> {
     }
 
     /// Prints each flag after a space.
-    #[inline]
-    pub(super) fn flags(&mut self, mut flags: Flags) {
-        if flags.is_empty() {
-            return;
+    #[inline(always)]
+    pub(super) fn flags(&mut self, flags: Flags) {
+        if !flags.is_empty() {
+            self.kept_bits((None, flags.bits().into()), |printer| printer.spell_flags(flags));
         }
+    }
+
+    fn spell_flags(&mut self, mut flags: Flags) {
         if flags.contains(Flags::FAST) {
             self.out.str(" fast");
             flags = flags.without(Flags::FAST);
@@ -137,7 +147,7 @@ impl Printer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn word(&mut self, text: &str) {
         self.out.str(text);
     }

@@ -14,7 +14,7 @@ impl<'a> Printer<'a> {
     pub(super) fn enter(&mut self, id: GlobalId) -> Option<&'a Body> {
         let body = self.module.bodies.get(id);
         self.function = body.map(|body| (id, body));
-        self.locals.count(body?);
+        self.scratch.locals.enter(body?);
         body
     }
 
@@ -69,9 +69,15 @@ impl<'a> Printer<'a> {
     }
 
     /// Prints a convention other than C's, after a space.
+    #[inline(always)]
     pub(super) fn convention(&mut self, convention: CallingConv) {
+        if convention != CallingConv::C {
+            self.other_convention(convention);
+        }
+    }
+
+    fn other_convention(&mut self, convention: CallingConv) {
         match (convention, convention.keyword(), convention.riscv_vector_length()) {
-            (CallingConv::C, ..) => &mut self.out,
             (CallingConv::AVR_INTR | CallingConv::AVR_SIGNAL, Some(keyword), _) => {
                 self.out.char(b' ').word(keyword)
             }
@@ -138,7 +144,7 @@ impl<'a> Printer<'a> {
                 let padded = (start + COMMENT_COLUMN).max(self.out.0.len() + 1);
                 self.out.0.resize(padded, b' ');
                 self.predecessors(predecessors.of(block));
-            } else if self.locals.number(block.into()).is_none() {
+            } else if !body.name(block.into()).is_empty() {
                 self.label(body, block);
             }
             self.word("\n");
@@ -157,24 +163,20 @@ impl<'a> Printer<'a> {
 
     /// Starts a line with the label of a block.
     fn label(&mut self, body: &Body, block: BlockId) {
-        match self.locals.number(block.into()) {
-            Some(numeral) => self.out.numeral(b'\n', numeral),
-            None => {
-                self.out.char(b'\n').name(body.name(block.into()));
-            }
-        }
+        match self.scratch.locals.get(block.into()).text.as_bytes() {
+            [_sigil, text @ ..] => self.out.char(b'\n').bytes(text),
+            [] => self.out.char(b'\n').name(body.name(block.into())),
+        };
         self.word(":");
     }
 
-    fn predecessors(&mut self, blocks: impl Iterator<Item = BlockId>) {
-        let mut lead = "; preds = ";
+    fn predecessors(&mut self, mut blocks: impl Iterator<Item = BlockId>) {
+        let Some(first) = blocks.next() else { return self.word("; No predecessors!") };
+        self.word("; preds = ");
+        self.value(first.into());
         for block in blocks {
-            self.word(lead);
+            self.word(", ");
             self.value(block.into());
-            lead = ", ";
-        }
-        if lead != ", " {
-            self.word("; No predecessors!");
         }
     }
 }
@@ -190,7 +192,8 @@ impl Predecessors {
     fn new(body: &Body) -> Predecessors {
         let mut uses = Vec::with_capacity(2 * body.layout.len());
         for &source in body.layout.iter().rev() {
-            let Some(terminator) = body.terminator(source).filter(|&inst| body[inst].op != Op::Ret) else {
+            let Some(terminator) = body.terminator(source).filter(|&inst| !matches!(body[inst].op, Op::Ret))
+            else {
                 continue;
             };
             uses.extend(

@@ -1,12 +1,29 @@
 //! Instructions.
 
 use super::Printer;
+use crate::text::output::Piece;
 use crate::{
-    Access, Body, Call, GlobalId, InstId, Module, Op, Ordering, SyncScope, TailKind, Type, TypeId, Value,
+    Access, AttrSetId, BinaryOp, Body, Call, CastOp, Flags, FloatPredicate, GlobalId, InstId, IntPredicate,
+    Module, Op, Ordering, SyncScope, TailKind, Type, TypeId, Value,
 };
 
 /// What starts each further line of an instruction that takes several.
 const CONTINUATION: &str = "\n          ";
+
+/// The keyword of a value of an enumeration, from a table of pieces.
+macro_rules! piece_of {
+    ($name:ident, $value:expr) => {{
+        static PIECES: [Piece; $name::ALL.len()] = {
+            let (mut pieces, mut index) = ([Piece::EMPTY; $name::ALL.len()], 0);
+            while index < pieces.len() {
+                pieces[index] = Piece::new($name::ALL[index].keyword().as_bytes()).unwrap();
+                index += 1;
+            }
+            pieces
+        };
+        &PIECES[$value as usize]
+    }};
+}
 
 pub(super) fn is_relocation(module: &Module, callee: GlobalId) -> bool {
     module.name_of(callee).starts_with(b"llvm.experimental.gc.relocate")
@@ -19,11 +36,6 @@ impl Printer<'_> {
             self.value(id.into());
             self.word(" = ");
         }
-        if let Op::Call(Call { tail, .. }) = inst.op {
-            self.out.word(tail.keyword());
-        }
-        self.word(inst.op.keyword());
-        self.flags(inst.flags);
         self.operation(body, id);
         if let Some(location) = body.location(id) {
             self.word(", !dbg ");
@@ -53,7 +65,7 @@ impl Printer<'_> {
     fn live_pointers<'b>(&self, body: &'b Body, token: Value) -> &'b [Value] {
         let statepoint = token.as_inst().and_then(|inst| match body[inst].op.as_call() {
             Some(_) => Some(inst),
-            None => self.locals.unwinder(body, inst),
+            None => self.scratch.locals.unwinder(body, inst),
         });
         statepoint.map(|inst| body.call_operands(inst)).map_or(&[], |operands| {
             operands
@@ -63,19 +75,71 @@ impl Printer<'_> {
         })
     }
 
+    /// The usual operations each print their own keyword, which then has a known length.
+    #[inline(always)]
     fn operation(&mut self, body: &Body, id: InstId) {
-        let (op, ty, operands) = (body[id].op, body[id].ty, body.operands(id));
-        match (op, operands) {
-            (Op::Call(call) | Op::Invoke(call) | Op::CallBr(call), _) => self.call(body, id, call),
-            (Op::Binary(_), &[left, right]) => self.same_type_pair(left, right),
-            (Op::ICmp(predicate), &[left, right]) => self.comparison(predicate.keyword(), left, right),
-            (Op::FCmp(predicate), &[left, right]) => self.comparison(predicate.keyword(), left, right),
-            (Op::Cast(_) | Op::VaArg, _) => {
+        let (inst, operands) = (&body[id], body.operands(id));
+        match (inst.op, operands) {
+            (Op::Binary(op), &[left, right]) => {
+                self.out.piece(piece_of!(BinaryOp, op));
+                self.flags(inst.flags);
+                self.same_type_pair(left, right);
+            }
+            (Op::Cast(op), _) => {
+                self.out.piece(piece_of!(CastOp, op));
+                self.flags(inst.flags);
                 self.typed_values(" ", operands);
-                self.word(if op == Op::VaArg { ", " } else { " to " });
+                self.word(" to ");
+                self.ty(inst.ty);
+            }
+            (Op::ICmp(predicate), &[left, right]) => {
+                self.opening("icmp", inst.flags);
+                self.comparison(piece_of!(IntPredicate, predicate), left, right);
+            }
+            (Op::FCmp(predicate), &[left, right]) => {
+                self.opening("fcmp", inst.flags);
+                self.comparison(piece_of!(FloatPredicate, predicate), left, right);
+            }
+            (Op::Call(call), _) => {
+                if call.tail != TailKind::None {
+                    self.out.piece(piece_of!(TailKind, call.tail)).char(b' ');
+                }
+                self.opening("call", inst.flags);
+                self.call(body, id, call);
+            }
+            (Op::Gep(source), _) => {
+                self.opening("getelementptr", inst.flags);
+                self.type_then_values(source, operands);
+            }
+            (Op::Select, _) => {
+                self.opening("select", inst.flags);
+                self.typed_values(" ", operands);
+            }
+            (Op::Br, _) => {
+                self.opening("br", inst.flags);
+                self.typed_values(" ", operands);
+            }
+            _ => self.other_operation(body, id),
+        }
+    }
+
+    #[inline(always)]
+    fn opening(&mut self, keyword: &str, flags: Flags) {
+        self.word(keyword);
+        self.flags(flags);
+    }
+
+    #[inline(never)]
+    fn other_operation(&mut self, body: &Body, id: InstId) {
+        let (op, ty, operands) = (body[id].op, body[id].ty, body.operands(id));
+        self.opening(op.keyword(), body[id].flags);
+        match (op, operands) {
+            (Op::Invoke(call) | Op::CallBr(call), _) => self.call(body, id, call),
+            (Op::VaArg, _) => {
+                self.typed_values(" ", operands);
+                self.word(", ");
                 self.ty(ty);
             }
-            (Op::Gep(source), _) => self.type_then_values(source, operands),
             (Op::Phi, _) => self.phi(ty, operands),
             (Op::Ret, []) => self.word(" void"),
             (Op::Switch, [condition, default, cases @ ..]) => self.switch(&[*condition, *default], cases),
@@ -140,14 +204,15 @@ impl Printer<'_> {
         self.typed_values(", ", values);
     }
 
+    #[inline(always)]
     fn same_type_pair(&mut self, left: Value, right: Value) {
         self.typed_values(" ", &[left]);
         self.word(", ");
         self.value(right);
     }
 
-    fn comparison(&mut self, predicate: &str, left: Value, right: Value) {
-        self.out.char(b' ').str(predicate);
+    fn comparison(&mut self, predicate: &Piece, left: Value, right: Value) {
+        self.out.char(b' ').piece(predicate);
         self.same_type_pair(left, right);
     }
 
@@ -183,7 +248,8 @@ impl Printer<'_> {
         let in_variadic =
             || self.function.is_some_and(|(function, _)| is_variadic(self.module.globals[function].ty));
         let forwards_arguments = call.tail == TailKind::MustTail && in_variadic();
-        let commented = self.module.as_global(operands.callee).and_then(|id| self.shared.commented.get(&id));
+        let commented = Some(&self.shared.commented).filter(|all| !all.is_empty());
+        let commented = commented.and_then(|all| all.get(&self.module.as_global(operands.callee)?));
         self.convention(call.convention);
         self.attributes_after(attributes.result);
         if !matches!(body[id].op, Op::CallBr(_)) {
@@ -203,6 +269,10 @@ impl Printer<'_> {
                 && let Some(comment) = intrinsic.argument_comment(index, value)
             {
                 self.out.str("/* ").str(&comment).str(" */ ");
+            }
+            if attributes.param(index) == AttrSetId::EMPTY {
+                self.typed_value(arg);
+                continue;
             }
             self.ty(body.type_of(self.ctx, arg));
             self.attributes_after(attributes.param(index));

@@ -4,7 +4,7 @@ use super::Printer;
 use crate::debug_info::dwarf::Vocabulary;
 use crate::debug_info::{
     ABSENT, Field, FieldType, derived_type, enumerator, expression_ops as ops, file, fixed_point_type,
-    macro_file, subprogram,
+    macro_file, subprogram, subprogram_flags,
 };
 use crate::{Attachment, DebugRecord, Md, MdOperand, Node, NodeId, NodeKind, RecordKind};
 
@@ -83,6 +83,7 @@ impl Printer<'_> {
         self.word(")\n");
     }
 
+    #[inline(always)]
     fn more_md(&mut self, more: &[Md]) {
         for &md in more {
             self.word(", ");
@@ -136,17 +137,14 @@ impl Printer<'_> {
     #[inline(never)]
     fn fields(&mut self, node: &Node<'_>) {
         self.out.str(node.kind.keyword()).char(b'(');
-        let mut count = 0;
-
+        let (mut count, presence) = (0, Presence::of(node));
         for field in node.kind.fields() {
             let is_set = if field.ty.is_ref() {
                 !node.get(*field).is_null()
             } else {
                 node.int(*field) != field.default
             };
-            if special_presence(node, field).unwrap_or(is_set || field.always_printed)
-                && !self.is_elided(node, field)
-            {
+            if presence.shows(field, is_set || field.always_printed) && !self.is_elided(node, field) {
                 self.out.comma(count).str(field.name).str(": ");
                 self.field_value(node, field);
                 count += 1;
@@ -182,7 +180,10 @@ impl Printer<'_> {
             }
             FieldType::Bool => self.word(if node.int(*field) == 0 { "false" } else { "true" }),
             FieldType::Enum(vocabulary) => self.named_number(vocabulary, node.int(*field)),
-            FieldType::Flags(vocabulary) => self.named_bits(vocabulary, node.int(*field)),
+            FieldType::Flags(vocabulary) => {
+                let bits = node.int(*field);
+                self.kept_bits((Some(vocabulary), bits), |printer| printer.named_bits(vocabulary, bits));
+            }
             FieldType::String | FieldType::OptionalString => {
                 self.out.quoted(self.ctx.md_str(node.get(*field)).unwrap_or_default());
             }
@@ -271,30 +272,63 @@ impl Printer<'_> {
     }
 }
 
-/// Whether a field is printed, where that depends on other fields.
-#[inline(always)]
-fn special_presence(node: &Node<'_>, field: &Field) -> Option<bool> {
-    let is = |other: Field| field.slot() == other.slot() && field.ty.is_ref() == other.ty.is_ref();
-    match node.kind {
-        NodeKind::Subprogram if is(subprogram::VIRTUAL_INDEX) => {
-            (node.int(subprogram::SP_FLAGS) & crate::debug_info::subprogram_flags::VIRTUALITY != 0)
-                .then_some(true)
+/// The fields of a node that other fields cause to be printed or left out.
+#[derive(Default)]
+struct Presence {
+    shown: u64,
+    hidden: u64,
+}
+
+impl Presence {
+    fn of(node: &Node<'_>) -> Presence {
+        let mut presence = Presence::default();
+        let fields = node.kind.fields().iter();
+        match node.kind {
+            NodeKind::Subprogram if node.int(subprogram::SP_FLAGS) & subprogram_flags::VIRTUALITY != 0 => {
+                presence.decide(&subprogram::VIRTUAL_INDEX, true)
+            }
+            NodeKind::DerivedType => {
+                let is_signed = node.ints[derived_type::PTR_AUTH_KEY.slot()..].iter().any(|&part| part != 0);
+                fields
+                    .filter(|field| field.ty == FieldType::Bool)
+                    .for_each(|field| presence.decide(field, is_signed))
+            }
+            NodeKind::File => presence.decide(&file::CHECKSUM, node.int(file::CHECKSUM_KIND) != 0),
+            NodeKind::MacroFile => presence.decide(&macro_file::TYPE, false),
+            NodeKind::CompileUnit => fields
+                .filter(|&field| field.default == ABSENT && node.int(*field) == 0)
+                .for_each(|field| presence.decide(field, false)),
+            NodeKind::FixedPointType => {
+                let is_rational = node.int(fixed_point_type::KIND) == RATIONAL_FIXED_POINT;
+                fields
+                    .filter(|field| field.ty == FieldType::WideInt)
+                    .for_each(|field| presence.decide(field, is_rational));
+                if is_rational {
+                    presence.decide(&fixed_point_type::FACTOR, false);
+                }
+            }
+            _ => {}
         }
-        NodeKind::DerivedType if field.ty == FieldType::Bool => {
-            Some(node.ints[derived_type::PTR_AUTH_KEY.slot()..].iter().any(|&part| part != 0))
-        }
-        NodeKind::File if is(file::CHECKSUM) => Some(node.int(file::CHECKSUM_KIND) != 0),
-        NodeKind::MacroFile if is(macro_file::TYPE) => Some(false),
-        NodeKind::CompileUnit if field.default == ABSENT => (node.int(*field) == 0).then_some(false),
-        NodeKind::FixedPointType => {
-            let is_rational = node.int(fixed_point_type::KIND) == RATIONAL_FIXED_POINT;
-            let is_ratio = field.ty == FieldType::WideInt;
-            if is_ratio {
-                Some(is_rational)
-            } else {
-                (is(fixed_point_type::FACTOR) && is_rational).then_some(false)
+        presence
+    }
+
+    #[inline(always)]
+    fn bit(field: &Field) -> u64 {
+        1 << (2 * field.slot() + usize::from(field.ty.is_ref()))
+    }
+
+    fn decide(&mut self, field: &Field, is_shown: bool) {
+        *(if is_shown { &mut self.shown } else { &mut self.hidden }) |= Presence::bit(field);
+    }
+
+    #[inline(always)]
+    fn shows(&self, field: &Field, by_itself: bool) -> bool {
+        match self.shown | self.hidden {
+            0 => by_itself,
+            _ => {
+                self.shown & Presence::bit(field) != 0
+                    || (by_itself && self.hidden & Presence::bit(field) == 0)
             }
         }
-        _ => None,
     }
 }

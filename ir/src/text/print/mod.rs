@@ -5,6 +5,7 @@ mod constants;
 mod functions;
 mod globals;
 mod instructions;
+mod locals;
 mod metadata;
 mod numbering;
 mod struct_order;
@@ -16,16 +17,46 @@ use std::sync::OnceLock;
 
 use hashbrown::HashMap;
 
-use self::numbering::{Locals, Numbering};
+use self::locals::Locals;
+use self::numbering::Numbering;
 use self::types::TypeNames;
-use super::output::Output;
+use super::output::{Output, Piece};
+use crate::debug_info::dwarf::Vocabulary;
 use crate::intrinsics::Intrinsic;
 use crate::{
     Attribute, Body, ConstId, Context, GlobalId, InstId, Md, Module, NodeId, TypeId, Value, parallel,
 };
 
 /// Text that the first printer to need it leaves for the others.
-type KeptText = OnceLock<Box<[u8]>>;
+type KeptText = OnceLock<Text>;
+
+#[derive(Clone)]
+enum Text {
+    Short(Piece),
+    Long(Box<[u8]>),
+}
+
+impl Text {
+    fn new(text: &[u8]) -> Text {
+        Piece::new(text).map_or_else(|| Text::Long(text.into()), Text::Short)
+    }
+
+    #[inline(always)]
+    fn append_to(&self, out: &mut Output) {
+        match self {
+            Text::Short(piece) => out.piece(piece),
+            Text::Long(text) => out.bytes(text),
+        };
+    }
+}
+
+/// What a printer leaves for the next.
+#[derive(Default)]
+struct Scratch {
+    locals: Locals,
+    /// The text of sets of bits: of those with names in a vocabulary, or else of an instruction's flags.
+    bit_texts: HashMap<(Option<Vocabulary>, u64), Text>,
+}
 
 /// Longer text is made afresh each time, so that what is kept stays in proportion to the module.
 const LONGEST_KEPT_TEXT: usize = 1024;
@@ -48,6 +79,7 @@ struct Shared<'a> {
     kind_texts: Vec<KeptText>,
     /// Buffers that were written out. Reusing them saves a page fault for each page of text.
     spare: parallel::Spares<Vec<u8>>,
+    scratch: parallel::Spares<Scratch>,
 }
 
 /// Prints parts of a module into a buffer. Each thread has its own.
@@ -56,19 +88,17 @@ struct Printer<'a> {
     module: &'a Module,
     ctx: &'a Context,
     out: Output,
-    /// The function whose local values can be printed, and their numbers.
+    /// The function whose local values can be printed.
     function: Option<(GlobalId, &'a Body)>,
-    locals: Locals,
+    scratch: Scratch,
 }
 
 impl Printer<'_> {
     /// Appends the text that `print` makes, which must be the same wherever it stands.
-    #[inline]
+    #[inline(always)]
     fn kept(&mut self, kept: &KeptText, print: impl FnOnce(&mut Self)) {
         match kept.get() {
-            Some(text) => {
-                self.out.bytes(text);
-            }
+            Some(text) => text.append_to(&mut self.out),
             None => self.keep(kept, print),
         }
     }
@@ -78,8 +108,19 @@ impl Printer<'_> {
         let start = self.out.0.len();
         print(self);
         if self.out.0.len() - start <= LONGEST_KEPT_TEXT {
-            kept.get_or_init(|| self.out.0[start..].into());
+            kept.get_or_init(|| Text::new(&self.out.0[start..]));
         }
+    }
+
+    /// Appends the text that `print` makes for a set of bits.
+    #[inline(never)]
+    fn kept_bits(&mut self, key: (Option<Vocabulary>, u64), print: impl FnOnce(&mut Self)) {
+        if let Some(text) = self.scratch.bit_texts.get(&key) {
+            return text.append_to(&mut self.out);
+        }
+        let start = self.out.0.len();
+        print(self);
+        self.scratch.bit_texts.insert(key, Text::new(&self.out.0[start..]));
     }
 }
 
@@ -101,6 +142,7 @@ impl<'a> Shared<'a> {
             comment_texts: vec![KeptText::new(); module.ctx.attributes.sets().len()],
             kind_texts: vec![KeptText::new(); module.ctx.md_kinds.len()],
             spare: parallel::Spares::default(),
+            scratch: parallel::Spares::default(),
         }
     }
 
@@ -111,9 +153,10 @@ impl<'a> Shared<'a> {
             ctx: &self.module.ctx,
             out: Output::default(),
             function: None,
-            locals: Locals::default(),
+            scratch: self.scratch.take().unwrap_or_default(),
         };
         print(&mut printer);
+        self.scratch.give(printer.scratch);
         printer.out
     }
 

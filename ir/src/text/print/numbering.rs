@@ -1,13 +1,12 @@
-//! The numbers that text gives to nodes, attribute groups and unnamed values.
-
-use std::sync::OnceLock;
+//! The numbers that text gives to nodes, attribute groups and unnamed globals.
 
 use hashbrown::HashMap;
 
-use crate::text::output::{Numeral, Output};
+use super::locals::Locals;
+use crate::text::output::{Numeral, Output, Piece};
 use crate::{
     AttrSetId, BlockId, Body, Constant, DebugRecord, Global, GlobalId, InstId, Md, MdOperand, Metadata,
-    Module, NodeId, NodeKind, Op, TypeId, Value, ValueKind,
+    Module, NodeId, NodeKind,
 };
 
 /// The number of something that has none.
@@ -28,7 +27,7 @@ impl Numbering {
     pub(super) fn new(module: &Module) -> Numbering {
         let ctx = &module.ctx;
         let mut numbering = Numbering {
-            nodes: Vec::new(),
+            nodes: Vec::with_capacity(ctx.metadata.count()),
             node_numbers: vec![None; ctx.metadata.count()],
             groups: Vec::new(),
             group_numbers: vec![UNNUMBERED; ctx.attributes.sets().len()],
@@ -65,16 +64,21 @@ impl Numbering {
         self.group_numbers[set.0 as usize]
     }
 
-    pub(super) fn addressed_block(&self, function: GlobalId, block: BlockId) -> Option<Numeral> {
-        self.addressed.get(&function)?.number(block.into())
+    pub(super) fn addressed_block(&self, function: GlobalId, block: BlockId) -> Option<&Piece> {
+        Some(&self.addressed.get(&function)?.get(block.into()).text)
     }
 
     fn add_body(&mut self, module: &Module, body: &Body) {
-        for call in body.all_insts().filter_map(|inst| body[inst].op.as_call()) {
-            self.add_group(module.ctx.attributes[call.attributes].function);
-        }
-        if body.has_metadata() {
-            body.all_insts().for_each(|inst| self.add_metadata_of(&module.ctx.metadata, body, inst));
+        let has_metadata = body.has_metadata();
+        for &block in &body.layout {
+            for &inst in body.insts(block) {
+                if let Some(call) = body[inst].op.as_call() {
+                    self.add_group(module.ctx.attributes[call.attributes].function);
+                }
+                if has_metadata {
+                    self.add_metadata_of(&module.ctx.metadata, body, inst);
+                }
+            }
         }
     }
 
@@ -129,21 +133,24 @@ impl Numbering {
 
     /// Numbers a node, then its operands depth first. Expressions are printed inline instead.
     fn add_new_node(&mut self, metadata: &Metadata, first: NodeId) {
+        let (numbers, nodes, stack) = (&mut self.node_numbers[..], &mut self.nodes, &mut self.stack);
         let mut next = Some(first);
-        while let Some(id) = next {
-            if self.node(id).is_none() && metadata.kind(id) != NodeKind::Expression {
-                self.node_numbers[id.0 as usize] = Some(Numeral::new(self.nodes.len() as u32));
-                self.nodes.push(id);
-                for md in metadata.node(id).refs.iter().rev() {
-                    if let Some(operand) = md.as_node().filter(|&operand| self.node(operand).is_none()) {
-                        self.stack.push(operand);
-                    }
+        while let Some(id) = next.take().or_else(|| stack.pop()) {
+            let (kind, refs) = metadata.outline(id);
+            if numbers[id.0 as usize].is_some() || kind == NodeKind::Expression {
+                continue;
+            }
+            numbers[id.0 as usize] = Some(Numeral::new(nodes.len() as u32));
+            nodes.push(id);
+            for md in refs.iter().rev() {
+                if let Some(operand) = md.as_node().filter(|operand| numbers[operand.0 as usize].is_none()) {
+                    stack.extend(next.replace(operand));
                 }
             }
-            next = self.stack.pop();
         }
     }
 
+    #[inline]
     fn add_group(&mut self, set: AttrSetId) {
         if set != AttrSetId::EMPTY && self.group(set) == UNNUMBERED {
             self.group_numbers[set.0 as usize] = self.groups.len() as u32;
@@ -159,7 +166,7 @@ fn addressed_functions(module: &Module) -> HashMap<GlobalId, Locals> {
             && let Some(body) = module.bodies.get(function)
             && !functions.contains_key(&function)
         {
-            functions.entry(function).or_default().count(body);
+            functions.entry(function).or_default().enter(body);
         }
     }
     functions
@@ -181,75 +188,4 @@ pub(super) fn global_names(module: &Module) -> Vec<Box<[u8]>> {
         names[id.0 as usize] = out.0.as_slice().into();
     }
     names
-}
-
-/// The numbers of the unnamed arguments, blocks and results of one function.
-#[derive(Default)]
-pub(super) struct Locals {
-    args: Vec<Option<Numeral>>,
-    blocks: Vec<Option<Numeral>>,
-    insts: Vec<Option<Numeral>>,
-    /// For [`Locals::unwinder`], which few functions need.
-    unwinders: OnceLock<HashMap<InstId, InstId>>,
-}
-
-impl Locals {
-    pub(super) fn count(&mut self, body: &Body) {
-        let mut next = 0;
-        let has_names = body.has_names();
-        let mut number = |value: Value| {
-            if has_names && !body.name(value).is_empty() {
-                return None;
-            }
-            next += 1;
-            Some(Numeral::new(next - 1))
-        };
-        self.unwinders.take();
-        self.args.clear();
-        self.args.extend((0..body.params().len() as u32).map(|arg| number(Value::arg(arg))));
-        for (numbers, count) in [(&mut self.blocks, body.block_count()), (&mut self.insts, body.inst_count())]
-        {
-            numbers.clear();
-            numbers.resize(count, None);
-        }
-        for &block in &body.layout {
-            self.blocks[block.0 as usize] = number(block.into());
-            for &inst in body.insts(block).iter().filter(|&&inst| body[inst].ty != TypeId::VOID) {
-                self.insts[inst.0 as usize] = number(inst.into());
-            }
-        }
-    }
-
-    /// The first `invoke` that unwinds to the block of `pad`.
-    pub(super) fn unwinder(&self, body: &Body, pad: InstId) -> Option<InstId> {
-        let find = || {
-            let mut unwinders = HashMap::new();
-            let terminators = body.layout.iter().filter_map(|&block| body.terminator(block));
-            for invoke in terminators.filter(|&inst| matches!(body[inst].op, Op::Invoke(_))) {
-                let insts = body.call_operands(invoke).targets[1]
-                    .as_block()
-                    .map_or(&[][..], |block| body.insts(block));
-                if insts.first().is_some_and(|first| !unwinders.contains_key(first)) {
-                    unwinders.extend(insts.iter().map(|&inst| (inst, invoke)));
-                }
-            }
-            unwinders
-        };
-        self.unwinders.get_or_init(find).get(&pad).copied()
-    }
-
-    #[inline]
-    pub(super) fn result(&self, inst: InstId) -> Option<Numeral> {
-        *self.insts.get(inst.0 as usize)?
-    }
-
-    #[inline]
-    pub(super) fn number(&self, value: Value) -> Option<Numeral> {
-        match value.kind() {
-            ValueKind::Inst(inst) => self.result(inst),
-            ValueKind::Arg(arg) => *self.args.get(arg as usize)?,
-            ValueKind::Block(block) => *self.blocks.get(block.0 as usize)?,
-            _ => None,
-        }
-    }
 }

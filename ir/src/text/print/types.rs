@@ -3,25 +3,16 @@
 use hashbrown::HashMap;
 
 use super::Printer;
-use crate::text::output::Output;
+use crate::text::output::{Output, Piece};
 use crate::{Context, FunctionType, StructType, TargetType, Type, TypeId};
-
-/// The text of a type is kept if it fits here, so that printing it is one copy of a fixed size.
-const SHORT: usize = 23;
-
-#[derive(Clone, Copy, Default)]
-struct ShortText {
-    bytes: [u8; SHORT],
-    /// 0 if the text is not kept.
-    len: u8,
-}
 
 pub(super) struct TypeNames<'a> {
     ctx: &'a Context,
     /// The identified structures to define: the unnamed ones, then the named.
     pub(super) defined: Vec<TypeId>,
     numbers: HashMap<TypeId, u32>,
-    texts: Vec<ShortText>,
+    /// Empty where the text is too long.
+    texts: Vec<Piece>,
 }
 
 impl<'a> TypeNames<'a> {
@@ -37,15 +28,13 @@ impl<'a> TypeNames<'a> {
         let mut names = TypeNames { ctx, defined, numbers, texts: Vec::new() };
         let mut out = Output::default();
         for id in ctx.types.ids() {
-            let mut text = ShortText::default();
-            let is_short = |child: TypeId| names.texts.get(child.0 as usize).is_some_and(|text| text.len > 0);
+            let mut text = Piece::EMPTY;
+            let is_short =
+                |child: TypeId| names.texts.get(child.0 as usize).is_some_and(|text| !text.is_empty());
             if ctx.types[id].is_identified() || ctx.types[id].children().all(is_short) {
                 out.0.clear();
                 names.print(&mut out, id);
-                if let Some(bytes) = text.bytes.get_mut(..out.0.len()) {
-                    bytes.copy_from_slice(&out.0);
-                    text.len = out.0.len() as u8;
-                }
+                text = Piece::new(&out.0).unwrap_or(text);
             }
             names.texts.push(text);
         }
@@ -55,13 +44,14 @@ impl<'a> TypeNames<'a> {
     #[inline(always)]
     pub(super) fn print(&self, out: &mut Output, id: TypeId) {
         match self.texts.get(id.0 as usize) {
-            Some(text) if text.len > 0 => {
-                out.first_of(&text.bytes, text.len.into());
+            Some(text) if !text.is_empty() => {
+                out.piece(text);
             }
             _ => self.spell(out, id),
         }
     }
 
+    #[inline(never)]
     fn spell(&self, out: &mut Output, id: TypeId) {
         match &self.ctx.types[id] {
             Type::Void => out.str("void"),
@@ -139,7 +129,7 @@ impl<'a> TypeNames<'a> {
 }
 
 impl Printer<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn ty(&mut self, ty: TypeId) {
         self.shared.types.print(&mut self.out, ty);
     }

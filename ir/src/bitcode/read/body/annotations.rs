@@ -27,14 +27,17 @@ pub(super) struct Location {
 
 impl Location {
     fn intern(&self, metadata: &mut Metadata) -> NodeId {
-        let ints = [
-            self.line.into(),
-            self.column.into(),
-            self.is_implicit.into(),
-            self.atom_group,
-            self.atom_rank.into(),
-        ];
-        metadata.add(Node { kind: NodeKind::Location, distinct: false, refs: &self.refs, ints: &ints })
+        let (kind, refs, line, column) =
+            (NodeKind::Location, &self.refs, self.line.into(), self.column.into());
+        match [self.is_implicit.into(), self.atom_group, self.atom_rank.into()] {
+            [0, 0, 0] => metadata.add_inline(Node { kind, distinct: false, refs, ints: &[line, column] }),
+            [implicit, group, rank] => metadata.add(Node {
+                kind,
+                distinct: false,
+                refs,
+                ints: &[line, column, implicit, group, rank],
+            }),
+        }
     }
 }
 
@@ -60,7 +63,7 @@ impl Decoder<'_> {
         self.md(id)?.as_node().ok_or_else(|| Error::new(format!("metadata {id} should be a node")))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn location_record(&mut self, code: u32, mut fields: Fields<'_>) -> Result<()> {
         let inst = self.last_instruction()?;
         if code == FUNC_CODE_DEBUG_LOC {
@@ -75,7 +78,7 @@ impl Decoder<'_> {
             self.out.locations.push(Location { refs, line, column, is_implicit, atom_group, atom_rank });
         }
         if let Some(index) = self.out.locations.len().checked_sub(1) {
-            self.out.body.locations[inst] = NodeId(index as u32).into();
+            self.located.push((inst, NodeId(index as u32)));
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use super::super::attributes::{lacks_types, with_pointee_types};
 use super::super::records::{Fields, entry, require};
 use super::super::tables::{FileType, Slot};
 use super::{Decoder, Made};
-use crate::bitcode::encoding::{BUNDLE_METADATA, call_bits};
+use crate::bitcode::encoding::{BUNDLE_METADATA, call_bits, decode_tail};
 use crate::error::{Error, Result};
 use crate::{AttrKind, Call, CallingConv, Constant, Op, TailKind, TypeId, Value, upgrade};
 
@@ -47,13 +47,7 @@ impl Decoder<'_> {
         }
         self.out.body.operands.append(&mut self.bundles);
         if code == FUNC_CODE_INST_CALL {
-            let marked = |kind: &&TailKind| {
-                bits & kind.code() & !1 != 0 || (**kind == TailKind::Tail && bits & 1 != 0)
-            };
-            let op = Op::Call(Call {
-                tail: TailKind::ALL.iter().rfind(marked).copied().unwrap_or_default(),
-                ..call
-            });
+            let op = Op::Call(Call { tail: decode_tail(bits), ..call });
             return Ok((op, self.flags(op, result.id, fast_math), result));
         }
         targets.iter().try_for_each(|&target| self.push_block(target))?;

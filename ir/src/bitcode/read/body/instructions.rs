@@ -58,6 +58,7 @@ impl Decoder<'_> {
                 self.push_of_type(fields, list.id)?;
                 Ok((Op::VaArg, Flags::NONE, self.result_type(fields)?))
             }
+            FUNC_CODE_INST_BR => self.branch(fields),
             _ => match self.memory_instruction(code, fields)? {
                 Some(made) => Ok(made),
                 None => self
@@ -71,9 +72,12 @@ impl Decoder<'_> {
     #[inline]
     pub(super) fn result_type(&self, fields: &mut Fields<'_>) -> Result<FileType> {
         let ty = self.file_type(fields)?;
-        let has_values =
-            self.ctx.types.is_first_class(ty.id) && ty.id != TypeId::LABEL && ty.id != TypeId::METADATA;
-        require(has_values, "an instruction cannot give a value of this type").map(|()| ty)
+        require(self.has_values(ty.id), "an instruction cannot give a value of this type").map(|()| ty)
+    }
+
+    #[inline]
+    pub(super) fn has_values(&self, ty: TypeId) -> bool {
+        self.ctx.types.is_first_class(ty) && ty != TypeId::LABEL && ty != TypeId::METADATA
     }
 
     #[inline]

@@ -7,6 +7,7 @@ mod memory;
 mod old_forms;
 mod operands;
 mod terminators;
+mod usual;
 
 use std::ops::Deref;
 
@@ -22,11 +23,12 @@ use super::tables::{FileType, Slot, Tables};
 use super::{LazyModule, Unread};
 use crate::error::{Error, Result};
 use crate::limits::MAX_INDEX;
+use crate::model::body::Room;
 use crate::model::interner::{HashIndex, Span};
 use crate::text::spell_name;
 use crate::{
-    Attachment, BlockId, Body, ConstId, Context, DataLayout, Flags, GlobalId, Globals, Inst, InstId, Md, Op,
-    Type, TypeId, Value, parallel,
+    Attachment, BlockId, Body, ConstId, Context, DataLayout, Flags, GlobalId, Globals, Inst, InstId, Md,
+    NodeId, Op, Type, TypeId, Value, parallel,
 };
 
 /// What the first step leaves for the second: the entries that the function adds to the tables.
@@ -44,7 +46,7 @@ struct Decoded {
     body: Box<Body>,
     locations: Vec<Location>,
     /// Locations that came as `!dbg` attachments, and so are nodes already.
-    attached_locations: Vec<(crate::InstId, crate::NodeId)>,
+    attached_locations: Vec<(InstId, NodeId)>,
     attachments: Vec<Attachment>,
     personality: Option<ConstId>,
     skipped: Vec<BlockHeader>,
@@ -93,6 +95,17 @@ struct Surroundings<'a> {
     layout: &'a DataLayout,
 }
 
+/// Storage that decoding one body leaves for the next.
+#[derive(Default)]
+pub(super) struct Scratch {
+    room: Room,
+    fields: Vec<u64>,
+    /// The module's values, once it has been used.
+    values: Vec<Slot>,
+    listed: Vec<InstId>,
+    located: Vec<(InstId, NodeId)>,
+}
+
 struct Decoder<'a> {
     ctx: Interning<'a>,
     tables: &'a Tables,
@@ -100,7 +113,7 @@ struct Decoder<'a> {
     layout: &'a DataLayout,
     prologue: &'a Prologue,
     out: Decoded,
-    /// The arguments, the constants and the results so far, which follow the module's values.
+    /// The module's values, then the arguments, the constants and the results so far.
     values: Vec<Slot>,
     /// The numbers of the values used before their definition, with the types that they should have.
     forward: Vec<(u32, TypeId)>,
@@ -109,6 +122,8 @@ struct Decoder<'a> {
     block_start: u32,
     /// The instruction of each record, which is how attachments count them.
     listed: Vec<InstId>,
+    /// The instructions that have a location, with its index.
+    located: Vec<(InstId, NodeId)>,
     /// The operands of the bundles for the next call.
     bundles: Vec<Value>,
     names: HashIndex<Value>,
@@ -130,10 +145,14 @@ impl<'a> LazyModule<'a> {
         let (module, tables) = (&self.module, &self.tables);
         let around =
             Surroundings { bytes: self.bytes, tables, globals: &module.globals, layout: &module.data_layout };
-        let attempt = |index: usize| {
-            decode(Interning::Shared(&module.ctx), around, &wanted[index].1, &prologues[index]).ok()
+        let attempt = |index: usize, scratch: &mut Scratch| {
+            decode(Interning::Shared(&module.ctx), around, &wanted[index].1, &prologues[index], scratch).ok()
         };
-        let attempts = parallel::map(&runs, |run| run.map(attempt).collect::<Vec<_>>());
+        let attempts = parallel::map(&runs, |run| {
+            self.scratch.with(Scratch::default, |scratch| {
+                run.map(|index| attempt(index, scratch)).collect::<Vec<_>>()
+            })
+        });
         let locations = attempts.iter().flatten().flatten().map(|decoded| decoded.locations.len()).sum();
         self.module.ctx.metadata.make_room(locations);
         for ((attempt, (id, unread)), prologue) in attempts.into_iter().flatten().zip(wanted).zip(&prologues)
@@ -150,7 +169,8 @@ impl<'a> LazyModule<'a> {
         let (module, tables) = (&mut self.module, &self.tables);
         let around =
             Surroundings { bytes: self.bytes, tables, globals: &module.globals, layout: &module.data_layout };
-        decode(Interning::Exclusive(&mut module.ctx), around, unread, prologue)
+        let ctx = Interning::Exclusive(&mut module.ctx);
+        self.scratch.with(Scratch::default, |scratch| decode(ctx, around, unread, prologue, scratch))
     }
 
     #[cold]
@@ -213,14 +233,15 @@ fn decode<'a>(
     around: Surroundings<'a>,
     unread: &Unread,
     prologue: &'a Prologue,
+    scratch: &mut Scratch,
 ) -> Result<Decoded> {
     let mut reader = Reader::at(around.bytes, &unread.block, &unread.info)?;
-    let mut body = Body::new(ctx.types.as_function(unread.ty.id).map_or(&[], |signature| &signature.params));
-    // A guess from the size of the code, which is within the file.
-    let words = (unread.block.end().saturating_sub(prologue.end) / 32) as usize;
-    body.insts.reserve(words / 2);
-    body.operands.reserve(words);
-    let mut values = Vec::with_capacity(prologue.values.len() + words / 2);
+    let params = ctx.types.as_function(unread.ty.id).map_or(&[][..], |signature| &signature.params);
+    let mut body = Box::new(Body::new(params));
+    body.borrow_room(&mut scratch.room);
+    let mut values = std::mem::take(&mut scratch.values);
+    values.truncate(around.tables.values.len());
+    values.extend_from_slice(&around.tables.values[values.len()..]);
     values.extend_from_slice(&prologue.values);
     let mut decoder = Decoder {
         ctx,
@@ -229,7 +250,7 @@ fn decode<'a>(
         layout: around.layout,
         prologue,
         out: Decoded {
-            body: Box::new(body),
+            body,
             locations: Vec::new(),
             attached_locations: Vec::new(),
             attachments: Vec::new(),
@@ -241,31 +262,51 @@ fn decode<'a>(
         forward: Vec::new(),
         block: BlockId(0),
         block_start: 0,
-        listed: Vec::with_capacity(words / 2),
+        listed: std::mem::take(&mut scratch.listed),
+        located: std::mem::take(&mut scratch.located),
         bundles: Vec::new(),
         names: HashIndex::default(),
         last_suffix: 0,
         old: OldForms::default(),
     };
-    let outcome = decoder.function_block(&mut reader, &unread.block).and_then(|()| decoder.finish());
+    let outcome = decoder
+        .function_block(&mut reader, &unread.block, &mut scratch.fields)
+        .and_then(|()| decoder.finish());
+    decoder.out.body.return_room(&mut scratch.room);
+    (scratch.values, scratch.listed, scratch.located) = (decoder.values, decoder.listed, decoder.located);
+    scratch.listed.clear();
+    scratch.located.clear();
     outcome.map_err(|error| locate(error, reader.item_start(), FUNCTION_BLOCK_ID, None))?;
     Ok(decoder.out)
 }
 
 impl Decoder<'_> {
-    fn function_block(&mut self, reader: &mut Reader<'_>, block: &BlockHeader) -> Result<()> {
-        let mut fields = Vec::with_capacity(32);
+    fn function_block(
+        &mut self,
+        reader: &mut Reader<'_>,
+        block: &BlockHeader,
+        fields: &mut Vec<u64>,
+    ) -> Result<()> {
+        let is_modern = self.tables.is_modern();
         loop {
-            match reader.next(&mut fields)? {
-                Entry::Record(record) => self
-                    .record(record.code, Fields(&fields), block)
-                    .map_err(|error| locate(error, reader.item_start(), block.id, Some(record.code)))?,
+            match reader.next(fields)? {
+                Entry::Record(record) => {
+                    if !(is_modern
+                        && self.is_in_block()
+                        && self.usual_instruction(record.code, fields).is_some())
+                    {
+                        self.record(record.code, Fields(fields), block).map_err(|error| {
+                            locate(error, reader.item_start(), block.id, Some(record.code))
+                        })?
+                    }
+                }
                 Entry::Block(inner) => self.inner_block(reader, &inner)?,
                 Entry::End => return Ok(()),
             }
         }
     }
 
+    #[inline(never)]
     fn inner_block(&mut self, reader: &mut Reader<'_>, block: &BlockHeader) -> Result<()> {
         match block.id {
             VALUE_SYMTAB_BLOCK_ID => {
@@ -291,7 +332,7 @@ impl Decoder<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(&mut self, code: u32, mut fields: Fields<'_>, block: &BlockHeader) -> Result<()> {
         match code {
             FUNC_CODE_DEBUG_LOC | FUNC_CODE_DEBUG_LOC_AGAIN => self.location_record(code, fields),
@@ -317,22 +358,31 @@ impl Decoder<'_> {
         }
     }
 
+    #[inline(always)]
+    fn is_in_block(&self) -> bool {
+        (self.block.0 as usize) < self.out.body.layout.len()
+    }
+
+    #[inline(always)]
+    fn push_instruction(&mut self, inst: Inst, ty: FileType) -> InstId {
+        let id = self.out.body.insts.push(inst);
+        self.listed.push(id);
+        if inst.ty != TypeId::VOID {
+            self.values.push(Slot { value: id.into(), ty });
+        }
+        id
+    }
+
+    #[inline(never)]
     fn instruction_record(&mut self, code: u32, fields: Fields<'_>) -> Result<()> {
-        require(
-            (self.block.0 as usize) < self.out.body.layout.len(),
-            "an instruction stands after the last block",
-        )?;
+        require(self.is_in_block(), "an instruction stands after the last block")?;
         let first = self.out.body.operands.len();
         let (op, flags, mut ty) = self.instruction(code, fields)?;
         let mut inst = Inst { op, ty: ty.id, flags, operands: Span::tail(&self.out.body.operands, first) };
         if self.old.is_needed {
             (inst, ty) = self.upgrade_instruction(inst, ty)?;
         }
-        let id = self.out.body.insts.push(inst);
-        self.listed.push(id);
-        if inst.ty != TypeId::VOID {
-            self.values.push(Slot { value: id.into(), ty });
-        }
+        let id = self.push_instruction(inst, ty);
         if inst.op.is_terminator() {
             require(self.bundles.is_empty(), "operand bundles stand before something that is no call")?;
             require(id.0 < MAX_INDEX / 2, "the function has too many instructions")?;
@@ -348,7 +398,10 @@ impl Decoder<'_> {
         require(self.block.0 as usize == body.layout.len(), "a block lacks its terminator")?;
         self.expand_in_phis()?;
         self.resolve_forward_values()?;
-        self.out.body.shrink_to_fit();
+        self.out.body.locations.resize(self.located.last().map_or(0, |(inst, _)| inst.0 as usize + 1));
+        for &(inst, index) in &self.located {
+            self.out.body.locations[inst] = index.into();
+        }
         self.out.locations.shrink_to_fit();
         Ok(())
     }

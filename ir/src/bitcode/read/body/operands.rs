@@ -12,7 +12,7 @@ impl Decoder<'_> {
     /// The number that the next result will get.
     #[inline]
     pub(super) fn next_number(&self) -> u32 {
-        (self.tables.values.len() + self.values.len()) as u32
+        self.values.len() as u32
     }
 
     /// The number that a field stands for. Since LLVM 3.3 it counts back from the next result.
@@ -23,10 +23,7 @@ impl Decoder<'_> {
 
     #[inline(always)]
     pub(super) fn defined(&self, number: u32) -> Option<Slot> {
-        match (number as usize).checked_sub(self.tables.values.len()) {
-            Some(local) => self.values.get(local).copied(),
-            None => Some(self.tables.values[number as usize]),
-        }
+        self.values.get(number as usize).copied()
     }
 
     #[inline]
@@ -143,11 +140,13 @@ impl Decoder<'_> {
             }
         }
         if !self.forward.is_empty() {
-            let mut body = std::mem::take(&mut *self.out.body);
-            body.map_values(|value| {
-                value.as_forward().and_then(|number| self.defined(number)).map_or(value, |slot| slot.value)
+            let values = &self.values;
+            self.out.body.map_values(|value| {
+                value
+                    .as_forward()
+                    .and_then(|number| values.get(number as usize))
+                    .map_or(value, |slot| slot.value)
             });
-            *self.out.body = body;
         }
         Ok(())
     }

@@ -14,16 +14,23 @@ use crate::{Flags, Op, Type, TypeId};
 const CASE_RANGES_MARK: u64 = 0x4B5;
 
 impl Decoder<'_> {
+    #[inline(always)]
+    pub(super) fn branch(&mut self, fields: &mut Fields<'_>) -> Result<Made> {
+        let first = fields.next()?;
+        if let Some(second) = fields.optional() {
+            self.push_of_type(fields, TypeId::I1)?;
+            self.push_block(first)?;
+            self.push_block(second)?;
+        } else {
+            self.push_block(first)?;
+        }
+        Ok((Op::Br, Flags::NONE, FileType::plain(TypeId::VOID)))
+    }
+
     /// `None` if the record is of another kind.
     pub(super) fn control_instruction(&mut self, code: u32, fields: &mut Fields<'_>) -> Result<Option<Made>> {
         let mut ty = FileType::plain(TypeId::VOID);
         let op = match (code, fields.0) {
-            (FUNC_CODE_INST_BR, &[target]) => self.push_block(target).map(|()| Op::Br)?,
-            (FUNC_CODE_INST_BR, _) => {
-                let mut targets = fields.take(2)?;
-                self.push_of_type(fields, TypeId::I1)?;
-                self.push_blocks(&mut targets).map(|()| Op::Br)?
-            }
             (FUNC_CODE_INST_RET, []) => Op::Ret,
             (FUNC_CODE_INST_RET, _) => self.push_typed(fields).map(|_| Op::Ret)?,
             (FUNC_CODE_INST_RESUME, _) => self.push_typed(fields).map(|_| Op::Resume)?,
