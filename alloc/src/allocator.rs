@@ -10,6 +10,10 @@ use crate::region;
 #[derive(Clone, Copy, Debug)]
 pub struct Allocator;
 
+/// A block that grows to this size goes to the system, which grows it further without a copy, and maps
+/// only the pages that are used.
+const GROWING: usize = 256 << 10;
+
 thread_local! {
     // With a constant start and no destructor, using this neither allocates nor fails.
     static HEAP: Heap = const { Heap::new() };
@@ -62,13 +66,15 @@ unsafe impl GlobalAlloc for Allocator {
 
     #[inline]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
+        let moves_out = new_size >= GROWING && new_size > layout.size();
         match (class_of(layout.size(), layout.align()), class_of(new_size, layout.align())) {
             (Some(old), Some(new)) if old == new => block,
             (None, None) if !region::holds(block) => unsafe { System.realloc(block, layout, new_size) },
-            (None, None) if unsafe { region::resize(block, layout.size(), new_size) } => block,
+            (None, None) if !moves_out && unsafe { region::resize(block, layout.size(), new_size) } => block,
             // SAFETY: the caller promises that the new size makes a valid layout.
             _ => unsafe {
-                let moved = self.alloc(Layout::from_size_align_unchecked(new_size, layout.align()));
+                let new_layout = Layout::from_size_align_unchecked(new_size, layout.align());
+                let moved = if moves_out { System.alloc(new_layout) } else { self.alloc(new_layout) };
                 if !moved.is_null() {
                     moved.copy_from_nonoverlapping(block, layout.size().min(new_size));
                     self.dealloc(block, layout);

@@ -1,6 +1,7 @@
 //! Abbreviations: the layouts that let a record leave out its length and widths.
 
 use crate::ErrorKind;
+use crate::bit_writer::Packer;
 use crate::limits::{MAX_ABBREV_OPERANDS, MAX_FIELD_WIDTH};
 use crate::window::Step;
 
@@ -123,6 +124,27 @@ impl Abbrev {
             Tail::Blob => [Some(Op::Blob), None],
         };
         [self.code].into_iter().chain(self.scalars.iter().copied()).chain(tail.into_iter().flatten())
+    }
+
+    /// The bits of a whole record and their count, if it fits, has only short fields, and takes one store.
+    /// `start` is the abbreviation's ID with its width.
+    #[inline(always)]
+    pub(crate) fn spell_short<T: Copy + Into<u64>>(
+        &self,
+        start: (u64, u32),
+        code: u32,
+        fields: &[T],
+    ) -> Option<(u64, u32)> {
+        let is_plain =
+            matches!((self.code, self.tail), (Op::Literal(literal), Tail::None) if literal == code.into());
+        (is_plain && fields.len() == self.steps.scalars.len()).then_some(())?;
+        let (mut all, mut length) = start;
+        for (step, &value) in self.steps.scalars.iter().zip(fields) {
+            let (bits, count) = step.spell_short(value.into())?;
+            all |= bits.wrapping_shl(length);
+            length += count;
+        }
+        (length <= Packer::WIDEST).then_some((all, length))
     }
 
     /// Whether a record can be written with this abbreviation.

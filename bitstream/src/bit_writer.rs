@@ -126,6 +126,12 @@ const SMALL_VBR6: [u16; 1024] = {
     table
 };
 
+#[inline(always)]
+pub(crate) fn small_vbr6(value: u64) -> Option<(u64, u32)> {
+    let entry = SMALL_VBR6.get(usize::try_from(value).ok()?)?;
+    Some(((entry >> 4).into(), (entry & 15).into()))
+}
+
 /// Holds a writer's pending bits apart from it, where they can stay in registers, until it is dropped.
 pub(crate) struct Packer<'a> {
     writer: &'a mut BitWriter,
@@ -141,6 +147,17 @@ impl Drop for Packer<'_> {
 }
 
 impl Packer<'_> {
+    /// The most bits that fit after a [flush](Packer::flush).
+    pub(crate) const WIDEST: u32 = 56;
+
+    /// Writes up to [`Packer::WIDEST`] bits.
+    #[inline(always)]
+    pub(crate) fn wide(&mut self, bits: u64, width: u32) {
+        self.flush();
+        self.pending |= bits << self.width;
+        self.width += width;
+    }
+
     /// Lets the writer itself do something.
     #[inline(always)]
     pub(crate) fn by_writer(&mut self, work: impl FnOnce(&mut BitWriter)) {
@@ -173,9 +190,8 @@ impl Packer<'_> {
 
     #[inline(always)]
     pub(crate) fn vbr(&mut self, value: u64, width: u32) {
-        let (bits, length) = if width == 6 && value < SMALL_VBR6.len() as u64 {
-            let entry = SMALL_VBR6[value as usize];
-            ((entry >> 4).into(), (entry & 15).into())
+        let (bits, length) = if let Some(small) = small_vbr6(value).filter(|_| width == 6) {
+            small
         } else if width * CHUNKS <= 32 && value >> (CHUNKS * (width - 1)) == 0 {
             short_vbr(value, width)
         } else {

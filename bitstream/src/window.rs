@@ -5,6 +5,7 @@
 
 use crate::abbrev::{CHAR6_ALPHABET, is_char6};
 use crate::bit_reader::WINDOW_BITS;
+use crate::bit_writer::small_vbr6;
 use crate::{BitReader, Op};
 
 /// An operand of an abbreviation, as the masks that read it.
@@ -66,6 +67,16 @@ impl Step {
     pub(crate) fn holds(&self, value: u64) -> bool {
         value.wrapping_sub(self.literal) <= self.room
             || (self.is_character() && u8::try_from(value).is_ok_and(is_char6))
+    }
+
+    /// The bits of a value and their count, if it fits and takes at most two chunks of six bits, or is not in chunks.
+    #[inline(always)]
+    pub(crate) fn spell_short(&self, value: u64) -> Option<(u64, u32)> {
+        if self.chunk == 6 {
+            return small_vbr6(value);
+        }
+        let bits = value.wrapping_sub(self.literal);
+        (self.chunk == 0 && bits <= self.room).then_some((bits, self.to_length.wrapping_add(u64::BITS)))
     }
 
     #[inline(always)]

@@ -187,7 +187,6 @@ pub enum Op {
 
 impl Op {
     /// The instruction's name in text.
-    #[inline(always)]
     pub fn keyword(self) -> &'static str {
         match self {
             Op::Ret => "ret",

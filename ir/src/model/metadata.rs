@@ -213,14 +213,17 @@ pub(crate) struct Stored {
     pub(crate) ints: Span,
 }
 
+/// How many handles lead to one part of the index.
+const NODES_PER_SHARD: usize = 2048;
+
 /// The nodes of a module. They can form cycles and chains of any length: do not recurse over them.
 #[derive(Clone, Debug, Default)]
 pub struct Metadata {
     pub(crate) nodes: PrimaryMap<NodeId, Stored>,
     pub(crate) refs: Vec<Md>,
     ints: Vec<u64>,
-    /// The settled nodes that are not distinct.
-    pub(crate) index: HashIndex<NodeId>,
+    /// The settled nodes that are not distinct, by [`Metadata::shard`].
+    index: Vec<HashIndex<NodeId>>,
     /// The nodes that were defined since the last [`Metadata::settle`].
     pub(crate) pending: Vec<NodeId>,
     /// One more than the offset in the source text; 0 if there is none.
@@ -272,20 +275,57 @@ impl Metadata {
             let stored = self.store(node, State::Settled);
             return self.nodes.push(stored);
         }
-        let hash = self.index.hash(node);
-        if let Some(id) = self.index.find(hash, |id| self.node(id) == node) {
+        let shard = Metadata::shard(node.refs);
+        if shard >= self.index.len() {
+            self.add_shards(shard);
+        }
+        let hash = self.index[shard].hash(node);
+        if let Some(id) = self.index[shard].find(hash, |id| self.node(id) == node) {
             return id;
         }
         let stored = self.store(node, State::Settled);
         let id = self.nodes.push(stored);
-        self.index.insert(hash, id);
+        self.index[shard].insert(hash, id);
         id
     }
 
-    /// Makes room for so many more nodes that are not distinct.
-    pub(crate) fn make_room(&mut self, count: usize) {
-        self.nodes.reserve(count);
-        self.index.reserve(count);
+    /// The part of the index that a node with these operands belongs in. It goes by the latest operand, so nodes
+    /// that are made together share a part, which stays in the cache.
+    #[inline(always)]
+    fn shard(refs: &[Md]) -> usize {
+        refs.iter().map(|md| md.as_node().map_or(0, |id| id.0)).max().unwrap_or(0) as usize / NODES_PER_SHARD
+    }
+
+    #[cold]
+    fn add_shards(&mut self, last: usize) {
+        for shard in self.index.len()..=last {
+            self.index.push(HashIndex::default());
+            // A small module has only the first.
+            self.index[shard].reserve(if shard == 0 { 0 } else { NODES_PER_SHARD * 3 / 4 });
+        }
+    }
+
+    /// Enters a node in the index, unless an equal one is there. Then it gives that.
+    #[inline(always)]
+    pub(crate) fn enter_in_index(&mut self, id: NodeId) -> Option<NodeId> {
+        let shard = Metadata::shard(self.outline(id).1);
+        if shard >= self.index.len() {
+            self.add_shards(shard);
+        }
+        let node = self.node(id);
+        let hash = self.index[shard].hash(node);
+        let equal = self.index[shard].find(hash, |other| self.node(other) == node);
+        if equal.is_none() {
+            self.index[shard].insert(hash, id);
+        }
+        equal
+    }
+
+    pub(crate) fn remove_from_index(&mut self, id: NodeId) {
+        let (node, shard) = (self.node(id), Metadata::shard(self.outline(id).1));
+        if let Some(hash) = self.index.get(shard).map(|index| index.hash(node)) {
+            self.index[shard].remove(hash, |other| other == id);
+        }
     }
 
     /// Gives back the room that a reader took while it did not know how many nodes there are.

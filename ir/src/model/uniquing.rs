@@ -122,12 +122,9 @@ impl Metadata {
         if stored.distinct {
             return false;
         }
-        let node = self.node(id);
-        let hash = self.index.hash(node);
-        let equal = self.index.find(hash, |other| self.node(other) == node);
-        match equal {
-            Some(other) => merges.insert(id, other.into()),
-            None => self.index.insert(hash, id),
+        let equal = self.enter_in_index(id);
+        if let Some(other) = equal {
+            merges.insert(id, other.into());
         }
         equal.is_some()
     }
@@ -149,7 +146,7 @@ impl Metadata {
             if merges.0.contains_key(&id) {
                 continue;
             }
-            self.unindex(id);
+            self.remove_from_index(id);
             if self.unique(id, merges) {
                 let moved = users.remove(&id).unwrap_or_default();
                 stale.extend(&moved);
@@ -158,10 +155,5 @@ impl Metadata {
                 }
             }
         }
-    }
-
-    fn unindex(&mut self, id: NodeId) {
-        let hash = self.index.hash(self.node(id));
-        self.index.remove(hash, |other| other == id);
     }
 }

@@ -42,19 +42,13 @@ impl<T: Copy> ValueMap<T> {
     fn place(&self, value: Value) -> usize {
         let (kind, index) = value.split();
         let span = self.kinds[kind];
-        if index < span.len { span.start as usize + index as usize } else { 0 }
+        std::hint::select_unpredictable(index < span.len, span.start as usize + index as usize, 0)
     }
 
     /// The entry of a value, or else the absent one.
     #[inline(always)]
     pub fn get(&self, value: Value) -> T {
-        *self.get_ref(value)
-    }
-
-    /// As [`ValueMap::get`], without a copy.
-    #[inline(always)]
-    pub fn get_ref(&self, value: Value) -> &T {
-        &self.entries[self.place(value)]
+        self.entries[self.place(value)]
     }
 
     /// Changes the entry of a value.

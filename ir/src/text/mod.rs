@@ -3,6 +3,7 @@
 mod float;
 mod output;
 mod parse;
+mod piece;
 mod print;
 
 pub(crate) use output::escaped;

@@ -1,109 +1,16 @@
 //! Appending numbers, strings and names to a buffer. The result is always printable ASCII.
 
-use std::num::NonZero;
+use super::piece::{ASCII_ZEROS, Draft, EIGHT_DIGITS, Numeral, Piece, decimal, eight_digits};
 
 /// A buffer of text.
 #[derive(Default)]
-pub(crate) struct Output(pub(crate) Vec<u8>);
+pub(crate) struct Output {
+    /// The text, and then room for more.
+    bytes: Vec<u8>,
+    len: usize,
+}
 
 const HEX_DIGITS: &[u8; 16] = b"0123456789ABCDEF";
-
-const EIGHT_DIGITS: u64 = 100_000_000;
-const ASCII_ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
-
-/// The digits of a number below [`EIGHT_DIGITS`], one a byte, with the first in the lowest.
-///
-/// The number is split into halves, quarters and eighths, all parts at once. Multiplying and shifting divides
-/// exactly for numbers so small.
-#[inline]
-fn eight_digits(number: u32) -> u64 {
-    let halves = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
-    let hundreds = (halves * 10_486) >> 20 & 0x7F_0000_007F;
-    let quarters = hundreds | (halves - 100 * hundreds) << 16;
-    let tens = (quarters * 103) >> 10 & 0x000F_000F_000F_000F;
-    tens | (quarters - 10 * tens) << 8
-}
-
-/// The digits of a number below [`EIGHT_DIGITS`] as text, with the first in the lowest byte, and their count.
-#[inline]
-fn decimal(number: u32) -> (u64, u32) {
-    // Lengths are too irregular to predict, so the leading zeros are dropped without a branch.
-    let digits = eight_digits(number);
-    let zeros = (digits | 1 << 56).trailing_zeros() / 8;
-    ((digits | ASCII_ZEROS) >> (8 * zeros), 8 - zeros)
-}
-
-/// A number that is printed many times, and so is spelt once.
-///
-/// The lowest byte counts the digits, which fill the others. If they are too many, it is 0 and the others hold
-/// the number.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Numeral(NonZero<u64>);
-
-impl Numeral {
-    #[inline(always)]
-    pub(crate) fn new(number: u32) -> Numeral {
-        let packed = if u64::from(number) < EIGHT_DIGITS / 10 {
-            let (digits, count) = decimal(number);
-            digits << 8 | u64::from(count)
-        } else {
-            u64::from(number) << 8
-        };
-        Numeral(NonZero::new(packed).expect("a count of digits or a large number"))
-    }
-
-    /// The text of one byte, such as a sigil, and then the number.
-    #[inline(always)]
-    pub(crate) fn after(self, lead: u8) -> Piece {
-        let (packed, mut piece) = (self.0.get(), Piece::EMPTY);
-        if packed as u8 == 0 {
-            return self.long_after(lead);
-        }
-        piece.bytes[..8].copy_from_slice(&(packed & !0xFF | u64::from(lead)).to_le_bytes());
-        Piece { len: 1 + packed as u8, ..piece }
-    }
-
-    #[cold]
-    fn long_after(self, lead: u8) -> Piece {
-        let mut out = Output::default();
-        out.numeral(lead, self);
-        Piece::new(&out.0).expect("ten digits fit")
-    }
-}
-
-/// A short text that is appended by one copy of a fixed size, which is faster than a call of `memcpy`.
-#[derive(Clone, Copy)]
-pub(crate) struct Piece {
-    bytes: [u8; Piece::CAPACITY],
-    len: u8,
-}
-
-impl Piece {
-    /// With its length and a handle, it makes 32 bytes.
-    const CAPACITY: usize = 27;
-
-    pub(crate) const EMPTY: Piece = Piece { bytes: [0; Piece::CAPACITY], len: 0 };
-
-    /// `None` if the text is too long.
-    #[inline]
-    pub(crate) const fn new(text: &[u8]) -> Option<Piece> {
-        if text.len() > Piece::CAPACITY {
-            return None;
-        }
-        let mut piece = Piece { len: text.len() as u8, ..Piece::EMPTY };
-        piece.bytes.split_at_mut(text.len()).0.copy_from_slice(text);
-        Some(piece)
-    }
-
-    #[inline(always)]
-    pub(crate) fn is_empty(&self) -> bool {
-        self.len == 0
-    }
-
-    pub(crate) fn as_bytes(&self) -> &[u8] {
-        &self.bytes[..self.len.into()]
-    }
-}
 
 /// Whether a name may hold this byte without quotes. It has no branches, so loops over it are vectorised.
 #[inline]
@@ -116,20 +23,80 @@ fn is_plain(byte: u8) -> bool {
 }
 
 /// Nearly all strings pass their tests, and without an early exit a test is vectorised.
-#[inline]
+#[inline(always)]
 fn holds_for_all(text: &[u8], test: impl Fn(u8) -> bool) -> bool {
-    let all = |bytes: &[u8]| bytes.iter().fold(true, |all, &byte| all & test(byte));
-    match text.last_chunk::<16>() {
-        Some(last) => text.as_chunks::<16>().0.iter().all(|chunk| all(chunk)) && all(last),
-        None => all(text),
+    let faults = |all: [u8; 16], bytes: &[u8; 16]| {
+        std::array::from_fn(|lane| all[lane] | u8::from(!test(bytes[lane])))
+    };
+    match (text.first_chunk::<8>(), text.last_chunk::<8>()) {
+        (Some(first), Some(last)) if text.len() < 16 => {
+            let both = u128::from(u64::from_le_bytes(*first)) << 64 | u128::from(u64::from_le_bytes(*last));
+            faults([0; 16], &both.to_le_bytes()) == [0; 16]
+        }
+        (Some(_), _) => {
+            text.as_chunks()
+                .0
+                .iter()
+                .fold(text.last_chunk().map_or([0; 16], |last| faults([0; 16], last)), faults)
+                == [0; 16]
+        }
+        _ => text.iter().all(|&byte| test(byte)),
     }
 }
 
+#[inline(always)]
 fn needs_escape(byte: u8) -> bool {
     !(b' '..=b'~').contains(&byte) | (byte == b'"') | (byte == b'\\')
 }
 
 impl Output {
+    #[inline]
+    pub(crate) fn text(&self) -> &[u8] {
+        &self.bytes[..self.len]
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    /// Takes back the last byte.
+    pub(crate) fn pop(&mut self) {
+        self.len = self.len.saturating_sub(1);
+    }
+
+    /// The next `count` bytes after the text.
+    #[inline(always)]
+    fn room(&mut self, count: usize) -> &mut [u8] {
+        let range = self.len..self.len + count;
+        if range.end > self.bytes.len() {
+            return self.more_room(count);
+        }
+        &mut self.bytes[range]
+    }
+
+    /// The step is small, so that few bytes are zeroed and never used. The capacity still doubles.
+    #[cold]
+    #[inline(never)]
+    fn more_room(&mut self, count: usize) -> &mut [u8] {
+        self.bytes.resize(self.len + count + (32 + self.len).min(16 << 10), 0);
+        &mut self.bytes[self.len..self.len + count]
+    }
+
+    /// Appends what `write` puts in a draft, unless it declines or spoils that.
+    #[inline(always)]
+    pub(crate) fn draft(&mut self, write: impl FnOnce(&mut Draft<'_>) -> Option<()>) -> Option<()> {
+        let mut draft = Draft::new(self.room(Draft::ROOM).first_chunk_mut()?);
+        write(&mut draft)?;
+        self.len += draft.finish()?;
+        Some(())
+    }
+
     #[inline(always)]
     pub(crate) fn str(&mut self, text: &str) -> &mut Output {
         self.bytes(text.as_bytes())
@@ -137,14 +104,25 @@ impl Output {
 
     #[inline(always)]
     pub(crate) fn bytes(&mut self, text: &[u8]) -> &mut Output {
-        self.0.extend_from_slice(text);
-        self
+        self.first_of(text, text.len())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn char(&mut self, byte: u8) -> &mut Output {
-        self.0.push(byte);
-        self
+        self.bytes(&[byte])
+    }
+
+    /// Appends a piece that is not absent.
+    #[inline(always)]
+    pub(crate) fn piece(&mut self, piece: &Piece) -> &mut Output {
+        let (bytes, count) = piece.parts();
+        debug_assert!(piece.present().is_some());
+        self.first_of(bytes, count)
+    }
+
+    /// Appends up to 64 spaces.
+    pub(crate) fn spaces(&mut self, count: usize) -> &mut Output {
+        self.first_of(&[b' '; 64], count.min(64))
     }
 
     /// Appends `keyword` and a space, unless it is empty.
@@ -171,23 +149,16 @@ impl Output {
     /// Appends one byte, such as a sigil, and then a number.
     #[inline(always)]
     pub(crate) fn numeral(&mut self, lead: u8, numeral: Numeral) {
-        let packed = numeral.0.get();
-        match packed as u8 {
-            count @ 1.. if self.0.capacity() - self.0.len() >= 8 => {
-                self.first_of(&(packed & !0xFF | u64::from(lead)).to_le_bytes(), 1 + usize::from(count));
-            }
-            _ => self.any_numeral(lead, packed),
-        }
+        match numeral.after(lead) {
+            Ok((bytes, count)) => self.first_of(&bytes, count),
+            Err(number) => self.long_numeral(lead, number),
+        };
     }
 
-    /// With this out of line, the usual case needs no stack frame.
     #[cold]
     #[inline(never)]
-    fn any_numeral(&mut self, lead: u8, packed: u64) {
-        match packed as u8 {
-            0 => self.char(lead).number(packed >> 8),
-            count => self.char(lead).first_of(&(packed >> 8).to_le_bytes(), count.into()),
-        };
+    fn long_numeral(&mut self, lead: u8, number: u64) -> &mut Output {
+        self.char(lead).number(number)
     }
 
     #[inline(never)]
@@ -196,17 +167,13 @@ impl Output {
         self.number(number / EIGHT_DIGITS).bytes(&last_digits.to_le_bytes())
     }
 
-    /// Appends the first `count` bytes. One copy of a fixed size is faster than a call of `memcpy`.
+    /// Appends the first `count` bytes.
     #[inline(always)]
-    pub(crate) fn first_of<const N: usize>(&mut self, bytes: &[u8; N], count: usize) -> &mut Output {
-        let end = self.0.len() + count;
-        self.bytes(bytes).0.truncate(end);
+    fn first_of(&mut self, bytes: &[u8], count: usize) -> &mut Output {
+        let end = self.len + count;
+        self.room(bytes.len()).copy_from_slice(bytes);
+        self.len = end;
         self
-    }
-
-    #[inline(always)]
-    pub(crate) fn piece(&mut self, piece: &Piece) -> &mut Output {
-        self.first_of(&piece.bytes, piece.len.into())
     }
 
     pub(crate) fn signed(&mut self, number: i64) -> &mut Output {
@@ -218,8 +185,7 @@ impl Output {
 
     /// Appends the low `digits` hexadecimal digits.
     pub(crate) fn hex(&mut self, number: u64, digits: u32) -> &mut Output {
-        self.0.extend((0..digits).rev().map(|place| HEX_DIGITS[(number >> (4 * place) & 15) as usize]));
-        self
+        (0..digits).rev().fold(self, |out, place| out.char(HEX_DIGITS[(number >> (4 * place) & 15) as usize]))
     }
 
     pub(crate) fn escaped(&mut self, text: &[u8]) -> &mut Output {
@@ -259,7 +225,7 @@ impl Output {
     }
 
     pub(crate) fn into_string(self) -> String {
-        String::from_utf8_lossy(&self.0).into_owned()
+        String::from_utf8_lossy(self.text()).into_owned()
     }
 }
 
@@ -291,8 +257,35 @@ mod tests {
             assert_eq!(out.into_string(), number.to_string());
             let mut out = Output::default();
             (0..4).for_each(|_| out.numeral(b'%', Numeral::new(number as u32)));
-            out.piece(&Numeral::new(number as u32).after(b'%'));
-            assert_eq!(out.into_string(), format!("%{}", number as u32).repeat(5));
+            assert_eq!(out.into_string(), format!("%{}", number as u32).repeat(4));
+            let mut out = Output::default();
+            let is_drafted = out.draft(|draft| Some(draft.number(number)).map(drop)).is_some();
+            assert_eq!(out.into_string(), if is_drafted { number.to_string() } else { String::new() });
+            assert_eq!(is_drafted, number < EIGHT_DIGITS);
+            let next = (number as u32).saturating_sub(1) + 1;
+            assert!(Numeral::new(next - 1).next(next) == Numeral::new(next), "{next}");
+        }
+    }
+
+    #[test]
+    fn a_draft_that_is_too_long_or_lacks_a_piece_leaves_nothing() {
+        let ten = Piece::new(b"0123456789");
+        for (count, last, expected) in [(24, ten, 250), (25, ten, 0), (60, ten, 0), (0, Piece::ABSENT, 0)] {
+            let mut out = Output::default();
+            out.draft(|draft| {
+                Some((0..count).fold(draft, |draft, _| draft.piece(&ten)).piece(&last)).map(drop)
+            });
+            assert_eq!(out.into_string(), "0123456789".repeat(expected / 10));
+        }
+    }
+
+    #[test]
+    fn a_byte_that_needs_an_escape_is_found_at_every_place() {
+        for length in 1..50 {
+            for place in 0..length {
+                let text = ["a".repeat(place), "a".repeat(length - place - 1)];
+                assert_eq!(escaped(text.join("\n").as_bytes()), text.join("\\0A"));
+            }
         }
     }
 }

@@ -69,15 +69,39 @@ impl Checker {
 pub fn check_debug_info(facts: &Facts<'_>, id: GlobalId, body: &Body) -> Outcome {
     let mut faults = Faults::default();
     let mut debug = debug_info::BodyChecker::default();
-    if let Some(func) = shape::check(facts, id, body, &mut faults) {
-        for inst in body.all_insts() {
-            let site = func.site(inst);
-            faults.place = site.place();
-            calls::check_debug_info(&site, &mut faults);
-            debug.visit(&site, &mut faults);
+    if let Some(func) = shape::place(facts, id, body, &mut faults).filter(|_| faults.count() == 0) {
+        for &block in &body.layout {
+            for &inst in body.insts(block) {
+                check_debug_info_of(&func, inst, &mut debug, &mut faults);
+            }
         }
     }
     Outcome { faults, assignments: debug.into_assignments() }
+}
+
+/// An instruction whose shape is not sound where these rules look is passed over.
+#[inline(always)]
+fn check_debug_info_of(
+    func: &Func<'_>,
+    inst: InstId,
+    debug: &mut debug_info::BodyChecker,
+    faults: &mut Faults,
+) {
+    let body = func.body;
+    let has_attachments = body.attachments(inst).iter().any(|it| debug_info::ATTACHMENTS.contains(&it.kind));
+    let is_plain = !has_attachments && body.records(inst).is_empty();
+    let has_nothing_new = match body.location(inst) {
+        Some(location) => debug_info::accepts_location(func, location),
+        None => body[inst].op.as_call().is_none(),
+    };
+    if !(is_plain && has_nothing_new)
+        && func.check_operands(inst).and_then(|()| func.check_records(inst)).is_ok()
+    {
+        let site = func.site(inst);
+        faults.place = site.place();
+        calls::check_debug_info(&site, faults);
+        debug.visit(&site, faults);
+    }
 }
 
 /// The outcome, if the body is valid and the screen suits it.
@@ -92,17 +116,21 @@ fn check_quickly(facts: &Facts<'_>, id: GlobalId, body: &Body, screen: &mut Scre
     kept.iter().try_for_each(|&inst| func.check_operands(inst)).ok()?;
     kept.iter().for_each(|&inst| rules.check_operation(&func.site(inst)));
     if body.has_metadata() {
-        for inst in body.all_insts().filter(|&inst| is_annotated(body, inst)) {
-            func.check_records(inst).ok()?;
-            rules.check_annotations(&func.site(inst));
+        for &block in &body.layout {
+            for &inst in body.insts(block) {
+                let is_plain = body.attachments(inst).is_empty() && body.records(inst).is_empty();
+                if !(is_plain
+                    && body
+                        .location(inst)
+                        .is_none_or(|location| debug_info::accepts_location(&func, location)))
+                {
+                    func.check_records(inst).ok()?;
+                    rules.check_annotations(&func.site(inst));
+                }
+            }
         }
     }
     Some(rules.finish(&func)).filter(|outcome| outcome.faults.count() == 0)
-}
-
-#[inline]
-fn is_annotated(body: &Body, inst: InstId) -> bool {
-    body.location(inst).is_some() || !body.attachments(inst).is_empty() || !body.records(inst).is_empty()
 }
 
 fn check_in_order(facts: &Facts<'_>, id: GlobalId, body: &Body) -> Outcome {

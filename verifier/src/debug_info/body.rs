@@ -8,15 +8,16 @@ use hashbrown::HashMap;
 
 use super::dwarf::FLAG_ARTIFICIAL;
 use super::{AssignmentUse, expressions};
-use crate::body::Site;
+use crate::body::{Func, Site};
 use crate::calls::CallSite;
 use crate::problem::{Check, Faults, Problem};
+
+/// The kinds of attachment that [`BodyChecker::visit`] looks at.
+pub const ATTACHMENTS: [MdKind; 2] = [MdKind::LOOP, MdKind::DI_ASSIGN_ID];
 
 /// Sees each instruction of a function.
 #[derive(Default)]
 pub struct BodyChecker {
-    /// The last location that passed. Neighbours often share one.
-    passed_location: Option<NodeId>,
     /// The variable that describes each of the function's own arguments.
     arguments: HashMap<u64, Md>,
     assignments: Vec<AssignmentUse>,
@@ -26,11 +27,8 @@ impl BodyChecker {
     #[inline(always)]
     pub fn visit(&mut self, site: &Site<'_>, faults: &mut Faults) {
         let body = site.func.body;
-        let location = body.location(site.id);
-        if let Some(id) = location.filter(|_| location != self.passed_location)
-            && faults.passes(check_location(site, id))
-        {
-            self.passed_location = location;
+        if let Some(id) = body.location(site.id).filter(|&id| !accepts_location(site.func, id)) {
+            faults.add(check_location(site, id));
         }
         for attachment in body.attachments(site.id) {
             match attachment.kind {
@@ -175,6 +173,15 @@ fn check_same_subprogram(site: &Site<'_>, scope: Md, place: Node<'_>) -> Check {
         );
     }
     Ok(())
+}
+
+/// Whether [`check_location`] passes a location, as far as that is quick to see.
+#[inline(always)]
+pub fn accepts_location(func: &Func<'_>, id: NodeId) -> bool {
+    let node = func.facts.ctx.metadata.node(id);
+    node.kind == NodeKind::Location
+        && node.int(location::ATOM_GROUP) == 0
+        && func.subprogram.is_none_or(|own| func.facts.chains.end(id.into()) == Some(own))
 }
 
 #[inline(never)]

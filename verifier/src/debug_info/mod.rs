@@ -13,7 +13,7 @@ use hashbrown::HashMap;
 use crate::Place;
 use crate::facts::Facts;
 use crate::problem::{Check, Faults};
-pub use body::BodyChecker;
+pub use body::{ATTACHMENTS, BodyChecker, accepts_location};
 pub use chains::Chains;
 pub use nodes::check_node;
 

@@ -40,11 +40,11 @@ const TEMPLATE_VALUE_TAGS: [u64; 3] =
 /// The hexadecimal digits in an MD5, SHA-1 and SHA-256 checksum, whose kinds are 1, 2 and 3.
 const CHECKSUM_DIGITS: [usize; 3] = [32, 40, 64];
 
-#[inline]
+#[inline(always)]
 pub fn check_node(facts: &Facts<'_>, id: NodeId, node: Node<'_>, faults: &mut Faults) {
     // Most nodes are locations. With the kind a constant, their rules fold into a few tests.
-    if node.kind == NodeKind::Location {
-        if fields_fit(facts, NodeKind::Location, node, faults) {
+    if let (NodeKind::Location, [scope, inlined_at]) = (node.kind, fields::rules(NodeKind::Location)) {
+        if faults.passes(scope.check(facts, node)) & faults.passes(inlined_at.check(facts, node)) {
             faults.add(Checker { facts, id, node }.check_local_scope(location::SCOPE));
         }
     } else if fields_fit(facts, node.kind, node, faults) {
@@ -78,6 +78,7 @@ impl<'a> Checker<'a> {
         !self.node.get(field).is_null()
     }
 
+    #[inline(always)]
     fn follow(&self, md: Md) -> Option<Node<'a>> {
         md.as_node().map(|id| self.facts.ctx.metadata.node(id))
     }
@@ -90,6 +91,7 @@ impl<'a> Checker<'a> {
             .filter_map(|&entry| self.follow(entry))
     }
 
+    #[inline(always)]
     fn require(&self, holds: bool, rule: impl std::fmt::Display) -> Check {
         ensure!(holds, DebugNode, "a `{}` {rule}", self.node.kind.keyword());
         Ok(())

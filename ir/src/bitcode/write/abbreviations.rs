@@ -32,7 +32,7 @@ impl ByCode {
     }
 
     /// Writes a record as tightly as these abbreviations allow.
-    #[inline]
+    #[inline(always)]
     pub(super) fn write<T: Copy + Into<u64>>(&self, out: &mut Writer, code: u32, fields: &[T]) {
         out.first_fitting(self.0.get(code as usize).map_or(&[], Vec::as_slice), code, fields);
     }

@@ -180,11 +180,12 @@ impl<'a> Parser<'a> {
         self.expect(b'{')?;
         self.body.borrow_room(&mut self.room);
         require(!self.at(b'}'), self.here(), "a function's body needs at least one block")?;
-        let mut templates = std::mem::take(&mut self.templates);
+        let mut templates =
+            self.templates.take().unwrap_or_else(|| Box::new(Templates::new(self.lexer.bytes_left())));
         while !self.at(b'}') && self.word() != b"uselistorder" {
             self.basic_block(id, &mut templates)?;
         }
-        self.templates = templates;
+        self.templates = Some(templates);
         while !self.eat(b'}') {
             self.use_list_order()?;
         }

@@ -177,6 +177,10 @@ impl<'a> Lexer<'a> {
         self.position = position;
     }
 
+    pub(super) fn bytes_left(&self) -> usize {
+        self.source.len() - self.position
+    }
+
     /// Where the last token ended.
     #[inline]
     pub(super) fn position(&self) -> usize {

@@ -60,8 +60,8 @@ struct Parser<'a> {
     named_metadata: HashMap<Name, usize>,
     groups: Groups,
     spellings: Spellings<'a>,
-    /// Taken out while a body is parsed.
-    templates: Templates,
+    /// Made for the first body, and taken out while one is parsed.
+    templates: Option<Box<Templates>>,
     /// The local values and the numbered attachments of the current statement, with their places.
     uses: Vec<(usize, Use)>,
     /// The alignment of each type that an access gave none for, by whether it is the preferred one.
@@ -128,7 +128,7 @@ pub(crate) fn parse(source: &[u8], identifier: &[u8]) -> Result<Module> {
         named_metadata: HashMap::new(),
         groups: Groups::default(),
         spellings: Spellings::default(),
-        templates: Templates::new(source.len()),
+        templates: None,
         uses: Vec::new(),
         default_alignments: HashMap::new(),
         checked_types: CheckedTypes::by_value(),

@@ -51,10 +51,11 @@ struct Hole {
 }
 
 /// The rest of a line.
-#[derive(Default)]
 struct Line {
     /// The text outside the holes, eight bytes to a word. A word ends early, in zeros, after `%`, `!` or the line.
-    key: Vec<u64>,
+    /// The first `length` words are the key.
+    words: [u64; LONGEST_KEY],
+    length: usize,
     hash: u64,
     holes: Vec<Hole>,
     end: usize,
@@ -71,7 +72,6 @@ struct Template {
     groups: Vec<u32>,
 }
 
-#[derive(Default)]
 pub(super) struct Templates {
     /// By hash. The length is a power of two.
     slots: Vec<Template>,
@@ -90,51 +90,65 @@ fn stops(word: u64) -> u64 {
 
 impl Line {
     /// Takes the line apart from `position` on, unless it is too long or at the very end of the text.
-    #[inline(always)]
+    #[inline(never)]
     fn scan(&mut self, lexer: &Lexer<'_>, mut position: usize) -> Option<()> {
-        const ODD: u64 = 0x9E37_79B9_7F4A_7C15;
-        self.key.clear();
         self.holes.clear();
-        let mut hash = 0u64;
-        while self.key.len() < LONGEST_KEY {
+        let (mut slots, mut sum) = (self.words.iter_mut(), 0u64);
+        loop {
             let word = lexer.eight_bytes(position)?;
             let stops = stops(word);
             let word = word & (stops ^ stops.wrapping_sub(1));
-            self.key.push(word);
-            hash = (hash.rotate_left(26) ^ word).wrapping_mul(ODD);
+            *slots.next()? = word;
+            sum = sum.rotate_left(13).wrapping_add(word);
             if stops == 0 {
                 position += 8;
                 continue;
             }
             let shift = stops.trailing_zeros() - 7;
             position += shift as usize / 8;
-            match (word >> shift) as u8 {
-                b'\n' => {
-                    (self.hash, self.end) = (hash, position);
-                    return Some(());
-                }
-                sigil => position = self.hole(lexer, sigil, position)?,
+            let sigil = (word >> shift) as u8;
+            if sigil == b'\n' {
+                break;
             }
+            let hole = Hole::at(lexer, sigil, position)?;
+            if hole.end == position + 1 {
+                *slots.next()? = NO_HOLE;
+            } else {
+                self.holes.push(hole);
+            }
+            position = hole.end;
         }
-        None
+        const ODD: u64 = 0x9E37_79B9_7F4A_7C15;
+        (self.length, self.hash, self.end) =
+            (LONGEST_KEY - slots.len(), (sum ^ sum >> 32).wrapping_mul(ODD), position);
+        Some(())
     }
 
-    /// Notes what follows the sigil at `start`, and gives the place to go on from.
     #[inline(always)]
-    fn hole(&mut self, lexer: &Lexer<'_>, sigil: u8, start: usize) -> Option<usize> {
-        let (mut end, mut number) = lexer.digits(start + 1);
-        if end > start + 1 {
-            u32::try_from(number).ok()?;
-        } else if sigil == b'%' && !TYPE_PREFIXES.iter().any(|prefix| lexer.has_at(end, prefix)) {
-            (end, number) = (lexer.name_end(end), NOT_SMALL);
-        }
-        if end == start + 1 {
-            self.key.push(NO_HOLE);
-        } else {
-            self.holes.push(Hole { start, end, number });
-        }
-        Some(end)
+    fn key(&self) -> &[u64] {
+        &self.words[..self.length]
     }
+}
+
+impl Hole {
+    /// What follows the sigil at `start`. If that is no hole, it ends just after the sigil.
+    #[inline(always)]
+    fn at(lexer: &Lexer<'_>, sigil: u8, start: usize) -> Option<Hole> {
+        let (end, number) = lexer.digits(start + 1);
+        if end > start + 1 {
+            return u32::try_from(number).is_ok().then_some(Hole { start, end, number });
+        }
+        Some(Hole {
+            start,
+            end: if sigil == b'%' { local_name_end(lexer, end) } else { end },
+            number: NOT_SMALL,
+        })
+    }
+}
+
+#[inline(never)]
+fn local_name_end(lexer: &Lexer<'_>, start: usize) -> usize {
+    if TYPE_PREFIXES.iter().any(|prefix| lexer.has_at(start, prefix)) { start } else { lexer.name_end(start) }
 }
 
 impl Templates {
@@ -143,7 +157,7 @@ impl Templates {
         let count = (length / BYTES_PER_TEMPLATE).clamp(FEWEST_TEMPLATES, MOST_TEMPLATES).next_power_of_two();
         Templates {
             slots: std::iter::repeat_with(Template::default).take(count).collect(),
-            line: Line::default(),
+            line: Line { words: [0; LONGEST_KEY], length: 0, hash: 0, holes: Vec::new(), end: 0 },
         }
     }
 
@@ -159,8 +173,8 @@ impl Template {
     #[inline(always)]
     fn fits(&self, line: &Line) -> bool {
         // For so few words, a loop is faster than a call of `memcmp`.
-        self.key.len() == line.key.len()
-            && self.key.iter().zip(&line.key).fold(0, |all, (a, b)| all | (a ^ b)) == 0
+        self.key.len() == line.length
+            && self.key.iter().zip(line.key()).fold(0, |all, (a, b)| all | (a ^ b)) == 0
     }
 }
 
@@ -254,7 +268,7 @@ impl<'a> Parser<'a> {
         }
         let Some(roles) = roles(&self.uses, operands) else { return };
         (template.inst, template.roles) = (Some(inst), roles);
-        line.key.clone_into(&mut template.key);
+        line.key().clone_into(&mut template.key);
         operands.clone_into(&mut template.operands);
         self.groups.waiting().clone_into(&mut template.groups);
     }

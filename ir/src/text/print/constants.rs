@@ -2,10 +2,10 @@
 
 use num_bigint::{BigInt, BigUint};
 
-use super::Printer;
+use super::{Printer, Text};
 use crate::model::constants::{little_endian, sign_extend};
 use crate::text::float;
-use crate::text::output::Piece;
+use crate::text::piece::Piece;
 use crate::{
     BlockId, ConstGep, ConstId, Constant, Flags, GlobalId, InlineAsm, Type, TypeId, Value, ValueKind,
 };
@@ -14,36 +14,38 @@ impl Printer<'_> {
     /// Prints an operand with its type.
     #[inline(never)]
     pub(super) fn typed_value(&mut self, value: Value) {
-        let local = self.scratch.locals.get(value);
-        if local.text.is_empty() {
-            return self.other_typed_value(value);
+        let (text, ty) = self.scratch.operands.get(value);
+        let ty = self.shared.types.piece(ty);
+        if self.out.draft(|draft| Some(draft.piece(ty).str(" ").piece(text)).map(drop)).is_none() {
+            self.other_typed_value(value);
         }
-        self.shared.types.print(&mut self.out, local.ty);
-        self.out.char(b' ').piece(&local.text);
     }
 
     #[inline(never)]
     fn other_typed_value(&mut self, value: Value) {
         self.ty(self.function.map_or(TypeId::VOID, |(_, body)| body.type_of(self.ctx, value)));
         self.out.char(b' ');
-        self.other_value(value);
+        self.value(value);
     }
 
     /// Prints an operand without its type.
     #[inline(always)]
     pub(super) fn value(&mut self, value: Value) {
-        let local = self.scratch.locals.get(value);
-        if local.text.is_empty() {
-            return self.other_value(value);
+        match self.scratch.operands.get(value).0.present() {
+            Some(text) => {
+                self.out.piece(text);
+            }
+            None => self.other_value(value),
         }
-        self.out.piece(&local.text);
     }
 
     #[inline(never)]
     fn other_value(&mut self, value: Value) {
-        match value.as_const() {
-            Some(id) => self.kept(&self.shared.operand_texts[id.0 as usize], |printer| printer.constant(id)),
-            None => self.rare_value(value),
+        let Some(id) = value.as_const() else { return self.rare_value(value) };
+        let kept = &self.shared.operand_texts[id.0 as usize];
+        self.kept(kept, |printer| printer.constant(id));
+        if let Some(&Text::Short(piece)) = kept.get() {
+            self.scratch.operands.add_constant(id, self.ctx.constants.ty(id), piece);
         }
     }
 
@@ -59,7 +61,7 @@ impl Printer<'_> {
     }
 
     fn local_name(&mut self, text: Option<&Piece>, name: &[u8]) {
-        match (text.filter(|text| !text.is_empty()), name) {
+        match (text, name) {
             (Some(text), _) => self.out.piece(text),
             (None, []) => self.out.str("<badref>"),
             (None, _) => self.out.char(b'%').name(name),
@@ -76,12 +78,17 @@ impl Printer<'_> {
     /// Prints each flag after a space.
     #[inline(always)]
     pub(super) fn flags(&mut self, flags: Flags) {
-        if !flags.is_empty() {
-            self.kept_bits((None, flags.bits().into()), |printer| printer.spell_flags(flags));
+        match self.scratch.flag_texts.get(flags).present() {
+            Some(text) => {
+                self.out.piece(text);
+            }
+            None => self.spell_flags(flags),
         }
     }
 
-    fn spell_flags(&mut self, mut flags: Flags) {
+    #[inline(never)]
+    fn spell_flags(&mut self, all: Flags) {
+        let (start, mut flags) = (self.out.len(), all);
         if flags.contains(Flags::FAST) {
             self.out.str(" fast");
             flags = flags.without(Flags::FAST);
@@ -92,6 +99,7 @@ impl Printer<'_> {
         for (_, keyword) in Flags::KEYWORDS.iter().filter(|(flag, _)| flags.contains(*flag)) {
             self.out.char(b' ').str(keyword);
         }
+        self.scratch.flag_texts.set(all, &self.out.text()[start..]);
     }
 
     pub(super) fn typed_constant(&mut self, id: ConstId) {

@@ -14,7 +14,7 @@ impl<'a> Printer<'a> {
     pub(super) fn enter(&mut self, id: GlobalId) -> Option<&'a Body> {
         let body = self.module.bodies.get(id);
         self.function = body.map(|body| (id, body));
-        self.scratch.locals.enter(body?);
+        self.scratch.operands.enter(body?);
         body
     }
 
@@ -33,7 +33,7 @@ impl<'a> Printer<'a> {
         }
         self.word(" ");
         self.linkage_and_visibility(global);
-        self.out.word(global.dll_storage.keyword()).0.pop();
+        self.out.word(global.dll_storage.keyword()).pop();
         self.convention(function.convention);
         self.attributes_after(attributes.result);
         self.word(" ");
@@ -139,10 +139,9 @@ impl<'a> Printer<'a> {
         self.word(" {");
         for (index, &block) in body.layout.iter().enumerate() {
             if index > 0 {
-                let start = self.out.0.len() + "\n".len();
+                let start = self.out.len() + "\n".len();
                 self.label(body, block);
-                let padded = (start + COMMENT_COLUMN).max(self.out.0.len() + 1);
-                self.out.0.resize(padded, b' ');
+                self.out.spaces((start + COMMENT_COLUMN).saturating_sub(self.out.len()).max(1));
                 self.predecessors(predecessors.of(block));
             } else if !body.name(block.into()).is_empty() {
                 self.label(body, block);
@@ -150,8 +149,11 @@ impl<'a> Printer<'a> {
             self.word("\n");
             for &inst in body.insts(block) {
                 body.records(inst).iter().for_each(|record| self.debug_record(record));
-                self.word("  ");
-                self.instruction(body, inst);
+                if self.usual_instruction(body, inst).is_none() {
+                    self.word("  ");
+                    self.bare_instruction(body, inst);
+                }
+                self.annotations(body, inst);
                 if self.shared.has_relocations {
                     self.relocation_comment(body, inst);
                 }
@@ -163,7 +165,7 @@ impl<'a> Printer<'a> {
 
     /// Starts a line with the label of a block.
     fn label(&mut self, body: &Body, block: BlockId) {
-        match self.scratch.locals.get(block.into()).text.as_bytes() {
+        match self.scratch.operands.get(block.into()).0.text().unwrap_or_default() {
             [_sigil, text @ ..] => self.out.char(b'\n').bytes(text),
             [] => self.out.char(b'\n').name(body.name(block.into())),
         };

@@ -1,29 +1,13 @@
 //! Instructions.
 
 use super::Printer;
-use crate::text::output::Piece;
 use crate::{
-    Access, AttrSetId, BinaryOp, Body, Call, CastOp, Flags, FloatPredicate, GlobalId, InstId, IntPredicate,
-    Module, Op, Ordering, SyncScope, TailKind, Type, TypeId, Value,
+    Access, AttrSetId, Body, Call, GlobalId, InstId, Module, Op, Ordering, SyncScope, TailKind, Type, TypeId,
+    Value,
 };
 
 /// What starts each further line of an instruction that takes several.
 const CONTINUATION: &str = "\n          ";
-
-/// The keyword of a value of an enumeration, from a table of pieces.
-macro_rules! piece_of {
-    ($name:ident, $value:expr) => {{
-        static PIECES: [Piece; $name::ALL.len()] = {
-            let (mut pieces, mut index) = ([Piece::EMPTY; $name::ALL.len()], 0);
-            while index < pieces.len() {
-                pieces[index] = Piece::new($name::ALL[index].keyword().as_bytes()).unwrap();
-                index += 1;
-            }
-            pieces
-        };
-        &PIECES[$value as usize]
-    }};
-}
 
 pub(super) fn is_relocation(module: &Module, callee: GlobalId) -> bool {
     module.name_of(callee).starts_with(b"llvm.experimental.gc.relocate")
@@ -31,12 +15,33 @@ pub(super) fn is_relocation(module: &Module, callee: GlobalId) -> bool {
 
 impl Printer<'_> {
     pub(super) fn instruction(&mut self, body: &Body, id: InstId) {
+        self.bare_instruction(body, id);
+        self.annotations(body, id);
+    }
+
+    /// Prints an instruction up to its location and attachments.
+    #[inline(never)]
+    pub(super) fn bare_instruction(&mut self, body: &Body, id: InstId) {
         let inst = &body[id];
         if inst.ty != TypeId::VOID {
             self.value(id.into());
             self.word(" = ");
         }
-        self.operation(body, id);
+        match inst.op {
+            Op::Call(Call { tail: TailKind::None, .. }) => self.out.str("call"),
+            Op::Call(Call { tail: TailKind::Tail, .. }) => self.out.str("tail call"),
+            Op::Call(Call { tail, .. }) => self.out.word(tail.keyword()).str("call"),
+            op => self.out.str(op.keyword()),
+        };
+        self.flags(inst.flags);
+        match inst.op.as_call() {
+            Some(call) => self.call(body, id, call),
+            None => self.operation(body, id),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn annotations(&mut self, body: &Body, id: InstId) {
         if let Some(location) = body.location(id) {
             self.word(", !dbg ");
             self.md(location.into());
@@ -65,7 +70,7 @@ impl Printer<'_> {
     fn live_pointers<'b>(&self, body: &'b Body, token: Value) -> &'b [Value] {
         let statepoint = token.as_inst().and_then(|inst| match body[inst].op.as_call() {
             Some(_) => Some(inst),
-            None => self.scratch.locals.unwinder(body, inst),
+            None => self.scratch.operands.unwinder(body, inst),
         });
         statepoint.map(|inst| body.call_operands(inst)).map_or(&[], |operands| {
             operands
@@ -75,71 +80,19 @@ impl Printer<'_> {
         })
     }
 
-    /// The usual operations each print their own keyword, which then has a known length.
-    #[inline(always)]
-    fn operation(&mut self, body: &Body, id: InstId) {
-        let (inst, operands) = (&body[id], body.operands(id));
-        match (inst.op, operands) {
-            (Op::Binary(op), &[left, right]) => {
-                self.out.piece(piece_of!(BinaryOp, op));
-                self.flags(inst.flags);
-                self.same_type_pair(left, right);
-            }
-            (Op::Cast(op), _) => {
-                self.out.piece(piece_of!(CastOp, op));
-                self.flags(inst.flags);
-                self.typed_values(" ", operands);
-                self.word(" to ");
-                self.ty(inst.ty);
-            }
-            (Op::ICmp(predicate), &[left, right]) => {
-                self.opening("icmp", inst.flags);
-                self.comparison(piece_of!(IntPredicate, predicate), left, right);
-            }
-            (Op::FCmp(predicate), &[left, right]) => {
-                self.opening("fcmp", inst.flags);
-                self.comparison(piece_of!(FloatPredicate, predicate), left, right);
-            }
-            (Op::Call(call), _) => {
-                if call.tail != TailKind::None {
-                    self.out.piece(piece_of!(TailKind, call.tail)).char(b' ');
-                }
-                self.opening("call", inst.flags);
-                self.call(body, id, call);
-            }
-            (Op::Gep(source), _) => {
-                self.opening("getelementptr", inst.flags);
-                self.type_then_values(source, operands);
-            }
-            (Op::Select, _) => {
-                self.opening("select", inst.flags);
-                self.typed_values(" ", operands);
-            }
-            (Op::Br, _) => {
-                self.opening("br", inst.flags);
-                self.typed_values(" ", operands);
-            }
-            _ => self.other_operation(body, id),
-        }
-    }
-
-    #[inline(always)]
-    fn opening(&mut self, keyword: &str, flags: Flags) {
-        self.word(keyword);
-        self.flags(flags);
-    }
-
     #[inline(never)]
-    fn other_operation(&mut self, body: &Body, id: InstId) {
+    fn operation(&mut self, body: &Body, id: InstId) {
         let (op, ty, operands) = (body[id].op, body[id].ty, body.operands(id));
-        self.opening(op.keyword(), body[id].flags);
         match (op, operands) {
-            (Op::Invoke(call) | Op::CallBr(call), _) => self.call(body, id, call),
-            (Op::VaArg, _) => {
+            (Op::Binary(_), &[left, right]) => self.same_type_pair(left, right),
+            (Op::ICmp(predicate), &[left, right]) => self.comparison(predicate.keyword(), left, right),
+            (Op::FCmp(predicate), &[left, right]) => self.comparison(predicate.keyword(), left, right),
+            (Op::Cast(_) | Op::VaArg, _) => {
                 self.typed_values(" ", operands);
-                self.word(", ");
+                self.word(if op == Op::VaArg { ", " } else { " to " });
                 self.ty(ty);
             }
+            (Op::Gep(source), _) => self.type_then_values(source, operands),
             (Op::Phi, _) => self.phi(ty, operands),
             (Op::Ret, []) => self.word(" void"),
             (Op::Switch, [condition, default, cases @ ..]) => self.switch(&[*condition, *default], cases),
@@ -204,15 +157,14 @@ impl Printer<'_> {
         self.typed_values(", ", values);
     }
 
-    #[inline(always)]
     fn same_type_pair(&mut self, left: Value, right: Value) {
         self.typed_values(" ", &[left]);
         self.word(", ");
         self.value(right);
     }
 
-    fn comparison(&mut self, predicate: &Piece, left: Value, right: Value) {
-        self.out.char(b' ').piece(predicate);
+    fn comparison(&mut self, predicate: &str, left: Value, right: Value) {
+        self.out.char(b' ').str(predicate);
         self.same_type_pair(left, right);
     }
 

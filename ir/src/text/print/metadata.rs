@@ -100,38 +100,30 @@ impl Printer<'_> {
         self.word("}");
     }
 
+    #[inline(always)]
     pub(super) fn node_definition(&mut self, id: NodeId) {
         let node = self.ctx.metadata.node(id);
+        if self.usual_node(id, &node).is_none() {
+            self.any_node(id, &node);
+        }
+    }
+
+    #[inline(never)]
+    fn any_node(&mut self, id: NodeId, node: &Node<'_>) {
         if node.kind == NodeKind::Expression {
             return self.expression(node.ints);
         }
         self.md(id.into());
-        self.out
-            .first_of(b" = distinct ", if node.distinct { " = distinct " } else { " = " }.len())
-            .char(b'!');
-        match (node.kind, node.refs, node.ints) {
-            (NodeKind::Tuple, ..) => self.md_list(node.refs),
-            (NodeKind::Location, &[scope, inlined_at], &[line, column]) => {
-                self.plain_location(line, column, scope, inlined_at)
-            }
-            _ => self.fields(&node),
+        if node.distinct {
+            self.word(" = distinct !");
+        } else {
+            self.word(" = !");
+        }
+        match node.kind {
+            NodeKind::Tuple => self.md_list(node.refs),
+            _ => self.fields(node),
         }
         self.word("\n");
-    }
-
-    /// What `fields` prints for a location, faster. Most nodes of a module with debug info are these.
-    fn plain_location(&mut self, line: u64, column: u64, scope: Md, inlined_at: Md) {
-        self.out.str("DILocation(line: ").number(line);
-        if column != 0 {
-            self.out.str(", column: ").number(column);
-        }
-        self.word(", scope: ");
-        self.md(scope);
-        if !inlined_at.is_null() {
-            self.word(", inlinedAt: ");
-            self.md(inlined_at);
-        }
-        self.word(")");
     }
 
     #[inline(never)]
@@ -145,8 +137,7 @@ impl Printer<'_> {
                 node.int(*field) != field.default
             };
             if presence.shows(field, is_set || field.always_printed) && !self.is_elided(node, field) {
-                self.out.comma(count).str(field.name).str(": ");
-                self.field_value(node, field);
+                self.field(node, field, count);
                 count += 1;
             }
         }
@@ -169,7 +160,10 @@ impl Printer<'_> {
         }
     }
 
-    fn field_value(&mut self, node: &Node<'_>, field: &Field) {
+    /// Prints a field that has `index` others before it.
+    #[inline(never)]
+    fn field(&mut self, node: &Node<'_>, field: &Field, index: usize) {
+        self.out.comma(index).str(field.name).str(": ");
         match field.ty {
             FieldType::Node => self.md(node.get(*field)),
             FieldType::Unsigned(_) => {
@@ -182,7 +176,7 @@ impl Printer<'_> {
             FieldType::Enum(vocabulary) => self.named_number(vocabulary, node.int(*field)),
             FieldType::Flags(vocabulary) => {
                 let bits = node.int(*field);
-                self.kept_bits((Some(vocabulary), bits), |printer| printer.named_bits(vocabulary, bits));
+                self.kept_bits((vocabulary, bits), |printer| printer.named_bits(vocabulary, bits));
             }
             FieldType::String | FieldType::OptionalString => {
                 self.out.quoted(self.ctx.md_str(node.get(*field)).unwrap_or_default());

@@ -5,26 +5,28 @@ mod constants;
 mod functions;
 mod globals;
 mod instructions;
-mod locals;
 mod metadata;
 mod numbering;
+mod operands;
 mod struct_order;
 mod summary;
 mod types;
+mod usual;
 
 use std::io::{self, Write};
 use std::sync::OnceLock;
 
 use hashbrown::HashMap;
 
-use self::locals::Locals;
 use self::numbering::Numbering;
+use self::operands::Operands;
 use self::types::TypeNames;
-use super::output::{Output, Piece};
+use super::output::Output;
+use super::piece::Piece;
 use crate::debug_info::dwarf::Vocabulary;
 use crate::intrinsics::Intrinsic;
 use crate::{
-    Attribute, Body, ConstId, Context, GlobalId, InstId, Md, Module, NodeId, TypeId, Value, parallel,
+    Attribute, Body, ConstId, Context, Flags, GlobalId, InstId, Md, Module, NodeId, TypeId, Value, parallel,
 };
 
 /// Text that the first printer to need it leaves for the others.
@@ -38,7 +40,7 @@ enum Text {
 
 impl Text {
     fn new(text: &[u8]) -> Text {
-        Piece::new(text).map_or_else(|| Text::Long(text.into()), Text::Short)
+        Piece::new(text).present().map_or_else(|| Text::Long(text.into()), |&piece| Text::Short(piece))
     }
 
     #[inline(always)]
@@ -50,12 +52,47 @@ impl Text {
     }
 }
 
+/// The text of the sets of flags that were printed lately, by hash.
+struct FlagTexts([(Flags, Piece); FlagTexts::COUNT]);
+
+impl FlagTexts {
+    const COUNT: usize = 64;
+
+    fn new() -> Self {
+        FlagTexts([(Flags::NONE, Piece::new(b"")); FlagTexts::COUNT])
+    }
+
+    /// The empty set has a place to itself.
+    #[inline(always)]
+    fn place(flags: Flags) -> usize {
+        usize::from(flags.bits().wrapping_mul(0x9E37) >> (u16::BITS - FlagTexts::COUNT.ilog2()))
+            | usize::from(!flags.is_empty())
+    }
+
+    #[inline(always)]
+    fn get(&self, flags: Flags) -> &Piece {
+        let (known, text) = &self.0[FlagTexts::place(flags)];
+        if *known == flags { text } else { &Piece::ABSENT }
+    }
+
+    fn set(&mut self, flags: Flags, text: &[u8]) {
+        self.0[FlagTexts::place(flags)] = (flags, Piece::new(text));
+    }
+}
+
 /// What a printer leaves for the next.
-#[derive(Default)]
 struct Scratch {
-    locals: Locals,
-    /// The text of sets of bits: of those with names in a vocabulary, or else of an instruction's flags.
-    bit_texts: HashMap<(Option<Vocabulary>, u64), Text>,
+    operands: Operands,
+    flag_texts: FlagTexts,
+    /// The text of the sets of bits that have names in a vocabulary.
+    bit_texts: HashMap<(Vocabulary, u64), Text>,
+}
+
+impl Scratch {
+    fn new(ctx: &Context) -> Box<Scratch> {
+        let operands = Operands::new(ctx.constants.ids().len());
+        Box::new(Scratch { operands, flag_texts: FlagTexts::new(), bit_texts: HashMap::new() })
+    }
 }
 
 /// Longer text is made afresh each time, so that what is kept stays in proportion to the module.
@@ -78,8 +115,8 @@ struct Shared<'a> {
     comment_texts: Vec<KeptText>,
     kind_texts: Vec<KeptText>,
     /// Buffers that were written out. Reusing them saves a page fault for each page of text.
-    spare: parallel::Spares<Vec<u8>>,
-    scratch: parallel::Spares<Scratch>,
+    spare: parallel::Spares<Output>,
+    scratch: parallel::Spares<Box<Scratch>>,
 }
 
 /// Prints parts of a module into a buffer. Each thread has its own.
@@ -90,7 +127,7 @@ struct Printer<'a> {
     out: Output,
     /// The function whose local values can be printed.
     function: Option<(GlobalId, &'a Body)>,
-    scratch: Scratch,
+    scratch: Box<Scratch>,
 }
 
 impl Printer<'_> {
@@ -105,22 +142,22 @@ impl Printer<'_> {
 
     #[inline(never)]
     fn keep(&mut self, kept: &KeptText, print: impl FnOnce(&mut Self)) {
-        let start = self.out.0.len();
+        let start = self.out.len();
         print(self);
-        if self.out.0.len() - start <= LONGEST_KEPT_TEXT {
-            kept.get_or_init(|| Text::new(&self.out.0[start..]));
+        if self.out.len() - start <= LONGEST_KEPT_TEXT {
+            kept.get_or_init(|| Text::new(&self.out.text()[start..]));
         }
     }
 
     /// Appends the text that `print` makes for a set of bits.
     #[inline(never)]
-    fn kept_bits(&mut self, key: (Option<Vocabulary>, u64), print: impl FnOnce(&mut Self)) {
+    fn kept_bits(&mut self, key: (Vocabulary, u64), print: impl FnOnce(&mut Self)) {
         if let Some(text) = self.scratch.bit_texts.get(&key) {
             return text.append_to(&mut self.out);
         }
-        let start = self.out.0.len();
+        let start = self.out.len();
         print(self);
-        self.scratch.bit_texts.insert(key, Text::new(&self.out.0[start..]));
+        self.scratch.bit_texts.insert(key, Text::new(&self.out.text()[start..]));
     }
 }
 
@@ -153,7 +190,7 @@ impl<'a> Shared<'a> {
             ctx: &self.module.ctx,
             out: Output::default(),
             function: None,
-            scratch: self.scratch.take().unwrap_or_default(),
+            scratch: self.scratch.take().unwrap_or_else(|| Scratch::new(&self.module.ctx)),
         };
         print(&mut printer);
         self.scratch.give(printer.scratch);
@@ -171,13 +208,13 @@ impl<'a> Shared<'a> {
         let render = |run: std::ops::Range<usize>| {
             let buffer = self.spare.take().unwrap_or_default();
             self.render(|printer| {
-                printer.out.0 = buffer;
+                printer.out = buffer;
                 items[run].iter().for_each(|&item| print(printer, item));
             })
         };
         let runs = parallel::runs(items.iter().map(|&item| weight(item)));
-        parallel::stream(&runs, render, |Output(mut buffer)| {
-            sink.write_all(&buffer)?;
+        parallel::stream(&runs, render, |mut buffer| {
+            sink.write_all(buffer.text())?;
             buffer.clear();
             self.spare.give(buffer);
             Ok(())
@@ -189,7 +226,7 @@ impl<'a> Shared<'a> {
 pub fn print(module: &Module, sink: &mut dyn Write) -> io::Result<()> {
     let shared = Shared::new(module);
     let globals = &module.globals;
-    sink.write_all(&shared.render(|printer| printer.header()).0)?;
+    sink.write_all(shared.render(|printer| printer.header()).text())?;
     for ids in
         [globals.variables().collect::<Vec<_>>(), globals.aliases().collect(), globals.ifuncs().collect()]
     {
@@ -202,9 +239,9 @@ pub fn print(module: &Module, sink: &mut dyn Write) -> io::Result<()> {
     shared.write_all(sink, &globals.functions().collect::<Vec<_>>(), size, |printer, id| {
         printer.function(id)
     })?;
-    sink.write_all(&shared.render(|printer| printer.trailer()).0)?;
-    shared.write_all(sink, &shared.numbering.nodes, |_| 2, |printer, id| printer.node_definition(id))?;
-    module.summary.iter().try_for_each(|summary| sink.write_all(&summary::print(summary).0))
+    sink.write_all(shared.render(|printer| printer.trailer()).text())?;
+    shared.write_all(sink, &shared.numbering.nodes, |_| 1, |printer, id| printer.node_definition(id))?;
+    module.summary.iter().try_for_each(|summary| sink.write_all(summary::print(summary).text()))
 }
 
 /// A type as text, without the cost of a [`Formatter`]. An unnamed structure shows as `%?`.

@@ -2,8 +2,9 @@
 
 use hashbrown::HashMap;
 
-use super::locals::Locals;
-use crate::text::output::{Numeral, Output, Piece};
+use super::operands::Operands;
+use crate::text::output::Output;
+use crate::text::piece::{Numeral, Piece};
 use crate::{
     AttrSetId, BlockId, Body, Constant, DebugRecord, Global, GlobalId, InstId, Md, MdOperand, Metadata,
     Module, NodeId, NodeKind,
@@ -16,10 +17,11 @@ const UNNUMBERED: u32 = u32::MAX;
 pub(super) struct Numbering {
     pub(super) nodes: Vec<NodeId>,
     node_numbers: Vec<Option<Numeral>>,
+    next_number: Numeral,
     pub(super) groups: Vec<AttrSetId>,
     group_numbers: Vec<u32>,
     /// The local numbers of each function that has a block whose address is taken.
-    addressed: HashMap<GlobalId, Locals>,
+    addressed: HashMap<GlobalId, Operands>,
     stack: Vec<NodeId>,
 }
 
@@ -29,6 +31,7 @@ impl Numbering {
         let mut numbering = Numbering {
             nodes: Vec::with_capacity(ctx.metadata.count()),
             node_numbers: vec![None; ctx.metadata.count()],
+            next_number: Numeral::new(0),
             groups: Vec::new(),
             group_numbers: vec![UNNUMBERED; ctx.attributes.sets().len()],
             addressed: addressed_functions(module),
@@ -65,7 +68,7 @@ impl Numbering {
     }
 
     pub(super) fn addressed_block(&self, function: GlobalId, block: BlockId) -> Option<&Piece> {
-        Some(&self.addressed.get(&function)?.get(block.into()).text)
+        self.addressed.get(&function)?.get(block.into()).0.present()
     }
 
     fn add_body(&mut self, module: &Module, body: &Body) {
@@ -140,8 +143,9 @@ impl Numbering {
             if numbers[id.0 as usize].is_some() || kind == NodeKind::Expression {
                 continue;
             }
-            numbers[id.0 as usize] = Some(Numeral::new(nodes.len() as u32));
+            numbers[id.0 as usize] = Some(self.next_number);
             nodes.push(id);
+            self.next_number = self.next_number.next(nodes.len() as u32);
             for md in refs.iter().rev() {
                 if let Some(operand) = md.as_node().filter(|operand| numbers[operand.0 as usize].is_none()) {
                     stack.extend(next.replace(operand));
@@ -159,14 +163,14 @@ impl Numbering {
     }
 }
 
-fn addressed_functions(module: &Module) -> HashMap<GlobalId, Locals> {
-    let mut functions: HashMap<GlobalId, Locals> = HashMap::new();
+fn addressed_functions(module: &Module) -> HashMap<GlobalId, Operands> {
+    let mut functions: HashMap<GlobalId, Operands> = HashMap::new();
     for id in module.ctx.constants.ids() {
         if let Constant::BlockAddress(function, _) = module.ctx.constants[id]
             && let Some(body) = module.bodies.get(function)
             && !functions.contains_key(&function)
         {
-            functions.entry(function).or_default().enter(body);
+            functions.entry(function).or_insert(Operands::new(0)).enter(body);
         }
     }
     functions
@@ -180,12 +184,12 @@ pub(super) fn global_names(module: &Module) -> Vec<Box<[u8]>> {
     let mut unnamed = 0u32..;
     for id in globals.variables().chain(globals.aliases()).chain(globals.ifuncs()).chain(globals.functions())
     {
-        out.0.clear();
+        out.clear();
         match module.name_of(id) {
             [] => out.char(b'@').number(unnamed.next().unwrap_or(UNNUMBERED)),
             name => out.char(b'@').name(name),
         };
-        names[id.0 as usize] = out.0.as_slice().into();
+        names[id.0 as usize] = out.text().into();
     }
     names
 }

@@ -3,7 +3,8 @@
 use hashbrown::HashMap;
 
 use super::Printer;
-use crate::text::output::{Output, Piece};
+use crate::text::output::Output;
+use crate::text::piece::Piece;
 use crate::{Context, FunctionType, StructType, TargetType, Type, TypeId};
 
 pub(super) struct TypeNames<'a> {
@@ -11,7 +12,7 @@ pub(super) struct TypeNames<'a> {
     /// The identified structures to define: the unnamed ones, then the named.
     pub(super) defined: Vec<TypeId>,
     numbers: HashMap<TypeId, u32>,
-    /// Empty where the text is too long.
+    /// Absent where the text is too long.
     texts: Vec<Piece>,
 }
 
@@ -28,13 +29,12 @@ impl<'a> TypeNames<'a> {
         let mut names = TypeNames { ctx, defined, numbers, texts: Vec::new() };
         let mut out = Output::default();
         for id in ctx.types.ids() {
-            let mut text = Piece::EMPTY;
-            let is_short =
-                |child: TypeId| names.texts.get(child.0 as usize).is_some_and(|text| !text.is_empty());
+            let mut text = Piece::ABSENT;
+            let is_short = |child: TypeId| names.piece(child).present().is_some();
             if ctx.types[id].is_identified() || ctx.types[id].children().all(is_short) {
-                out.0.clear();
+                out.clear();
                 names.print(&mut out, id);
-                text = Piece::new(&out.0).unwrap_or(text);
+                text = Piece::new(out.text());
             }
             names.texts.push(text);
         }
@@ -42,9 +42,14 @@ impl<'a> TypeNames<'a> {
     }
 
     #[inline(always)]
+    pub(super) fn piece(&self, id: TypeId) -> &Piece {
+        self.texts.get(id.0 as usize).unwrap_or(&Piece::ABSENT)
+    }
+
+    #[inline(always)]
     pub(super) fn print(&self, out: &mut Output, id: TypeId) {
-        match self.texts.get(id.0 as usize) {
-            Some(text) if !text.is_empty() => {
+        match self.piece(id).present() {
+            Some(text) => {
                 out.piece(text);
             }
             _ => self.spell(out, id),

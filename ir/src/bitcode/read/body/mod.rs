@@ -153,8 +153,6 @@ impl<'a> LazyModule<'a> {
                 run.map(|index| attempt(index, scratch)).collect::<Vec<_>>()
             })
         });
-        let locations = attempts.iter().flatten().flatten().map(|decoded| decoded.locations.len()).sum();
-        self.module.ctx.metadata.make_room(locations);
         for ((attempt, (id, unread)), prologue) in attempts.into_iter().flatten().zip(wanted).zip(&prologues)
         {
             let decoded = attempt.map_or_else(|| self.decode_alone(unread, prologue), Ok);

@@ -1,0 +1,141 @@
+//! The text of the operands in one function, made once for all their uses.
+
+use std::sync::OnceLock;
+
+use hashbrown::HashMap;
+
+use crate::text::output::Output;
+use crate::text::piece::{Numeral, Piece};
+use crate::{Body, ConstId, InstId, Op, TypeId, Value, ValueMap};
+
+/// The index of [`Piece::ABSENT`].
+const ABSENT: u32 = 0;
+
+#[derive(Clone, Copy)]
+struct Entry {
+    piece: u32,
+    ty: TypeId,
+}
+
+pub(super) struct Operands {
+    entries: ValueMap<Entry>,
+    pieces: Vec<Piece>,
+    /// The pieces for `%0`, `%1` and so on, which all functions share.
+    numbered: Vec<u32>,
+    /// The pieces that each function overwrites with its names.
+    named: Vec<u32>,
+    /// Holds each name while it is spelt.
+    buffer: Output,
+    /// For [`Operands::unwinder`], which few functions need.
+    unwinders: OnceLock<HashMap<InstId, InstId>>,
+}
+
+/// How many of a function's values had a number so far, and how many a name.
+#[derive(Default)]
+struct Counts {
+    numbered: usize,
+    named: usize,
+}
+
+impl Operands {
+    /// A table with room for so many constants.
+    pub(super) fn new(constants: usize) -> Self {
+        let absent = Entry { piece: ABSENT, ty: TypeId::VOID };
+        Operands {
+            entries: ValueMap::new(absent, std::iter::repeat_n(absent, constants)),
+            pieces: vec![Piece::ABSENT],
+            numbered: Vec::new(),
+            named: Vec::new(),
+            buffer: Output::default(),
+            unwinders: OnceLock::new(),
+        }
+    }
+
+    /// Numbers the unnamed values of a body, and forgets those of the last.
+    pub(super) fn enter(&mut self, body: &Body) {
+        self.unwinders.take();
+        self.entries.enter(body);
+        let mut counts = Counts::default();
+        for (number, &ty) in (0..).zip(body.params()) {
+            self.add(body, Value::arg(number), ty, &mut counts);
+        }
+        for &block in &body.layout {
+            self.add(body, block.into(), TypeId::LABEL, &mut counts);
+            for &inst in body.insts(block) {
+                if body[inst].ty != TypeId::VOID {
+                    self.add(body, inst.into(), body[inst].ty, &mut counts);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, body: &Body, value: Value, ty: TypeId, counts: &mut Counts) {
+        let piece = if body.has_names() && !body.name(value).is_empty() {
+            counts.named += 1;
+            self.name(counts.named - 1, body.name(value))
+        } else {
+            counts.numbered += 1;
+            self.numbered.get(counts.numbered - 1).copied().unwrap_or_else(|| self.next_number())
+        };
+        self.entries.set(value, Entry { piece, ty });
+    }
+
+    fn push(&mut self, piece: Piece) -> u32 {
+        self.pieces.push(piece);
+        self.pieces.len() as u32 - 1
+    }
+
+    #[inline(never)]
+    fn next_number(&mut self) -> u32 {
+        self.buffer.clear();
+        self.buffer.numeral(b'%', Numeral::new(self.numbered.len() as u32));
+        let piece = self.push(Piece::new(self.buffer.text()));
+        self.numbered.push(piece);
+        piece
+    }
+
+    #[inline(never)]
+    fn name(&mut self, index: usize, name: &[u8]) -> u32 {
+        if index == self.named.len() {
+            let piece = self.push(Piece::ABSENT);
+            self.named.push(piece);
+        }
+        self.buffer.clear();
+        self.buffer.char(b'%').name(name);
+        self.pieces[self.named[index] as usize] = Piece::new(self.buffer.text());
+        self.named[index]
+    }
+
+    /// Gives a constant its text, if that is short.
+    pub(super) fn add_constant(&mut self, id: ConstId, ty: TypeId, piece: Piece) {
+        let piece = self.push(piece);
+        self.entries.set(id.into(), Entry { piece, ty });
+    }
+
+    /// The text of an operand and, unless that is absent, its type. It is absent if it is long, and for a constant
+    /// that was not added.
+    #[inline(always)]
+    pub(super) fn get(&self, value: Value) -> (&Piece, TypeId) {
+        let Entry { piece, ty } = self.entries.get(value);
+        (&self.pieces[piece as usize], ty)
+    }
+
+    /// The first `invoke` that unwinds to the block of `pad`.
+    pub(super) fn unwinder(&self, body: &Body, pad: InstId) -> Option<InstId> {
+        let find = || {
+            let mut unwinders = HashMap::new();
+            let terminators = body.layout.iter().filter_map(|&block| body.terminator(block));
+            for invoke in terminators.filter(|&inst| matches!(body[inst].op, Op::Invoke(_))) {
+                let insts = body.call_operands(invoke).targets[1]
+                    .as_block()
+                    .map_or(&[][..], |block| body.insts(block));
+                if insts.first().is_some_and(|first| !unwinders.contains_key(first)) {
+                    unwinders.extend(insts.iter().map(|&inst| (inst, invoke)));
+                }
+            }
+            unwinders
+        };
+        self.unwinders.get_or_init(find).get(&pad).copied()
+    }
+}
