@@ -64,12 +64,26 @@ pub struct Abbrev {
     pub(crate) scalars: Vec<Op>,
     /// An array's element takes at least one bit, so the rest of the file bounds its length.
     pub(crate) tail: Tail,
-    /// The same again, for reading.
+    /// The same again, in the form that is quickest to use.
     pub(crate) steps: Steps,
+}
+
+/// Which short way suits the records of an abbreviation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shape {
+    /// That of [`Abbrev::NONE`].
+    Plain,
+    /// The code is a literal, and the tail is nothing or an array in chunks of six bits.
+    Usual {
+        code: u32,
+        has_array: bool,
+    },
+    Other,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Steps {
+    pub(crate) shape: Shape,
     pub(crate) code: Step,
     pub(crate) scalars: Vec<Step>,
     /// An array's element, with a character as its code, and the fewest bits that it takes.
@@ -82,7 +96,12 @@ impl Abbrev {
         code: Op::Vbr(6),
         scalars: Vec::new(),
         tail: Tail::Array(Op::Vbr(6)),
-        steps: Steps { code: Step::PLAIN, scalars: Vec::new(), element: Some((Step::PLAIN, 6)) },
+        steps: Steps {
+            shape: Shape::Plain,
+            code: Step::PLAIN,
+            scalars: Vec::new(),
+            element: Some((Step::PLAIN, 6)),
+        },
     };
 
     /// Checks a list of operands, of which the first is the record's code.
@@ -108,7 +127,14 @@ impl Abbrev {
             Tail::Array(_) => Some((Step::new(Op::Fixed(6)), 6)),
             _ => None,
         };
+        let shape = match (code, tail) {
+            (Op::Literal(code), Tail::None | Tail::Array(Op::Vbr(6))) if let Ok(code) = code.try_into() => {
+                Shape::Usual { code, has_array: tail != Tail::None }
+            }
+            _ => Shape::Other,
+        };
         let steps = Steps {
+            shape,
             code: Step::new(code),
             scalars: scalars.iter().copied().map(Step::new).collect(),
             element,
@@ -135,8 +161,7 @@ impl Abbrev {
         code: u32,
         fields: &[T],
     ) -> Option<(u64, u32)> {
-        let is_plain =
-            matches!((self.code, self.tail), (Op::Literal(literal), Tail::None) if literal == code.into());
+        let is_plain = self.steps.shape == Shape::Usual { code, has_array: false };
         (is_plain && fields.len() == self.steps.scalars.len()).then_some(())?;
         let (mut all, mut length) = start;
         for (step, &value) in self.steps.scalars.iter().zip(fields) {

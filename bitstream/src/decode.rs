@@ -1,12 +1,12 @@
 //! The fields of records and of abbreviations, as the reader takes them from the bits.
 
-use crate::abbrev::{CHAR6_ALPHABET, Tail, encoding};
+use crate::abbrev::{CHAR6_ALPHABET, Shape, Tail, encoding};
 use crate::limits::MAX_ABBREV_OPERANDS;
 use crate::window::{Step, Window};
 use crate::{Abbrev, BitReader, ErrorKind, Op};
 
 /// The most fields of a short record.
-const SHORT: usize = 12;
+const SHORT: usize = 24;
 
 /// Reads records in the way that suits the processor.
 #[derive(Clone, Copy, Debug)]
@@ -148,22 +148,23 @@ fn short_record(
 ) -> Option<(u32, u32)> {
     let (mut window, steps) = (Window::new(*cursor), &abbrev.steps);
     window.refill()?;
-    let code = window.take_short(&steps.code, gather)?.try_into().ok()?;
-    let (scalars, rest) = fields.split_at_mut_checked(steps.scalars.len())?;
-    for (slot, step) in scalars.iter_mut().zip(&steps.scalars) {
-        *slot = window.take_short(step, gather)?;
-    }
-    let mut count = scalars.len();
-    match abbrev.tail {
-        Tail::None => {}
-        Tail::Array(Op::Vbr(6)) => {
-            let elements = rest.get_mut(..window.take_short(&Step::PLAIN, gather)?.try_into().ok()?)?;
-            for slot in &mut *elements {
-                *slot = window.take_short(&Step::PLAIN, gather)?;
+    let (code, mut count, has_array) = match steps.shape {
+        Shape::Plain => (window.take_short(&Step::PLAIN, gather)?.try_into().ok()?, 0, true),
+        Shape::Usual { code, has_array } => {
+            for (slot, step) in fields.get_mut(..steps.scalars.len())?.iter_mut().zip(&steps.scalars) {
+                *slot = window.take_short(step, gather)?;
             }
-            count += elements.len();
+            (code, steps.scalars.len(), has_array)
         }
-        _ => return None,
+        Shape::Other => return None,
+    };
+    if has_array {
+        let elements =
+            fields[count..].get_mut(..window.take_short(&Step::PLAIN, gather)?.try_into().ok()?)?;
+        for slot in &mut *elements {
+            *slot = window.take_short(&Step::PLAIN, gather)?;
+        }
+        count += elements.len();
     }
     *cursor = window.cursor();
     Some((code, count as u32))

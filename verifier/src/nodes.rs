@@ -6,7 +6,9 @@
 use std::ops::Range;
 
 use bcforge_ir::debug_info::global_variable_expression;
-use bcforge_ir::{Body, Md, MdKind, MdOperand, Node, NodeId, NodeKind, RecordKind, Value, parallel};
+use bcforge_ir::{
+    Body, Md, MdKind, MdOperand, Metadata, Node, NodeId, NodeKind, RecordKind, Value, parallel,
+};
 use cranelift_entity::{EntityRef, EntitySet};
 use hashbrown::HashSet;
 
@@ -37,11 +39,25 @@ pub fn check(facts: &Facts<'_>, faults: &mut Faults) {
     faults.append(suspects);
 }
 
+/// Passes over the locations that are plainly sound, as most nodes are, and takes the node after them.
+#[inline(always)]
+fn next_doubtful(metadata: &Metadata, ids: &mut Range<usize>) -> Option<NodeId> {
+    loop {
+        let id = NodeId::new(ids.next()?);
+        if !debug_info::is_sound_location(metadata, id) {
+            return Some(id);
+        }
+    }
+}
+
 /// The faults of these nodes, and those among them that hold a location without being one.
+#[inline(never)]
 fn check_run(facts: &Facts<'_>, listed_units: &HashSet<NodeId>, run: Range<usize>) -> (Faults, Vec<NodeId>) {
     let (mut faults, mut holds_locations) = (Faults::default(), Vec::new());
-    for id in run.map(NodeId::new) {
-        let node = facts.ctx.metadata.node(id);
+    let metadata = &facts.ctx.metadata;
+    let mut rest = run;
+    while let Some(id) = next_doubtful(metadata, &mut rest) {
+        let node = metadata.node(id);
         faults.place = Place::node(id);
         if node.kind == NodeKind::Tuple {
             faults.add(check_trip_count(facts, node));

@@ -246,7 +246,7 @@ impl Metadata {
 
     /// The kind and the operands of a node.
     #[inline(always)]
-    pub(crate) fn outline(&self, id: NodeId) -> (NodeKind, &[Md]) {
+    pub fn outline(&self, id: NodeId) -> (NodeKind, &[Md]) {
         let stored = &self.nodes[id];
         (stored.kind, &self.refs[stored.refs.range()])
     }

@@ -24,23 +24,26 @@ fn is_plain(byte: u8) -> bool {
 
 /// Nearly all strings pass their tests, and without an early exit a test is vectorised.
 #[inline(always)]
-fn holds_for_all(text: &[u8], test: impl Fn(u8) -> bool) -> bool {
-    let faults = |all: [u8; 16], bytes: &[u8; 16]| {
-        std::array::from_fn(|lane| all[lane] | u8::from(!test(bytes[lane])))
-    };
-    match (text.first_chunk::<8>(), text.last_chunk::<8>()) {
-        (Some(first), Some(last)) if text.len() < 16 => {
-            let both = u128::from(u64::from_le_bytes(*first)) << 64 | u128::from(u64::from_le_bytes(*last));
-            faults([0; 16], &both.to_le_bytes()) == [0; 16]
+fn holds_for_all(text: &[u8], test: impl Fn(u8) -> bool + Copy) -> bool {
+    let mut faults = [0; 16];
+    if let Some(last) = text.last_chunk() {
+        note_faults(&mut faults, last, test);
+        for chunk in text.as_chunks().0 {
+            note_faults(&mut faults, chunk, test);
         }
-        (Some(_), _) => {
-            text.as_chunks()
-                .0
-                .iter()
-                .fold(text.last_chunk().map_or([0; 16], |last| faults([0; 16], last)), faults)
-                == [0; 16]
-        }
-        _ => text.iter().all(|&byte| test(byte)),
+    } else if let (Some(&first), Some(&last)) = (text.first_chunk(), text.last_chunk()) {
+        let both = u128::from(u64::from_le_bytes(first)) << 64 | u128::from(u64::from_le_bytes(last));
+        note_faults(&mut faults, &both.to_le_bytes(), test);
+    } else {
+        return text.iter().all(|&byte| test(byte));
+    }
+    faults == [0; 16]
+}
+
+#[inline(always)]
+fn note_faults(faults: &mut [u8; 16], bytes: &[u8; 16], test: impl Fn(u8) -> bool) {
+    for lane in 0..16 {
+        faults[lane] |= if test(bytes[lane]) { 0 } else { u8::MAX };
     }
 }
 
@@ -88,6 +91,18 @@ impl Output {
         &mut self.bytes[self.len..self.len + count]
     }
 
+    /// Room for at least one [`Draft`]. What is written there counts once it is [kept](Output::keep).
+    #[inline(always)]
+    pub(crate) fn spare_room(&mut self) -> &mut [u8] {
+        self.room(Draft::ROOM);
+        &mut self.bytes[self.len..]
+    }
+
+    #[inline(always)]
+    pub(crate) fn keep(&mut self, count: usize) {
+        self.len += count;
+    }
+
     /// Appends what `write` puts in a draft, unless it declines or spoils that.
     #[inline(always)]
     pub(crate) fn draft(&mut self, write: impl FnOnce(&mut Draft<'_>) -> Option<()>) -> Option<()> {
@@ -121,6 +136,7 @@ impl Output {
     }
 
     /// Appends up to 64 spaces.
+    #[inline]
     pub(crate) fn spaces(&mut self, count: usize) -> &mut Output {
         self.first_of(&[b' '; 64], count.min(64))
     }
@@ -149,9 +165,9 @@ impl Output {
     /// Appends one byte, such as a sigil, and then a number.
     #[inline(always)]
     pub(crate) fn numeral(&mut self, lead: u8, numeral: Numeral) {
-        match numeral.after(lead) {
-            Ok((bytes, count)) => self.first_of(&bytes, count),
-            Err(number) => self.long_numeral(lead, number),
+        match (numeral.after(lead), numeral.long()) {
+            ((bytes, count), None) => self.first_of(&bytes, count),
+            (_, Some(number)) => self.long_numeral(lead, number),
         };
     }
 

@@ -11,8 +11,8 @@ pub(super) const ASCII_ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
 /// The number is split into halves, quarters and eighths, all parts at once. Multiplying and shifting divides
 /// exactly for numbers so small.
 #[inline(always)]
-pub(super) fn eight_digits(number: u32) -> u64 {
-    let halves = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
+pub(super) const fn eight_digits(number: u32) -> u64 {
+    let halves = (number / 10_000) as u64 | ((number % 10_000) as u64) << 32;
     let hundreds = (halves * 10_486) >> 20 & 0x7F_0000_007F;
     let quarters = hundreds | (halves - 100 * hundreds) << 16;
     let tens = (quarters * 103) >> 10 & 0x000F_000F_000F_000F;
@@ -21,17 +21,28 @@ pub(super) fn eight_digits(number: u32) -> u64 {
 
 /// The digits of a number below [`EIGHT_DIGITS`] as text, with the first in the lowest byte, and their count.
 #[inline(always)]
-pub(super) fn decimal(number: u32) -> (u64, u32) {
+pub(super) const fn decimal(number: u32) -> (u64, u32) {
     // Lengths are too irregular to predict, so the leading zeros are dropped without a branch.
     let digits = eight_digits(number);
     let zeros = (digits | 1 << 56).trailing_zeros() / 8;
     ((digits | ASCII_ZEROS) >> (8 * zeros), 8 - zeros)
 }
 
+/// The digits of the numbers below a thousand, with their count in the last byte.
+static SMALL_NUMBERS: [[u8; 4]; 1000] = {
+    let (mut table, mut number) = ([[0; 4]; 1000], 0);
+    while number < table.len() {
+        let (digits, count) = decimal(number as u32);
+        table[number] = (digits as u32 | count << 24).to_le_bytes();
+        number += 1;
+    }
+    table
+};
+
 /// A number that is printed many times, and so is spelt once.
 ///
-/// The lowest byte counts the digits, which fill the others. If they are too many, it is 0 and the others hold
-/// the number.
+/// The lowest byte is one more than the count of the digits, which fill the others. If they are too many, it is
+/// [`Draft::SPOILT`] and the others hold the number.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Numeral(NonZero<u64>);
 
@@ -40,9 +51,9 @@ impl Numeral {
     pub(crate) fn new(number: u32) -> Numeral {
         let packed = if u64::from(number) < EIGHT_DIGITS / 10 {
             let (digits, count) = decimal(number);
-            digits << 8 | u64::from(count)
+            digits << 8 | u64::from(count + 1)
         } else {
-            u64::from(number) << 8
+            u64::from(number) << 8 | Draft::SPOILT as u64
         };
         Numeral(NonZero::new(packed).expect("a count of digits or a large number"))
     }
@@ -51,18 +62,23 @@ impl Numeral {
     #[inline(always)]
     pub(crate) fn next(self, number: u32) -> Numeral {
         match self.0.get() as u8 {
-            count @ 1.. if !number.is_multiple_of(10) => Numeral(self.0.saturating_add(1 << (8 * count))),
+            count @ ..=8 if !number.is_multiple_of(10) => {
+                Numeral(self.0.saturating_add(1 << (8 * (count - 1))))
+            }
             _ => Numeral::new(number),
         }
     }
 
-    /// One byte and then the digits, from the lowest byte up, and their count; or else the number, if it is long.
+    /// One byte and then the digits, from the lowest byte up, and their count.
     #[inline(always)]
-    pub(super) fn after(self, lead: u8) -> Result<([u8; 8], usize), u64> {
-        match self.0.get() as u8 {
-            0 => Err(self.0.get() >> 8),
-            count => Ok(((self.0.get() & !0xFF | u64::from(lead)).to_le_bytes(), 1 + usize::from(count))),
-        }
+    pub(super) fn after(self, lead: u8) -> ([u8; 8], usize) {
+        ((self.0.get() & !0xFF | u64::from(lead)).to_le_bytes(), usize::from(self.0.get() as u8))
+    }
+
+    /// The number, if it has too many digits.
+    #[inline(always)]
+    pub(super) fn long(self) -> Option<u64> {
+        (self.after(0).1 == Draft::SPOILT).then_some(self.0.get() >> 8)
     }
 }
 
@@ -114,16 +130,16 @@ pub(crate) struct Draft<'a> {
 impl<'a> Draft<'a> {
     /// The least length that is too long.
     const SPOILT: usize = u8::MAX as usize;
-    pub(super) const ROOM: usize = Draft::SPOILT + Piece::SIZE;
+    pub(crate) const ROOM: usize = Draft::SPOILT + Piece::SIZE;
 
     #[inline(always)]
-    pub(super) fn new(bytes: &'a mut [u8; Draft::ROOM]) -> Self {
+    pub(crate) fn new(bytes: &'a mut [u8; Draft::ROOM]) -> Self {
         Draft { bytes, len: 0 }
     }
 
     /// The length, unless the draft is spoilt.
     #[inline(always)]
-    pub(super) fn finish(self) -> Option<usize> {
+    pub(crate) fn finish(self) -> Option<usize> {
         (self.len < Draft::SPOILT).then_some(self.len)
     }
 
@@ -140,6 +156,12 @@ impl<'a> Draft<'a> {
         self.first_of(text.as_bytes(), text.len())
     }
 
+    /// Appends a text if a condition holds, without a branch.
+    #[inline(always)]
+    pub(crate) fn str_if(&mut self, holds: bool, text: &str) -> &mut Self {
+        self.first_of(text.as_bytes(), usize::from(holds) * text.len())
+    }
+
     #[inline(always)]
     pub(crate) fn piece(&mut self, piece: &Piece) -> &mut Self {
         let (bytes, count) = piece.parts();
@@ -148,17 +170,18 @@ impl<'a> Draft<'a> {
 
     #[inline(always)]
     pub(crate) fn number(&mut self, number: u64) -> &mut Self {
-        let (digits, count) = decimal(number.min(EIGHT_DIGITS - 1) as u32);
-        self.first_of(
-            &digits.to_le_bytes(),
-            if number < EIGHT_DIGITS { count as usize } else { Draft::SPOILT },
-        )
+        if let Some(text) = usize::try_from(number).ok().and_then(|number| SMALL_NUMBERS.get(number)) {
+            return self.first_of(text, text[3].into());
+        }
+        let (digits, count) =
+            if number < EIGHT_DIGITS { decimal(number as u32) } else { (0, Draft::SPOILT as u32) };
+        self.first_of(&digits.to_le_bytes(), count as usize)
     }
 
     /// Appends one byte, such as a sigil, and then a number.
     #[inline(always)]
     pub(crate) fn numeral(&mut self, lead: u8, numeral: Numeral) -> &mut Self {
-        let (bytes, count) = numeral.after(lead).unwrap_or(([0; 8], Draft::SPOILT));
+        let (bytes, count) = numeral.after(lead);
         self.first_of(&bytes, count)
     }
 }

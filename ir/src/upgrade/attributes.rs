@@ -1,10 +1,12 @@
 //! Attributes that were replaced, and those that old LLVM allowed where they mean nothing.
 
+use std::ops::Range;
+
 use hashbrown::HashSet;
 
 use crate::{
-    AttrKind, AttrList, AttrListId, Attribute, Body, Context, Function, GlobalId, GlobalKind, Module, Name,
-    Names, Op, TypeId, TypeList,
+    AttrKind, AttrList, AttrListId, Attribute, Body, Call, Context, Function, GlobalId, GlobalKind, InstId,
+    Module, Name, Names, Op, TypeId, TypeList,
 };
 
 /// Removes the string attribute `key`, and returns its value.
@@ -105,12 +107,25 @@ pub(super) fn upgrade_functions(module: &mut Module) {
     }
 }
 
+/// Passes over the instructions before the next call whose attributes are not known to suit its type.
+#[inline(never)]
+fn next_doubtful_call(body: &Body, insts: &mut Range<usize>, suits: &Suits) -> Option<(InstId, Call)> {
+    let mut last = None;
+    for (index, inst) in insts.clone().zip(&body.insts.values().as_slice()[insts.clone()]) {
+        if let Some(call) = inst.op.as_call()
+            && last.replace((call.attributes, call.ty)) != Some((call.attributes, call.ty))
+            && !suits.contains(&(call.attributes, call.ty))
+        {
+            insts.start = index + 1;
+            return Some((InstId(index as u32), call));
+        }
+    }
+    None
+}
+
 fn suit_calls(ctx: &mut Context, body: &mut Body, suits: &mut Suits) {
-    for inst in body.insts.keys() {
-        let Some(call) = body[inst].op.as_call().filter(|call| !suits.contains(&(call.attributes, call.ty)))
-        else {
-            continue;
-        };
+    let mut insts = 0..body.inst_count();
+    while let Some((inst, call)) = next_doubtful_call(body, &mut insts, suits) {
         let types: TypeList =
             body.call_operands(inst).args.iter().map(|&arg| body.type_of(ctx, arg)).collect();
         let list = suited(ctx, call.attributes, body[inst].ty, &types);

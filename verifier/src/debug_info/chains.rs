@@ -1,7 +1,7 @@
 //! Where the chains through debug info end, found for all nodes at once so that each link is followed once.
 
 use bcforge_ir::debug_info::{derived_type, lexical_block, lexical_block_file, location};
-use bcforge_ir::{Context, Md, NodeId, NodeKind};
+use bcforge_ir::{Context, Md, Node, NodeId, NodeKind};
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
 
@@ -12,14 +12,21 @@ use cranelift_entity::packed_option::PackedOption;
 pub struct Chains(Vec<PackedOption<NodeId>>);
 
 /// The next link, or `None` if the chain ends here.
+#[inline(always)]
 fn next(ctx: &Context, id: NodeId) -> Option<Md> {
     let node = || ctx.metadata.node(id);
     match ctx.metadata.kind(id) {
         NodeKind::LexicalBlock => Some(node().get(lexical_block::SCOPE)),
         NodeKind::LexicalBlockFile => Some(node().get(lexical_block_file::SCOPE)),
         NodeKind::Location => {
-            let caller = node().get(location::INLINED_AT);
-            Some(if caller.is_null() { node().get(location::SCOPE) } else { caller })
+            let node = Node {
+                kind: NodeKind::Location,
+                distinct: false,
+                refs: ctx.metadata.outline(id).1,
+                ints: &[],
+            };
+            let caller = node.get(location::INLINED_AT);
+            Some(if caller.is_null() { node.get(location::SCOPE) } else { caller })
         }
         NodeKind::DerivedType => (ctx.md_u64(node().get(derived_type::SIZE)).unwrap_or(0) == 0)
             .then(|| node().get(derived_type::BASE_TYPE)),

@@ -2,7 +2,7 @@
 
 use bcforge_ir::debug_info::dwarf::Vocabulary;
 use bcforge_ir::debug_info::*;
-use bcforge_ir::{Md, Node, NodeId, NodeKind};
+use bcforge_ir::{Md, Metadata, Node, NodeId, NodeKind};
 
 use super::dwarf::*;
 use super::{expressions, fields};
@@ -40,22 +40,29 @@ const TEMPLATE_VALUE_TAGS: [u64; 3] =
 /// The hexadecimal digits in an MD5, SHA-1 and SHA-256 checksum, whose kinds are 1, 2 and 3.
 const CHECKSUM_DIGITS: [usize; 3] = [32, 40, 64];
 
+/// Whether a node is a location in which [`check_node`] finds no fault.
 #[inline(always)]
+pub fn is_sound_location(metadata: &Metadata, id: NodeId) -> bool {
+    let (NodeKind::Location, &[scope, inlined_at]) = metadata.outline(id) else { return false };
+    let is_scope = |id: NodeId| match metadata.kind(id) {
+        NodeKind::LexicalBlock | NodeKind::LexicalBlockFile => true,
+        _ => is_definition(metadata.node(id)),
+    };
+    scope.as_node().is_some_and(is_scope)
+        && inlined_at.as_node().map_or(inlined_at.is_null(), |id| metadata.kind(id) == NodeKind::Location)
+}
+
+#[inline]
 pub fn check_node(facts: &Facts<'_>, id: NodeId, node: Node<'_>, faults: &mut Faults) {
-    // Most nodes are locations. With the kind a constant, their rules fold into a few tests.
-    if let (NodeKind::Location, [scope, inlined_at]) = (node.kind, fields::rules(NodeKind::Location)) {
-        if faults.passes(scope.check(facts, node)) & faults.passes(inlined_at.check(facts, node)) {
-            faults.add(Checker { facts, id, node }.check_local_scope(location::SCOPE));
-        }
-    } else if fields_fit(facts, node.kind, node, faults) {
+    if fields_fit(facts, node, faults) {
         faults.add(Checker { facts, id, node }.check());
     }
 }
 
 #[inline(always)]
-fn fields_fit(facts: &Facts<'_>, kind: NodeKind, node: Node<'_>, faults: &mut Faults) -> bool {
+fn fields_fit(facts: &Facts<'_>, node: Node<'_>, faults: &mut Faults) -> bool {
     let mut all_fit = true;
-    for rule in fields::rules(kind) {
+    for rule in fields::rules(node.kind) {
         all_fit &= faults.passes(rule.check(facts, node));
     }
     all_fit
@@ -68,6 +75,7 @@ struct Checker<'a> {
     node: Node<'a>,
 }
 
+#[inline(always)]
 fn is_definition(subprogram: Node<'_>) -> bool {
     subprogram.kind == NodeKind::Subprogram
         && subprogram.int(subprogram::SP_FLAGS) & SUBPROGRAM_FLAG_DEFINITION != 0
@@ -119,6 +127,7 @@ impl<'a> Checker<'a> {
         use NodeKind::*;
         let node = self.node;
         match node.kind {
+            Location => self.check_local_scope(location::SCOPE),
             LexicalBlockFile => self.check_local_scope(lexical_block_file::SCOPE),
             LexicalBlock => {
                 self.require(

@@ -60,11 +60,16 @@ impl LazyModule<'_> {
         if let Some(field) = layout.flag {
             node.set_int(field, flags >> 1 & 1);
         }
+        let mut idle = layout.idle_at_zero;
         let sizes_are_numbers = flags & size_is_metadata_bit(node.kind) == 0;
         for (entry, &word) in
             layout.entries.iter().zip(words.take(layout.entries.len().min(words.len()) as u64)?.0)
         {
-            self.node_entry(node, entry, word, sizes_are_numbers)?;
+            // Most fields are null or zero, as the builder has them already.
+            if word != 0 || idle & 1 == 0 {
+                self.node_entry(node, entry, word, sizes_are_numbers)?;
+            }
+            idle >>= 1;
         }
         self.complete_node(node, record.0, words)?;
         if layout.has_named_numbers {

@@ -2,8 +2,8 @@
 
 use super::Printer;
 use crate::{
-    AttrList, AttrSetId, Attribute, BlockId, Body, CallingConv, Function, FunctionType, Global, GlobalId, Op,
-    Value, intrinsics,
+    AttrList, AttrSetId, Attribute, BlockId, Body, CallingConv, Function, FunctionType, Global, GlobalId,
+    InstId, Op, Value, intrinsics,
 };
 
 /// The column at which the comment after a label starts.
@@ -147,20 +147,25 @@ impl<'a> Printer<'a> {
                 self.label(body, block);
             }
             self.word("\n");
-            for &inst in body.insts(block) {
-                body.records(inst).iter().for_each(|record| self.debug_record(record));
-                if self.usual_instruction(body, inst).is_none() {
-                    self.word("  ");
-                    self.bare_instruction(body, inst);
-                }
-                self.annotations(body, inst);
-                if self.shared.has_relocations {
-                    self.relocation_comment(body, inst);
-                }
-                self.word("\n");
+            let mut rest = body.insts(block);
+            while let [inst, later @ ..] = self.usual_instructions(body, rest) {
+                self.instruction_line(body, *inst);
+                rest = later;
             }
         }
         self.word("}");
+    }
+
+    /// Prints an instruction with its records and its comment.
+    #[inline(never)]
+    fn instruction_line(&mut self, body: &Body, inst: InstId) {
+        body.records(inst).iter().for_each(|record| self.debug_record(record));
+        self.word("  ");
+        self.instruction(body, inst);
+        if self.shared.has_relocations {
+            self.relocation_comment(body, inst);
+        }
+        self.word("\n");
     }
 
     /// Starts a line with the label of a block.
@@ -186,24 +191,32 @@ impl<'a> Printer<'a> {
 /// The predecessors of each block in the order of LLVM's use list: the newest use first, unless a
 /// use-list order says otherwise.
 struct Predecessors {
-    /// Each use as its target and its source, sorted by target.
-    uses: Vec<(BlockId, BlockId)>,
+    /// The source of each use, grouped by its target.
+    sources: Vec<BlockId>,
+    /// Where the group of each block starts, and then where the last one ends.
+    starts: Vec<u32>,
 }
 
 impl Predecessors {
     fn new(body: &Body) -> Predecessors {
         let mut uses = Vec::with_capacity(2 * body.layout.len());
-        for &source in body.layout.iter().rev() {
-            let Some(terminator) = body.terminator(source).filter(|&inst| !matches!(body[inst].op, Op::Ret))
-            else {
-                continue;
-            };
-            uses.extend(
-                body.operands(terminator).iter().filter_map(|value| Some((value.as_block()?, source))),
-            );
+        let mut starts = vec![0; body.block_count() + 1];
+        for &source in &body.layout {
+            let terminator = body.terminator(source).filter(|&inst| !matches!(body[inst].op, Op::Ret));
+            for target in
+                terminator.map_or(&[][..], |inst| body.operands(inst)).iter().filter_map(|it| it.as_block())
+            {
+                starts[target.0 as usize] += 1;
+                uses.push((target, source));
+            }
         }
-        uses.sort_by_key(|&(target, _)| target);
-        let mut predecessors = Predecessors { uses };
+        (1..starts.len()).for_each(|block| starts[block] += starts[block - 1]);
+        let mut sources = vec![BlockId(0); uses.len()];
+        for (target, source) in uses {
+            starts[target.0 as usize] -= 1;
+            sources[starts[target.0 as usize] as usize] = source;
+        }
+        let mut predecessors = Predecessors { sources, starts };
         for order in &body.use_list_orders {
             if let Some(block) = order.value.as_block() {
                 predecessors.permute(block, &order.indices);
@@ -213,21 +226,20 @@ impl Predecessors {
     }
 
     fn range(&self, block: BlockId) -> std::ops::Range<usize> {
-        let start = self.uses.partition_point(|&(target, _)| target < block);
-        start..start + self.uses[start..].iter().take_while(|&&(target, _)| target == block).count()
+        self.starts[block.0 as usize] as usize..self.starts[block.0 as usize + 1] as usize
     }
 
     fn of(&self, block: BlockId) -> impl Iterator<Item = BlockId> + '_ {
-        self.uses[self.range(block)].iter().map(|&(_, source)| source)
+        self.sources[self.range(block)].iter().copied()
     }
 
     /// A block whose address is taken has one more use, which is its oldest.
     fn permute(&mut self, block: BlockId, indices: &[u32]) {
         let range = self.range(block);
         if (range.len()..=range.len() + 1).contains(&indices.len()) {
-            let mut ranked: Vec<_> = indices.iter().zip(self.uses[range.clone()].to_vec()).collect();
+            let mut ranked: Vec<_> = indices.iter().zip(self.sources[range.clone()].to_vec()).collect();
             ranked.sort_by_key(|&(index, _)| index);
-            self.uses.splice(range, ranked.into_iter().map(|(_, entry)| entry));
+            self.sources.splice(range, ranked.into_iter().map(|(_, source)| source));
         }
     }
 }

@@ -15,13 +15,6 @@ pub(super) fn is_relocation(module: &Module, callee: GlobalId) -> bool {
 
 impl Printer<'_> {
     pub(super) fn instruction(&mut self, body: &Body, id: InstId) {
-        self.bare_instruction(body, id);
-        self.annotations(body, id);
-    }
-
-    /// Prints an instruction up to its location and attachments.
-    #[inline(never)]
-    pub(super) fn bare_instruction(&mut self, body: &Body, id: InstId) {
         let inst = &body[id];
         if inst.ty != TypeId::VOID {
             self.value(id.into());
@@ -38,10 +31,6 @@ impl Printer<'_> {
             Some(call) => self.call(body, id, call),
             None => self.operation(body, id),
         }
-    }
-
-    #[inline(always)]
-    pub(super) fn annotations(&mut self, body: &Body, id: InstId) {
         if let Some(location) = body.location(id) {
             self.word(", !dbg ");
             self.md(location.into());

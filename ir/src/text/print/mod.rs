@@ -2,6 +2,7 @@
 
 mod attributes;
 mod constants;
+mod fields;
 mod functions;
 mod globals;
 mod instructions;
@@ -18,6 +19,7 @@ use std::sync::OnceLock;
 
 use hashbrown::HashMap;
 
+use self::fields::FieldPlan;
 use self::numbering::Numbering;
 use self::operands::Operands;
 use self::types::TypeNames;
@@ -26,7 +28,8 @@ use super::piece::Piece;
 use crate::debug_info::dwarf::Vocabulary;
 use crate::intrinsics::Intrinsic;
 use crate::{
-    Attribute, Body, ConstId, Context, Flags, GlobalId, InstId, Md, Module, NodeId, TypeId, Value, parallel,
+    Attribute, Body, ConstId, Context, Flags, GlobalId, InstId, Md, Module, NodeId, NodeKind, TypeId, Value,
+    parallel,
 };
 
 /// Text that the first printer to need it leaves for the others.
@@ -41,6 +44,11 @@ enum Text {
 impl Text {
     fn new(text: &[u8]) -> Text {
         Piece::new(text).present().map_or_else(|| Text::Long(text.into()), |&piece| Text::Short(piece))
+    }
+
+    #[inline(always)]
+    fn piece(&self) -> Option<&Piece> {
+        if let Text::Short(piece) = self { Some(piece) } else { None }
     }
 
     #[inline(always)]
@@ -109,11 +117,15 @@ struct Shared<'a> {
     commented: HashMap<GlobalId, Intrinsic>,
     /// Whether any call may need the comment of a `gc.relocate`.
     has_relocations: bool,
+    /// Whether no call needs a comment, and one through a plain `ptr` needs no address space.
+    has_plain_calls: bool,
     /// Text that is slow to make and often repeated, by handle.
     operand_texts: Vec<KeptText>,
     attribute_texts: Vec<KeptText>,
     comment_texts: Vec<KeptText>,
     kind_texts: Vec<KeptText>,
+    /// By kind of node.
+    field_plans: [OnceLock<Vec<FieldPlan>>; NodeKind::ALL.len()],
     /// Buffers that were written out. Reusing them saves a page fault for each page of text.
     spare: parallel::Spares<Output>,
     scratch: parallel::Spares<Box<Scratch>>,
@@ -165,19 +177,25 @@ impl<'a> Shared<'a> {
     fn new(module: &'a Module) -> Shared<'a> {
         let types = TypeNames::new(&module.ctx, struct_order::used_structs(module));
         let intrinsics = module.globals.functions().filter_map(|id| Some((id, Intrinsic::of(module, id)?)));
-        let commented = intrinsics.filter(|(_, intrinsic)| intrinsic.has_argument_comments()).collect();
+        let commented: HashMap<_, _> =
+            intrinsics.filter(|(_, intrinsic)| intrinsic.has_argument_comments()).collect();
         let global_names = numbering::global_names(module);
+        let has_relocations = module.globals.ids().any(|id| instructions::is_relocation(module, id));
         Shared {
+            has_plain_calls: commented.is_empty()
+                && !has_relocations
+                && module.data_layout.program_address_space() == 0,
             module,
             numbering: Numbering::new(module),
             types,
             global_names,
             commented,
-            has_relocations: module.globals.ids().any(|id| instructions::is_relocation(module, id)),
+            has_relocations,
             operand_texts: vec![KeptText::new(); module.ctx.constants.ids().len()],
             attribute_texts: vec![KeptText::new(); module.ctx.attributes.sets().len()],
             comment_texts: vec![KeptText::new(); module.ctx.attributes.sets().len()],
             kind_texts: vec![KeptText::new(); module.ctx.md_kinds.len()],
+            field_plans: [const { OnceLock::new() }; NodeKind::ALL.len()],
             spare: parallel::Spares::default(),
             scratch: parallel::Spares::default(),
         }
@@ -203,13 +221,13 @@ impl<'a> Shared<'a> {
         sink: &mut dyn Write,
         items: &[T],
         weight: impl Fn(T) -> usize,
-        print: impl Fn(&mut Printer<'_>, T) + Sync,
+        print: impl Fn(&mut Printer<'_>, &[T]) + Sync,
     ) -> io::Result<()> {
         let render = |run: std::ops::Range<usize>| {
             let buffer = self.spare.take().unwrap_or_default();
             self.render(|printer| {
                 printer.out = buffer;
-                items[run].iter().for_each(|&item| print(printer, item));
+                print(printer, &items[run]);
             })
         };
         let runs = parallel::runs(items.iter().map(|&item| weight(item)));
@@ -233,14 +251,14 @@ pub fn print(module: &Module, sink: &mut dyn Write) -> io::Result<()> {
         if !ids.is_empty() {
             sink.write_all(b"\n")?;
         }
-        shared.write_all(sink, &ids, |_| 4, |printer, id| printer.global(id))?;
+        shared.write_all(sink, &ids, |_| 4, |printer, ids| ids.iter().for_each(|&id| printer.global(id)))?;
     }
     let size = |id: GlobalId| 4 + module.bodies.get(id).map_or(0, Body::inst_count);
-    shared.write_all(sink, &globals.functions().collect::<Vec<_>>(), size, |printer, id| {
-        printer.function(id)
+    shared.write_all(sink, &globals.functions().collect::<Vec<_>>(), size, |printer, ids| {
+        ids.iter().for_each(|&id| printer.function(id))
     })?;
     sink.write_all(shared.render(|printer| printer.trailer()).text())?;
-    shared.write_all(sink, &shared.numbering.nodes, |_| 1, |printer, id| printer.node_definition(id))?;
+    shared.write_all(sink, &shared.numbering.nodes, |_| 1, |printer, ids| printer.node_definitions(ids))?;
     module.summary.iter().try_for_each(|summary| sink.write_all(summary::print(summary).text()))
 }
 

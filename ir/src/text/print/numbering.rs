@@ -6,8 +6,8 @@ use super::operands::Operands;
 use crate::text::output::Output;
 use crate::text::piece::{Numeral, Piece};
 use crate::{
-    AttrSetId, BlockId, Body, Constant, DebugRecord, Global, GlobalId, InstId, Md, MdOperand, Metadata,
-    Module, NodeId, NodeKind,
+    AttrSetId, Attributes, BlockId, Body, Constant, DebugRecord, Global, GlobalId, InstId, Md, MdOperand,
+    Metadata, Module, NodeId, NodeKind,
 };
 
 /// The number of something that has none.
@@ -52,7 +52,7 @@ impl Numbering {
         for id in module.globals.functions() {
             numbering.add_attachments(&ctx.metadata, &module.globals[id]);
             if let Some(body) = module.bodies.get(id) {
-                numbering.add_body(module, body);
+                numbering.add_body(&ctx.attributes, &ctx.metadata, body);
             }
         }
         numbering
@@ -71,22 +71,33 @@ impl Numbering {
         self.addressed.get(&function)?.get(block.into()).0.present()
     }
 
-    fn add_body(&mut self, module: &Module, body: &Body) {
+    /// With the body and the nodes as parameters, the compiler knows that numbering changes neither.
+    #[inline(never)]
+    fn add_body(&mut self, attributes: &Attributes, metadata: &Metadata, body: &Body) {
         let has_metadata = body.has_metadata();
+        let has_values = !(body.records.is_empty() && body.md_operands.is_empty());
         for &block in &body.layout {
             for &inst in body.insts(block) {
                 if let Some(call) = body[inst].op.as_call() {
-                    self.add_group(module.ctx.attributes[call.attributes].function);
+                    self.add_group(attributes[call.attributes].function);
                 }
-                if has_metadata {
-                    self.add_metadata_of(&module.ctx.metadata, body, inst);
+            }
+            for &inst in if has_metadata { body.insts(block) } else { &[] } {
+                if has_values {
+                    self.add_metadata_values(metadata, body, inst);
+                }
+                if let Some(location) = body.location(inst) {
+                    self.add_location(metadata, location);
+                }
+                for attachment in body.attachments(inst) {
+                    self.add_node(metadata, attachment.node.into());
                 }
             }
         }
     }
 
-    #[inline]
-    fn add_metadata_of(&mut self, metadata: &Metadata, body: &Body, inst: InstId) {
+    #[inline(never)]
+    fn add_metadata_values(&mut self, metadata: &Metadata, body: &Body, inst: InstId) {
         for record in body.records(inst) {
             self.add_record(metadata, record);
         }
@@ -95,12 +106,27 @@ impl Numbering {
                 self.add_operand(metadata, body.md_operand(id));
             }
         }
-        if let Some(location) = body.location(inst) {
-            self.add_node(metadata, location.into());
+    }
+
+    /// As [`Numbering::add_node`]. A location mostly leads to nothing new, or only to where it was inlined.
+    #[inline(always)]
+    fn add_location(&mut self, metadata: &Metadata, mut id: NodeId) {
+        while self.node(id).is_none() {
+            let (NodeKind::Location, &[scope, inlined_at]) = metadata.outline(id) else {
+                return self.add_new_node(metadata, id);
+            };
+            self.give_number(id);
+            self.add_node(metadata, scope);
+            let Some(next) = inlined_at.as_node() else { return };
+            id = next;
         }
-        for attachment in body.attachments(inst) {
-            self.add_node(metadata, attachment.node.into());
-        }
+    }
+
+    #[inline(always)]
+    fn give_number(&mut self, id: NodeId) {
+        self.node_numbers[id.0 as usize] = Some(self.next_number);
+        self.nodes.push(id);
+        self.next_number = self.next_number.next(self.nodes.len() as u32);
     }
 
     fn add_record(&mut self, metadata: &Metadata, record: &DebugRecord) {
@@ -135,20 +161,18 @@ impl Numbering {
     }
 
     /// Numbers a node, then its operands depth first. Expressions are printed inline instead.
+    #[inline(never)]
     fn add_new_node(&mut self, metadata: &Metadata, first: NodeId) {
-        let (numbers, nodes, stack) = (&mut self.node_numbers[..], &mut self.nodes, &mut self.stack);
         let mut next = Some(first);
-        while let Some(id) = next.take().or_else(|| stack.pop()) {
+        while let Some(id) = next.take().or_else(|| self.stack.pop()) {
             let (kind, refs) = metadata.outline(id);
-            if numbers[id.0 as usize].is_some() || kind == NodeKind::Expression {
+            if self.node(id).is_some() || kind == NodeKind::Expression {
                 continue;
             }
-            numbers[id.0 as usize] = Some(self.next_number);
-            nodes.push(id);
-            self.next_number = self.next_number.next(nodes.len() as u32);
+            self.give_number(id);
             for md in refs.iter().rev() {
-                if let Some(operand) = md.as_node().filter(|operand| numbers[operand.0 as usize].is_none()) {
-                    stack.extend(next.replace(operand));
+                if let Some(operand) = md.as_node().filter(|&operand| self.node(operand).is_none()) {
+                    self.stack.extend(next.replace(operand));
                 }
             }
         }

@@ -5,12 +5,11 @@
 
 use super::numbering::Numbering;
 use super::operands::Operands;
-use super::types::TypeNames;
-use super::{FlagTexts, Printer};
+use super::{FlagTexts, Printer, Shared};
 use crate::text::piece::{Draft, Piece};
 use crate::{
-    Access, BinaryOp, Body, CastOp, FloatPredicate, Inst, InstId, IntPredicate, Md, Node, NodeId, NodeKind,
-    Op, Ordering, TypeId, Value,
+    Access, AttrSetId, BinaryOp, Body, Call, CallingConv, CastOp, FloatPredicate, Inst, InstId, IntPredicate,
+    Md, Metadata, Node, NodeId, NodeKind, Op, Ordering, TailKind, TypeId, Value,
 };
 
 /// The keyword of a value of an enumeration, from a table of pieces.
@@ -32,7 +31,7 @@ macro_rules! piece_of {
 struct Line<'d, 'a> {
     draft: &'a mut Draft<'d>,
     operands: &'a Operands,
-    types: &'a TypeNames<'a>,
+    shared: &'a Shared<'a>,
     flags: &'a FlagTexts,
 }
 
@@ -57,7 +56,7 @@ impl Line<'_, '_> {
 
     #[inline(always)]
     fn ty(&mut self, ty: TypeId) -> &mut Self {
-        self.piece(self.types.piece(ty))
+        self.piece(self.shared.types.piece(ty))
     }
 
     #[inline(always)]
@@ -128,10 +127,157 @@ impl Line<'_, '_> {
             (Op::Br, &[condition, first, second]) => {
                 self.str("br").flags(inst).typed(condition).and_typed(first).and_typed(second)
             }
+            (Op::Call(call), &[callee, ref arguments @ ..]) => self.call(inst, call, callee, arguments)?,
+            (Op::Phi, &[_, _, ref rest @ ..]) if rest.len() <= 16 => self.phi(inst, operands),
             _ => return None,
         };
         Some(())
     }
+
+    #[inline(always)]
+    fn phi(&mut self, inst: &Inst, operands: &[Value]) -> &mut Self {
+        self.str("phi").flags(inst).ty(inst.ty);
+        for (index, &[value, block]) in operands.as_chunks().0.iter().enumerate() {
+            self.draft.str_if(index > 0, ",");
+            self.str(" [ ").value(value).str(", ").value(block).str(" ]");
+        }
+        self
+    }
+
+    /// Each attribute of a set after a space.
+    #[inline(always)]
+    fn attributes(&mut self, set: AttrSetId) -> Option<&mut Self> {
+        if set == AttrSetId::EMPTY {
+            return Some(self);
+        }
+        Some(self.piece(self.shared.attribute_texts[set.0 as usize].get()?.piece()?))
+    }
+
+    /// Operand bundles and metadata have no pieces, so a call with either is spoilt.
+    #[inline(always)]
+    fn call(&mut self, inst: &Inst, call: Call, callee: Value, arguments: &[Value]) -> Option<&mut Self> {
+        let ((name, pointer), ctx) = (self.operands.get(callee), &self.shared.module.ctx);
+        let is_plain = call.convention == CallingConv::C
+            && matches!(call.tail, TailKind::None | TailKind::Tail)
+            && name.present().is_some()
+            && pointer == TypeId::PTR
+            && self.shared.has_plain_calls
+            && !ctx.types.as_function(call.ty)?.variadic;
+        let attributes = is_plain.then(|| &ctx.attributes[call.attributes])?;
+        self.draft.str_if(call.tail == TailKind::Tail, "tail ");
+        self.str("call");
+        self.piece(self.flags.get(inst.flags)).attributes(attributes.result)?;
+        self.str(" ").ty(inst.ty).str(" ").piece(name).str("(");
+        for (index, &argument) in arguments.iter().enumerate() {
+            let (text, ty) = self.operands.get(argument);
+            self.draft.str_if(index > 0, ", ");
+            self.ty(ty).attributes(attributes.param(index))?.str(" ").piece(text);
+        }
+        self.str(")");
+        if attributes.function != AttrSetId::EMPTY {
+            self.draft.str(" #").number(self.shared.numbering.group(attributes.function).into());
+        }
+        Some(self)
+    }
+
+    /// The location and the attachments.
+    #[inline(always)]
+    fn annotations(&mut self, body: &Body, id: InstId) -> Option<()> {
+        let numbering = &self.shared.numbering;
+        if let Some(location) = body.location(id) {
+            reference(self.draft.str(", !dbg "), numbering, location.into())?;
+        }
+        for attachment in body.attachments(id) {
+            let kind = self.shared.kind_texts[attachment.kind.0 as usize].get()?.piece()?;
+            reference(self.draft.str(", ").piece(kind), numbering, attachment.node.into())?;
+        }
+        Some(())
+    }
+}
+
+/// Writes the lines of the first few of `insts` to `room`, for as long as they are usual and fit. Gives their number
+/// and their length.
+///
+/// With all tables as parameters, the compiler knows that writing changes none of them.
+#[inline(never)]
+fn instruction_lines(
+    room: &mut [u8],
+    shared: &Shared<'_>,
+    operands: &Operands,
+    flags: &FlagTexts,
+    body: &Body,
+    insts: &[InstId],
+) -> (usize, usize) {
+    let (mut length, has_metadata) = (0, body.has_metadata());
+    for (count, &id) in insts.iter().enumerate() {
+        let Some(bytes) = room[length..].first_chunk_mut() else { return (count, length) };
+        let (mut draft, inst) = (Draft::new(bytes), &body[id]);
+        let mut line = Line { draft: &mut draft, operands, shared, flags };
+        line.str("  ");
+        if inst.ty != TypeId::VOID {
+            line.value(id.into()).str(" = ");
+        }
+        let is_usual = (!has_metadata || body.records(id).is_empty())
+            && line.operation(inst, body.operands(id)).is_some()
+            && (!has_metadata || line.annotations(body, id).is_some());
+        line.str("\n");
+        match draft.finish().filter(|_| is_usual) {
+            Some(more) => length += more,
+            None => return (count, length),
+        }
+    }
+    (insts.len(), length)
+}
+
+/// As [`instruction_lines`], for the definitions of nodes.
+#[inline(never)]
+fn node_lines(
+    room: &mut [u8],
+    metadata: &Metadata,
+    numbering: &Numbering,
+    nodes: &[NodeId],
+) -> (usize, usize) {
+    let mut length = 0;
+    for (count, &id) in nodes.iter().enumerate() {
+        let Some(bytes) = room[length..].first_chunk_mut() else { return (count, length) };
+        let mut draft = Draft::new(bytes);
+        match node_line(&mut draft, numbering, id, metadata.node(id)).and(draft.finish()) {
+            Some(more) => length += more,
+            None => return (count, length),
+        }
+    }
+    (nodes.len(), length)
+}
+
+/// The definition of a location, or of a short list of nodes.
+#[inline(always)]
+fn node_line(draft: &mut Draft<'_>, numbering: &Numbering, id: NodeId, node: Node<'_>) -> Option<()> {
+    /// No more references surely fit in a draft.
+    const LONGEST_LIST: usize = 20;
+    reference(draft, numbering, id.into())?;
+    draft.str(" = ").str_if(node.distinct, "distinct ");
+    match (node.kind, node.refs, node.ints) {
+        (NodeKind::Location, &[scope, inlined_at], &[line, column]) => {
+            draft.str("!DILocation(line: ").number(line);
+            if column != 0 {
+                draft.str(", column: ").number(column);
+            }
+            reference(draft.str(", scope: "), numbering, scope)?;
+            if !inlined_at.is_null() {
+                reference(draft.str(", inlinedAt: "), numbering, inlined_at)?;
+            }
+            draft.str(")\n");
+        }
+        (NodeKind::Tuple, &[first, ref rest @ ..], _) if rest.len() < LONGEST_LIST => {
+            reference(draft.str("!{"), numbering, first)?;
+            for &md in rest {
+                reference(draft.str(", "), numbering, md)?;
+            }
+            draft.str("}\n");
+        }
+        _ => return None,
+    }
+    Some(())
 }
 
 #[inline(always)]
@@ -141,57 +287,22 @@ fn reference(draft: &mut Draft<'_>, numbering: &Numbering, md: Md) -> Option<()>
 }
 
 impl Printer<'_> {
-    /// Prints an instruction with its indentation, up to its location and attachments.
+    /// Prints the whole lines of the first few of `insts`, and gives the rest.
     #[inline(always)]
-    pub(super) fn usual_instruction(&mut self, body: &Body, id: InstId) -> Option<()> {
-        let (operands, types, flags) = (&self.scratch.operands, &self.shared.types, &self.scratch.flag_texts);
-        let inst = &body[id];
-        self.out.draft(
-            #[inline(always)]
-            |draft| {
-                let mut line = Line { draft, operands, types, flags };
-                line.str("  ");
-                if inst.ty != TypeId::VOID {
-                    line.value(id.into()).str(" = ");
-                }
-                line.operation(inst, body.operands(id))
-            },
-        )
+    pub(super) fn usual_instructions<'i>(&mut self, body: &Body, insts: &'i [InstId]) -> &'i [InstId] {
+        let (operands, flags) = (&self.scratch.operands, &self.scratch.flag_texts);
+        let (count, length) =
+            instruction_lines(self.out.spare_room(), self.shared, operands, flags, body, insts);
+        self.out.keep(length);
+        &insts[count..]
     }
 
-    /// Prints the definition of a location or of a short list of nodes.
+    /// Prints the definitions of the first few of `nodes`, and gives the rest.
     #[inline(always)]
-    pub(super) fn usual_node(&mut self, id: NodeId, node: &Node<'_>) -> Option<()> {
-        /// No more references surely fit in a draft.
-        const LONGEST_LIST: usize = 20;
-        let numbering = &self.shared.numbering;
-        self.out.draft(|draft| {
-            reference(draft, numbering, id.into())?;
-            draft.piece(if node.distinct {
-                &const { Piece::new(b" = distinct !") }
-            } else {
-                &const { Piece::new(b" = !") }
-            });
-            match (node.kind, node.refs, node.ints) {
-                (NodeKind::Location, &[scope, inlined_at], &[line, column]) => {
-                    draft.str("DILocation(line: ").number(line);
-                    if column != 0 {
-                        draft.str(", column: ").number(column);
-                    }
-                    reference(draft.str(", scope: "), numbering, scope)?;
-                    if !inlined_at.is_null() {
-                        reference(draft.str(", inlinedAt: "), numbering, inlined_at)?;
-                    }
-                    draft.str(")\n");
-                }
-                (NodeKind::Tuple, &[first, ref rest @ ..], _) if rest.len() < LONGEST_LIST => {
-                    reference(draft.str("{"), numbering, first)?;
-                    rest.iter().try_for_each(|&md| reference(draft.str(", "), numbering, md))?;
-                    draft.str("}\n");
-                }
-                _ => return None,
-            }
-            Some(())
-        })
+    pub(super) fn usual_nodes<'n>(&mut self, nodes: &'n [NodeId]) -> &'n [NodeId] {
+        let (count, length) =
+            node_lines(self.out.spare_room(), &self.ctx.metadata, &self.shared.numbering, nodes);
+        self.out.keep(length);
+        &nodes[count..]
     }
 }
