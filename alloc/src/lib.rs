@@ -3,7 +3,7 @@
 //! A command fills memory with many small arrays and then exits, so its costs are the bookkeeping of
 //! `malloc` and a page fault for every 4 KiB. Here a small block has no header and takes no lock: it comes
 //! from the thread's list of freed blocks of its size class, or else is cut from a chunk. Chunks and large
-//! blocks come from one region of huge pages, and what that cannot hold from the system's allocator.
+//! blocks come from one region that is mapped in large steps, and what that cannot hold from the system's allocator.
 //!
 //! The region's pages are never given back, a block never changes its class, and a thread that ends strands
 //! its lists. That suits a command with a fixed pool of threads, and not a server.
@@ -27,6 +27,8 @@ mod allocator;
 mod classes;
 #[cfg(target_os = "linux")]
 mod heap;
+#[cfg(target_os = "linux")]
+mod pages;
 #[cfg(target_os = "linux")]
 mod region;
 

@@ -1,13 +1,16 @@
-//! One stretch of address space on huge pages, from which large blocks and the chunks of small ones are cut.
+//! One stretch of address space, from which large blocks and the chunks of small ones are cut.
 //!
-//! Linux maps a huge page in a fifth of the time that it takes for as many small ones. That pays only if the
-//! page is filled, so all threads share the region, and a block goes into the lowest gap that holds it.
+//! It is mapped in steps of one huge page, which costs far less than a fault for each small page. That pays only if
+//! the pages are used, so all threads share the region, and a block goes into the lowest gap that holds it.
 
 use std::ptr::null_mut;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
 use bitvec::{BitArr, array::BitArray, slice::BitSlice};
 use memmap2::{Advice, MmapOptions, MmapRaw};
+
+use crate::pages::{Costs, Pages};
 
 /// Address space only: a page costs nothing until it is touched.
 const REGION_SIZE: usize = 1 << 30;
@@ -17,7 +20,7 @@ const UNIT: usize = 4 << 10;
 
 const HUGE_PAGE: usize = 2 << 20;
 
-/// So much is taken in small pages before the first huge one. It holds the compiling of a kernel, which can take
+/// So much is mapped only as it is used. It holds the compiling of a kernel, which can take
 /// less time than a virtual machine needs to get one huge page back from its host.
 const SMALL_PAGES: usize = 4 << 20;
 
@@ -29,6 +32,9 @@ static REGION: LazyLock<Option<Region>> = LazyLock::new(Region::map);
 
 /// Which units of the region belong to a block.
 static TAKEN: Mutex<Units> = Mutex::new(BitArray::ZERO);
+
+/// How much of the region is mapped or is left to faults, and what mapping has cost.
+static MAPPED: Mutex<(usize, Costs)> = Mutex::new((SMALL_PAGES, Costs::new()));
 
 type Units = BitArr!(for REGION_SIZE / UNIT);
 
@@ -43,9 +49,21 @@ impl Region {
         let mut options = MmapOptions::new();
         let mapping = MmapRaw::from(options.len(HUGE_PAGE + REGION_SIZE).no_reserve_swap().map_anon().ok()?);
         let start = (mapping.as_ptr().addr() + SMALL_PAGES).wrapping_neg() % HUGE_PAGE;
-        // Without huge pages the region is only slower.
-        let _ = mapping.advise_range(Advice::HugePage, start + SMALL_PAGES, REGION_SIZE - SMALL_PAGES);
         Some(Region { mapping, start })
+    }
+
+    /// Maps the region up to `end`. If the kernel refuses any of this, each page is mapped when it is touched.
+    fn map_up_to(&self, end: usize) {
+        let (mapped, costs) = &mut *MAPPED.lock().unwrap_or_else(PoisonError::into_inner);
+        while *mapped < end {
+            let (pages, start) = (costs.cheaper(), Instant::now());
+            let size = if pages == Pages::Huge { Advice::HugePage } else { Advice::NoHugePage };
+            for advice in [size, Advice::PopulateWrite] {
+                let _ = self.mapping.advise_range(advice, self.start + *mapped, HUGE_PAGE);
+            }
+            costs.note(pages, start.elapsed());
+            *mapped += HUGE_PAGE;
+        }
     }
 
     /// The first unit of a block, if the block is in the region.
@@ -77,13 +95,15 @@ pub fn take(size: usize) -> *mut u8 {
     let (mut taken, count) = (taken(), size.div_ceil(UNIT));
     let Some(first) = first_gap(&taken[..], count) else { return null_mut() };
     taken[first..first + count].fill(true);
+    drop(taken);
+    region.map_up_to((first + count) * UNIT);
     region.mapping.as_mut_ptr().wrapping_add(region.start + first * UNIT)
 }
 
-/// Maps the pages of a block in one call, which for small pages costs half as much as a fault for each.
+/// Maps the pages of an early block in one call, which costs half as much as a fault for each.
 pub fn populate(block: *mut u8, size: usize) {
     if let Some(region) = &*REGION
-        && let Some(first) = region.unit_of(block)
+        && let Some(first) = region.unit_of(block).filter(|first| first * UNIT < SMALL_PAGES)
     {
         // If the kernel is too old for this, each page is mapped when it is touched.
         let _ = region.mapping.advise_range(Advice::PopulateWrite, region.start + first * UNIT, size);

@@ -365,6 +365,28 @@ impl Body {
         self.attachment_spans[inst] = if span.len == 0 { Span::default() } else { span };
     }
 
+    /// As [`Body::set_attachment`], for a reader. It mostly meets an instruction's attachments together and in order.
+    #[inline(always)]
+    pub(crate) fn add_attachment(&mut self, inst: InstId, attachment: Attachment) {
+        let (end, Attachment { kind, node }) = (self.attachments.len() as u32, attachment);
+        if kind == MdKind::DBG {
+            self.locations[inst] = node.into();
+            return;
+        }
+        if end == 0 {
+            self.attachment_spans.resize(self.insts.len());
+        }
+        let span = &mut self.attachment_spans[inst];
+        if span.len == 0 {
+            *span = Span { start: end, len: 1 };
+        } else if span.start + span.len == end && self.attachments[end as usize - 1].kind < kind {
+            span.len += 1;
+        } else {
+            return self.set_attachment(inst, kind, Some(node));
+        }
+        self.attachments.push(attachment);
+    }
+
     /// The debug records that stand before an instruction.
     #[inline]
     pub fn records(&self, inst: InstId) -> &[DebugRecord] {

@@ -1,6 +1,6 @@
 //! Appending numbers, strings and names to a buffer. The result is always printable ASCII.
 
-use super::piece::{ASCII_ZEROS, Draft, EIGHT_DIGITS, Numeral, Piece, decimal, eight_digits};
+use super::piece::{ASCII_ZEROS, Draft, EIGHT_DIGITS, Numeral, Piece, decimal, eight_digits, small_number};
 
 /// A buffer of text.
 #[derive(Default)]
@@ -22,28 +22,31 @@ fn is_plain(byte: u8) -> bool {
         | (byte == b'_')
 }
 
-/// Nearly all strings pass their tests, and without an early exit a test is vectorised.
+/// Nearly all names pass, and without an early exit a test is vectorised.
 #[inline(always)]
-fn holds_for_all(text: &[u8], test: impl Fn(u8) -> bool + Copy) -> bool {
-    let mut faults = [0; 16];
-    if let Some(last) = text.last_chunk() {
-        note_faults(&mut faults, last, test);
-        for chunk in text.as_chunks().0 {
-            note_faults(&mut faults, chunk, test);
-        }
-    } else if let (Some(&first), Some(&last)) = (text.first_chunk(), text.last_chunk()) {
-        let both = u128::from(u64::from_le_bytes(first)) << 64 | u128::from(u64::from_le_bytes(last));
-        note_faults(&mut faults, &both.to_le_bytes(), test);
-    } else {
-        return text.iter().all(|&byte| test(byte));
+fn is_all_plain(text: &[u8]) -> bool {
+    let all = |bytes: &[u8]| bytes.iter().fold(true, |all, &byte| all & is_plain(byte));
+    match text.last_chunk::<16>() {
+        Some(last) => text.as_chunks::<16>().0.iter().all(|chunk| all(chunk)) && all(last),
+        None => all(text),
     }
-    faults == [0; 16]
 }
 
+/// Whether any byte [needs an escape](needs_escape). It tests eight at a time, with no early exit.
 #[inline(always)]
-fn note_faults(faults: &mut [u8; 16], bytes: &[u8; 16], test: impl Fn(u8) -> bool) {
-    for lane in 0..16 {
-        faults[lane] |= if test(bytes[lane]) { 0 } else { u8::MAX };
+fn has_escapes(text: &[u8]) -> bool {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    // A borrow or a carry comes only out of a byte that needs an escape itself.
+    let faults = |bytes: &[u8; 8]| {
+        let word = u64::from_le_bytes(*bytes);
+        let equals = |byte: u8| (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES);
+        word.wrapping_sub(ONES * u64::from(b' ')) | word.wrapping_add(ONES) | equals(b'"') | equals(b'\\')
+    };
+    match text.last_chunk() {
+        Some(last) => {
+            text.as_chunks().0.iter().fold(faults(last), |all, bytes| all | faults(bytes)) & (ONES << 7) != 0
+        }
+        None => text.iter().copied().any(needs_escape),
     }
 }
 
@@ -155,6 +158,9 @@ impl Output {
     #[inline]
     pub(crate) fn number(&mut self, number: impl Into<u64>) -> &mut Output {
         let number = number.into();
+        if let Some((digits, count)) = small_number(number) {
+            return self.first_of(digits, count);
+        }
         if number >= EIGHT_DIGITS {
             return self.long_number(number);
         }
@@ -205,7 +211,7 @@ impl Output {
     }
 
     pub(crate) fn escaped(&mut self, text: &[u8]) -> &mut Output {
-        if holds_for_all(text, |byte| !needs_escape(byte)) {
+        if !has_escapes(text) {
             return self.bytes(text);
         }
         for &byte in text {
@@ -225,7 +231,7 @@ impl Output {
     /// Appends the name of a value, type, label or comdat, without its sigil.
     pub(crate) fn name(&mut self, name: &[u8]) -> &mut Output {
         let starts_well = name.first().is_some_and(|first| !first.is_ascii_digit());
-        if starts_well && holds_for_all(name, is_plain) { self.bytes(name) } else { self.quoted(name) }
+        if starts_well && is_all_plain(name) { self.bytes(name) } else { self.quoted(name) }
     }
 
     /// Appends the name of an attachment kind or of named metadata, without its sigil.
@@ -297,10 +303,11 @@ mod tests {
 
     #[test]
     fn a_byte_that_needs_an_escape_is_found_at_every_place() {
-        for length in 1..50 {
+        for (length, byte) in (1..20).flat_map(|length| (0..=u8::MAX).map(move |byte| (length, byte))) {
             for place in 0..length {
-                let text = ["a".repeat(place), "a".repeat(length - place - 1)];
-                assert_eq!(escaped(text.join("\n").as_bytes()), text.join("\\0A"));
+                let mut text = b"~ !#[]a".repeat(3)[..length].to_vec();
+                text[place] = byte;
+                assert_eq!(has_escapes(&text), needs_escape(byte), "{text:?}");
             }
         }
     }

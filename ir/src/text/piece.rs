@@ -39,6 +39,13 @@ static SMALL_NUMBERS: [[u8; 4]; 1000] = {
     table
 };
 
+/// The digits of a number below a thousand, and their count.
+#[inline(always)]
+pub(super) fn small_number(number: u64) -> Option<(&'static [u8; 4], usize)> {
+    let digits = SMALL_NUMBERS.get(usize::try_from(number).ok()?)?;
+    Some((digits, digits[3].into()))
+}
+
 /// A number that is printed many times, and so is spelt once.
 ///
 /// The lowest byte is one more than the count of the digits, which fill the others. If they are too many, it is
@@ -170,8 +177,8 @@ impl<'a> Draft<'a> {
 
     #[inline(always)]
     pub(crate) fn number(&mut self, number: u64) -> &mut Self {
-        if let Some(text) = usize::try_from(number).ok().and_then(|number| SMALL_NUMBERS.get(number)) {
-            return self.first_of(text, text[3].into());
+        if let Some((digits, count)) = small_number(number) {
+            return self.first_of(digits, count);
         }
         let (digits, count) =
             if number < EIGHT_DIGITS { decimal(number as u32) } else { (0, Draft::SPOILT as u32) };

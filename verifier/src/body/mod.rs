@@ -66,6 +66,7 @@ impl Checker {
 }
 
 /// Runs only those rules of [`Checker::check`] that are about debug info.
+#[inline(never)]
 pub fn check_debug_info(facts: &Facts<'_>, id: GlobalId, body: &Body) -> Outcome {
     let mut faults = Faults::default();
     let mut debug = debug_info::BodyChecker::default();
@@ -105,6 +106,7 @@ fn check_debug_info_of(
 }
 
 /// The outcome, if the body is valid and the screen suits it.
+#[inline(never)]
 fn check_quickly(facts: &Facts<'_>, id: GlobalId, body: &Body, screen: &mut Screen) -> Option<Outcome> {
     let mut rules = Rules::default();
     let func = shape::place(facts, id, body, &mut rules.faults)?;

@@ -74,6 +74,7 @@ impl Screen {
 
     /// The instructions that the rules must see. The blocks and their terminators have a sound shape, and there
     /// are no `dominators` only if there is one block.
+    #[inline(never)]
     pub fn sift(
         &mut self,
         facts: &Facts<'_>,

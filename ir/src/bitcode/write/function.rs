@@ -95,6 +95,7 @@ impl<'a> FunctionWriter<'a> {
         self.fields.clear();
     }
 
+    #[inline(never)]
     fn number_values(&mut self, body: &Body) {
         self.constants.drain(..).for_each(|id| self.values.set(id.into(), UNUSED));
         self.values.enter(body);
@@ -220,6 +221,7 @@ impl<'a> FunctionWriter<'a> {
         Ok(())
     }
 
+    #[inline(never)]
     fn instructions(&mut self, body: &Body) -> Result<()> {
         let mut last_location = None;
         for &block in &body.layout {
@@ -324,6 +326,7 @@ impl<'a> FunctionWriter<'a> {
         self.out.leave();
     }
 
+    #[inline(never)]
     fn attachments(&mut self, of_function: &[Attachment], body: &Body) {
         if of_function.is_empty() && body.attachments.is_empty() {
             return;

@@ -168,6 +168,7 @@ impl Numbers {
         Ok(())
     }
 
+    #[inline(never)]
     fn add_body(&mut self, ctx: &Context, body: &Body) {
         for inst in body.all_insts() {
             self.add_type(ctx, body[inst].ty);
@@ -202,6 +203,7 @@ impl Numbers {
         }
     }
 
+    #[inline(never)]
     fn add_annotations(&mut self, ctx: &Context, body: &Body) {
         let mut last_location = None;
         for inst in body.all_insts() {

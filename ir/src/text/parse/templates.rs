@@ -11,7 +11,7 @@ use super::Parser;
 use super::lexer::{Kind, Lexer, NOT_SMALL, Token};
 use crate::error::Result;
 use crate::model::interner::Span;
-use crate::{Inst, InstId, MdKind, Op, TailKind, TypeId, Value, ValueKind};
+use crate::{Attachment, Inst, InstId, MdKind, Op, TailKind, TypeId, Value, ValueKind};
 
 /// The bounds on how many templates are kept, and how many bytes of text pay for one.
 const FEWEST_TEMPLATES: usize = 16;
@@ -246,7 +246,7 @@ impl<'a> Parser<'a> {
                 }
                 Role::Attachment(kind) => {
                     let node = self.numbered_node(hole.number as u32, hole.start);
-                    self.body.set_attachment(id, kind, Some(node));
+                    self.body.add_attachment(id, Attachment { kind, node });
                 }
             }
         }

@@ -26,6 +26,7 @@ pub(super) struct Location {
 }
 
 impl Location {
+    #[inline(always)]
     fn intern(&self, metadata: &mut Metadata) -> NodeId {
         let (kind, refs, line, column) =
             (NodeKind::Location, &self.refs, self.line.into(), self.column.into());
@@ -41,8 +42,12 @@ impl Location {
     }
 }
 
+#[inline(never)]
 pub(super) fn intern_locations(metadata: &mut Metadata, decoded: &mut Decoded) {
-    let nodes: Vec<NodeId> = decoded.locations.iter().map(|location| location.intern(metadata)).collect();
+    let mut nodes = Vec::with_capacity(decoded.locations.len());
+    for location in &decoded.locations {
+        nodes.push(location.intern(metadata));
+    }
     for location in decoded.body.locations.values_mut() {
         *location = location.map(|index| nodes[index.0 as usize]).into();
     }
@@ -130,7 +135,7 @@ impl Decoder<'_> {
                 Some(_) if self.md(id)?.is_null() => {}
                 Some(inst) => match (kind, self.node(id)?) {
                     (MdKind::DBG, node) => self.out.attached_locations.push((inst, node)),
-                    (_, node) => self.out.body.set_attachment(inst, kind, Some(node)),
+                    (_, node) => self.out.body.add_attachment(inst, Attachment { kind, node }),
                 },
                 None => self.out.attachments.push(Attachment { kind, node: self.node(id)? }),
             }

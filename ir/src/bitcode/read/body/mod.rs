@@ -43,7 +43,7 @@ struct Prologue {
 /// What the second step leaves for the third.
 struct Decoded {
     /// Its locations are still indices into `locations`.
-    body: Box<Body>,
+    body: Body,
     locations: Vec<Location>,
     /// Locations that came as `!dbg` attachments, and so are nodes already.
     attached_locations: Vec<(InstId, NodeId)>,
@@ -131,17 +131,29 @@ struct Decoder<'a> {
     old: OldForms,
 }
 
+/// Bodies go through the three steps in batches, so that what one step leaves for the next is soon used and freed.
+/// The size is fixed, since handles depend on it.
+const TASKS_PER_BATCH: usize = 32;
+
+/// About how many instructions a body has.
+fn weight((_, unread): &(GlobalId, Unread)) -> usize {
+    const WORDS_PER_INSTRUCTION: usize = 2;
+    4 + unread.block.words as usize / WORDS_PER_INSTRUCTION
+}
+
 impl<'a> LazyModule<'a> {
     pub(super) fn read_bodies(&mut self, wanted: &[(GlobalId, Unread)]) -> Result<()> {
-        /// About this many instructions fit in a 32-bit word.
-        const WORDS_PER_INSTRUCTION: usize = 2;
+        let runs = parallel::runs(wanted.iter().map(weight));
+        runs.chunks(TASKS_PER_BATCH)
+            .try_for_each(|batch| self.read_batch(&wanted[batch[0].start..batch[batch.len() - 1].end]))
+    }
+
+    fn read_batch(&mut self, wanted: &[(GlobalId, Unread)]) -> Result<()> {
         let prologues = wanted
             .iter()
             .map(|(id, unread)| self.prologue(unread).map_err(|error| self.in_function(*id, error)));
         let prologues: Vec<Prologue> = prologues.collect::<Result<_>>()?;
-        let runs = parallel::runs(
-            wanted.iter().map(|(_, unread)| 4 + unread.block.words as usize / WORDS_PER_INSTRUCTION),
-        );
+        let runs = parallel::runs(wanted.iter().map(weight));
         let (module, tables) = (&self.module, &self.tables);
         let around =
             Surroundings { bytes: self.bytes, tables, globals: &module.globals, layout: &module.data_layout };
@@ -221,7 +233,7 @@ impl<'a> LazyModule<'a> {
         if let Some(function) = global.as_function_mut() {
             function.personality = function.personality.or(decoded.personality);
         }
-        self.module.bodies.insert_boxed(id, decoded.body);
+        self.module.bodies.insert_boxed(id, Box::new(decoded.body));
         Ok(())
     }
 }
@@ -235,7 +247,7 @@ fn decode<'a>(
 ) -> Result<Decoded> {
     let mut reader = Reader::at(around.bytes, &unread.block, &unread.info)?;
     let params = ctx.types.as_function(unread.ty.id).map_or(&[][..], |signature| &signature.params);
-    let mut body = Box::new(Body::new(params));
+    let mut body = Body::new(params);
     body.borrow_room(&mut scratch.room);
     let mut values = std::mem::take(&mut scratch.values);
     values.truncate(around.tables.values.len());
@@ -279,6 +291,8 @@ fn decode<'a>(
 }
 
 impl Decoder<'_> {
+    /// As a function of its own, it lets the compiler know that no list overlaps the decoder.
+    #[inline(never)]
     fn function_block(
         &mut self,
         reader: &mut Reader<'_>,
