@@ -106,13 +106,16 @@ impl Output {
         self.len += count;
     }
 
-    /// Appends what `write` puts in a draft, unless it declines or spoils that.
+    /// Appends what `write` puts in a draft, unless that is spoilt. Says whether it did.
     #[inline(always)]
-    pub(crate) fn draft(&mut self, write: impl FnOnce(&mut Draft<'_>) -> Option<()>) -> Option<()> {
-        let mut draft = Draft::new(self.room(Draft::ROOM).first_chunk_mut()?);
-        write(&mut draft)?;
-        self.len += draft.finish()?;
-        Some(())
+    pub(crate) fn draft(
+        &mut self,
+        write: impl for<'d, 'b> FnOnce(&'d mut Draft<'b>) -> &'d mut Draft<'b>,
+    ) -> bool {
+        let Some(bytes) = self.room(Draft::ROOM).first_chunk_mut() else { return false };
+        let mut draft = Draft::new(bytes);
+        write(&mut draft);
+        draft.finish().map(|length| self.keep(length)).is_some()
     }
 
     #[inline(always)]
@@ -281,7 +284,7 @@ mod tests {
             (0..4).for_each(|_| out.numeral(b'%', Numeral::new(number as u32)));
             assert_eq!(out.into_string(), format!("%{}", number as u32).repeat(4));
             let mut out = Output::default();
-            let is_drafted = out.draft(|draft| Some(draft.number(number)).map(drop)).is_some();
+            let is_drafted = out.draft(|draft| draft.number(number));
             assert_eq!(out.into_string(), if is_drafted { number.to_string() } else { String::new() });
             assert_eq!(is_drafted, number < EIGHT_DIGITS);
             let next = (number as u32).saturating_sub(1) + 1;
@@ -294,9 +297,7 @@ mod tests {
         let ten = Piece::new(b"0123456789");
         for (count, last, expected) in [(24, ten, 250), (25, ten, 0), (60, ten, 0), (0, Piece::ABSENT, 0)] {
             let mut out = Output::default();
-            out.draft(|draft| {
-                Some((0..count).fold(draft, |draft, _| draft.piece(&ten)).piece(&last)).map(drop)
-            });
+            out.draft(|draft| (0..count).fold(draft, |draft, _| draft.piece(&ten)).piece(&last));
             assert_eq!(out.into_string(), "0123456789".repeat(expected / 10));
         }
     }

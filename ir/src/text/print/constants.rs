@@ -2,7 +2,7 @@
 
 use num_bigint::{BigInt, BigUint};
 
-use super::{Printer, Text};
+use super::Printer;
 use crate::model::constants::{little_endian, sign_extend};
 use crate::text::float;
 use crate::text::piece::Piece;
@@ -16,7 +16,7 @@ impl Printer<'_> {
     pub(super) fn typed_value(&mut self, value: Value) {
         let (text, ty) = self.scratch.operands.get(value);
         let ty = self.shared.types.piece(ty);
-        if self.out.draft(|draft| Some(draft.piece(ty).str(" ").piece(text)).map(drop)).is_none() {
+        if !self.out.draft(|draft| draft.piece(ty).str(" ").piece(text)) {
             self.other_typed_value(value);
         }
     }
@@ -44,7 +44,7 @@ impl Printer<'_> {
         let Some(id) = value.as_const() else { return self.rare_value(value) };
         let kept = &self.shared.operand_texts[id.0 as usize];
         self.kept(kept, |printer| printer.constant(id));
-        if let Some(&Text::Short(piece)) = kept.get() {
+        if let Some(&piece) = kept.get().and_then(|text| text.piece()) {
             self.scratch.operands.add_constant(id, self.ctx.constants.ty(id), piece);
         }
     }

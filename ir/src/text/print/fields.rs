@@ -75,8 +75,7 @@ impl Printer<'_> {
     #[inline(always)]
     fn field(&mut self, node: &Node<'_>, plan: &FieldPlan, is_first: bool) {
         let field = plan.field;
-        if self.out.draft(|draft| Some(draft.str_if(!is_first, ", ").piece(&plan.label)).map(drop)).is_none()
-        {
+        if !self.out.draft(|draft| draft.str_if(!is_first, ", ").piece(&plan.label)) {
             self.out.comma(usize::from(!is_first)).str(field.name).str(": ");
         }
         match field.ty {

@@ -6,6 +6,7 @@ mod fields;
 mod functions;
 mod globals;
 mod instructions;
+mod kept;
 mod metadata;
 mod numbering;
 mod operands;
@@ -20,73 +21,17 @@ use std::sync::OnceLock;
 use hashbrown::HashMap;
 
 use self::fields::FieldPlan;
+use self::kept::{FlagTexts, KeptText, Text};
 use self::numbering::Numbering;
 use self::operands::Operands;
 use self::types::TypeNames;
 use super::output::Output;
-use super::piece::Piece;
 use crate::debug_info::dwarf::Vocabulary;
 use crate::intrinsics::Intrinsic;
 use crate::{
-    Attribute, Body, ConstId, Context, Flags, GlobalId, InstId, Md, Module, NodeId, NodeKind, TypeId, Value,
+    Attribute, Body, ConstId, Context, GlobalId, InstId, Md, Module, NodeId, NodeKind, TypeId, Value,
     parallel,
 };
-
-/// Text that the first printer to need it leaves for the others.
-type KeptText = OnceLock<Text>;
-
-#[derive(Clone)]
-enum Text {
-    Short(Piece),
-    Long(Box<[u8]>),
-}
-
-impl Text {
-    fn new(text: &[u8]) -> Text {
-        Piece::new(text).present().map_or_else(|| Text::Long(text.into()), |&piece| Text::Short(piece))
-    }
-
-    #[inline(always)]
-    fn piece(&self) -> Option<&Piece> {
-        if let Text::Short(piece) = self { Some(piece) } else { None }
-    }
-
-    #[inline(always)]
-    fn append_to(&self, out: &mut Output) {
-        match self {
-            Text::Short(piece) => out.piece(piece),
-            Text::Long(text) => out.bytes(text),
-        };
-    }
-}
-
-/// The text of the sets of flags that were printed lately, by hash.
-struct FlagTexts([(Flags, Piece); FlagTexts::COUNT]);
-
-impl FlagTexts {
-    const COUNT: usize = 64;
-
-    fn new() -> Self {
-        FlagTexts([(Flags::NONE, Piece::new(b"")); FlagTexts::COUNT])
-    }
-
-    /// The empty set has a place to itself.
-    #[inline(always)]
-    fn place(flags: Flags) -> usize {
-        usize::from(flags.bits().wrapping_mul(0x9E37) >> (u16::BITS - FlagTexts::COUNT.ilog2()))
-            | usize::from(!flags.is_empty())
-    }
-
-    #[inline(always)]
-    fn get(&self, flags: Flags) -> &Piece {
-        let (known, text) = &self.0[FlagTexts::place(flags)];
-        if *known == flags { text } else { &Piece::ABSENT }
-    }
-
-    fn set(&mut self, flags: Flags, text: &[u8]) {
-        self.0[FlagTexts::place(flags)] = (flags, Piece::new(text));
-    }
-}
 
 /// What a printer leaves for the next.
 struct Scratch {
@@ -102,9 +47,6 @@ impl Scratch {
         Box::new(Scratch { operands, flag_texts: FlagTexts::new(), bit_texts: HashMap::new() })
     }
 }
-
-/// Longer text is made afresh each time, so that what is kept stays in proportion to the module.
-const LONGEST_KEPT_TEXT: usize = 1024;
 
 /// What all the printers of one module share.
 struct Shared<'a> {
@@ -140,37 +82,6 @@ struct Printer<'a> {
     /// The function whose local values can be printed.
     function: Option<(GlobalId, &'a Body)>,
     scratch: Box<Scratch>,
-}
-
-impl Printer<'_> {
-    /// Appends the text that `print` makes, which must be the same wherever it stands.
-    #[inline(always)]
-    fn kept(&mut self, kept: &KeptText, print: impl FnOnce(&mut Self)) {
-        match kept.get() {
-            Some(text) => text.append_to(&mut self.out),
-            None => self.keep(kept, print),
-        }
-    }
-
-    #[inline(never)]
-    fn keep(&mut self, kept: &KeptText, print: impl FnOnce(&mut Self)) {
-        let start = self.out.len();
-        print(self);
-        if self.out.len() - start <= LONGEST_KEPT_TEXT {
-            kept.get_or_init(|| Text::new(&self.out.text()[start..]));
-        }
-    }
-
-    /// Appends the text that `print` makes for a set of bits.
-    #[inline(never)]
-    fn kept_bits(&mut self, key: (Vocabulary, u64), print: impl FnOnce(&mut Self)) {
-        if let Some(text) = self.scratch.bit_texts.get(&key) {
-            return text.append_to(&mut self.out);
-        }
-        let start = self.out.len();
-        print(self);
-        self.scratch.bit_texts.insert(key, Text::new(&self.out.text()[start..]));
-    }
 }
 
 impl<'a> Shared<'a> {

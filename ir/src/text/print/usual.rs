@@ -3,9 +3,10 @@
 //! Each is put together from pieces in one [`Draft`]. If a piece is absent, the line is left to the general way,
 //! which prints the same text for whatever this one accepts.
 
+use super::kept::FlagTexts;
 use super::numbering::Numbering;
 use super::operands::Operands;
-use super::{FlagTexts, Printer, Shared};
+use super::{Printer, Shared};
 use crate::text::piece::{Draft, Piece};
 use crate::{
     Access, AttrSetId, BinaryOp, Body, Call, CallingConv, CastOp, FloatPredicate, Inst, InstId, IntPredicate,

@@ -1,0 +1,117 @@
+//! The parser and the printer have short ways for what they have met before. These give what the long ways give.
+
+pub mod support;
+
+use bcforge_ir::text::Formatter;
+use bcforge_ir::{Location, NodeKind};
+use support::*;
+
+/// The text with a different comment on each line, so that no line repeats.
+fn without_repeats(text: &str) -> String {
+    text.lines().enumerate().map(|(number, line)| format!("{line} ; {number}\n")).collect()
+}
+
+/// Each definition of the text, four times over. The copies get new names.
+fn with_copies(text: &str) -> String {
+    let mut all = text.to_owned();
+    for (number, definition) in text.split("\ndefine ").skip(1).enumerate() {
+        let (head, rest) = definition.split_once('@').unwrap();
+        let rest = &rest[rest.find('(').unwrap()..rest.find("\n}").unwrap() + 2];
+        if !rest.contains("comdat") && !rest.contains("blockaddress") {
+            all.extend((0..3).map(|copy| format!("\ndefine {head}@copy.{number}.{copy}{rest}\n")));
+        }
+    }
+    all
+}
+
+/// A function with `line` four times, and then `last`.
+fn after_repeats(line: &str, last: &str) -> String {
+    let lines: String =
+        (0..4).map(|number| format!("  {}\n", line.replace('?', &number.to_string()))).collect();
+    let declarations = "declare void @g(i32)\n!0 = !{}\n!1 = !{i8 1}\nattributes #0 = { cold }";
+    format!(
+        "define void @f(i32 %a, i32 %b, i64 %c, ptr %p) {{\n{lines}  {last}\n  ret void\n}}\n{declarations}\n"
+    )
+}
+
+#[test]
+fn repeated_functions_are_parsed_as_fresh_ones() {
+    for text in modules().iter().map(|text| with_copies(text)) {
+        let expected = print(&read(without_repeats(&text)));
+        assert_same_text(&print(&read(&text)), &expected);
+        assert_same_text(&print(&read(text.replace('\n', "\r\n"))), &expected);
+    }
+}
+
+#[test]
+fn a_familiar_line_takes_its_own_values_and_may_go_on() {
+    for (line, last, expected) in [
+        (
+            "%r? = add i32 %a, %a",
+            "%r = add i32 %b, %later\n  %later = add i32 %r, %a",
+            "%r = add i32 %b, %later",
+        ),
+        ("%r? = load i32, ptr %p", "%r = load i32, ptr %p\n  , align 64", "%r = load i32, ptr %p, align 64"),
+        ("call void @g(i32 %a)", "call void @g(i32 %b)\n  #0", "call void @g(i32 %b) #0"),
+        ("call void @g(i32 %a)", "call void @g(i32 %b)\n  cold", "call void @g(i32 %b) #0"),
+        ("call void @g(i32 %a) #0", "call void @g(i32 %b) #0", "call void @g(i32 %b) #0"),
+        ("call void @g(i32 %a), !x !0", "call void @g(i32 %b), !x !1", "call void @g(i32 %b), !x !1"),
+        ("call void asm \"%a\", \"\"()", "call void asm \"%b\", \"\"()", "call void asm \"%b\", \"\"()"),
+        ("store i32 %a, ptr %p ; %a", "store i32 %b, ptr %p ; %c", "store i32 %b, ptr %p, align 4"),
+    ] {
+        let text = print(&read(after_repeats(line, last)));
+        assert!(text.contains(&format!("  {expected}\n")), "{expected} is not in:\n{text}");
+    }
+}
+
+#[test]
+fn a_fault_in_a_familiar_line_has_its_message_and_its_place() {
+    for (last, culprit) in [
+        ("%r = add i32 %a, %c, !x !0", "%c"),
+        ("%r = add i32 %a, %missing, !x !0", "%missing"),
+        ("%r = add i32 %a, %b, !x !7", "!7"),
+        ("%r = add i32 %a, %b, !x !4294967296", "!4294967296"),
+        ("%r0 = add i32 %a, %b, !x !0", "%r0"),
+    ] {
+        let text = after_repeats("%r? = add i32 %a, %b, !x !0", last);
+        let error = try_read(&text).unwrap_err();
+        assert_eq!(error.message(), try_read(without_repeats(&text)).unwrap_err().message());
+        assert_eq!(error.location(), &Location::Text { offset: text.rfind(culprit).unwrap() }, "{last}");
+    }
+}
+
+#[test]
+fn a_familiar_return_is_checked_against_its_own_function() {
+    let function = |(number, ty)| format!("define {ty} @f{number}() {{\n  ret i8 0\n}}\n");
+    let text: String = ["i8", "i8", "i8", "i16", "i8"].into_iter().enumerate().map(function).collect();
+    assert_eq!(try_read(text).unwrap_err().message(), "this returns i8, but the function returns i16");
+}
+
+#[test]
+fn whole_modules_print_each_line_as_it_prints_alone() {
+    for module in modules().iter().map(|text| read(with_copies(text))) {
+        let (text, formatter) = (print(&module), Formatter::new(&module));
+        let mut rest = &text[..];
+        for (id, body) in module.definitions() {
+            for line in formatter.insts(id, &body.all_insts().collect::<Vec<_>>()) {
+                rest = rest.split_once(&format!("\n  {line}")).unwrap_or_else(|| panic!("{line}")).1;
+                assert!(rest.starts_with('\n') || rest.starts_with(" ; ("), "{line}");
+            }
+        }
+        let nodes = (0..module.ctx.metadata.count() as u32).map(bcforge_ir::NodeId::from_u32);
+        for node in nodes.filter(|&node| module.ctx.metadata.kind(node) != NodeKind::Expression) {
+            let line = formatter.node(node);
+            assert!(line.starts_with("<badref>") || text.contains(&format!("\n{line}\n")), "{line}");
+        }
+    }
+}
+
+#[test]
+fn equal_nodes_merge_however_far_apart_they_are() {
+    let count = 5000;
+    let chain =
+        |first: u32| (first..first + count).map(|number| format!("!{} = !{{!{number}}}\n", number + 1));
+    let mut text = format!("!n = !{{!{count}, !{}}}\n!0 = !{{}}\n!{} = !{{}}\n", 2 * count + 1, count + 1);
+    text.extend(chain(0).chain(chain(count + 1).rev()));
+    assert!(print(&read(text)).contains("!n = !{!0, !0}\n"));
+}
