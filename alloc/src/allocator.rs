@@ -14,6 +14,9 @@ pub struct Allocator;
 /// only the pages that are used.
 const GROWING: usize = 256 << 10;
 
+// A block of the system's must not come back as one of a class.
+const _: () = assert!(GROWING > classes::LARGEST);
+
 thread_local! {
     // With a constant start and no destructor, using this neither allocates nor fails.
     static HEAP: Heap = const { Heap::new() };

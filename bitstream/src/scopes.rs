@@ -11,7 +11,7 @@ use crate::{Abbrev, AbbrevId, ErrorKind};
 const TOP_LEVEL_ABBREV_WIDTH: u32 = 2;
 
 /// The abbreviations that a BLOCKINFO block gives to every block of each kind. Cheap to clone and share.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default)]
 pub struct BlockInfo(Arc<BTreeMap<u32, Arc<[Abbrev]>>>);
 
 /// A BLOCKINFO block that is still open. When it ends, it replaces the one before, as in LLVM.

@@ -81,6 +81,23 @@ fn a_fault_in_a_familiar_line_has_its_message_and_its_place() {
 }
 
 #[test]
+fn a_familiar_line_needs_an_equals_sign_exactly_after_a_name() {
+    for (line, last, message) in [
+        ("%r?= add i32 %a, 2", "= add i32 %a, 2", "expected an instruction, found `=`"),
+        ("add i32 %a, 2", "%\"r\"add i32 %a, 2", "expected `=`, found `add`"),
+    ] {
+        assert_eq!(try_read(after_repeats(line, last)).unwrap_err().message(), message);
+    }
+}
+
+#[test]
+fn of_equal_nodes_the_first_gives_the_place() {
+    let text = "!n = !{!2}\n!0 = distinct !{!9}\n!1 = !{!0}\n!2 = !{!0}\n!3 = !{!0}\n!9 = !{}\n";
+    let module = read(text);
+    assert_eq!(module.ctx.metadata.position(module.named_metadata[0].nodes[0]), text.find("!1 ="));
+}
+
+#[test]
 fn a_familiar_return_is_checked_against_its_own_function() {
     let function = |(number, ty)| format!("define {ty} @f{number}() {{\n  ret i8 0\n}}\n");
     let text: String = ["i8", "i8", "i8", "i16", "i8"].into_iter().enumerate().map(function).collect();

@@ -365,12 +365,15 @@ impl Metadata {
         (self.positions[id] as usize).checked_sub(1)
     }
 
+    /// Of equal nodes, the first gives the place.
     #[inline]
     pub(crate) fn set_position(&mut self, id: NodeId, offset: usize) {
         if self.positions.values().len() <= id.0 as usize {
             self.positions.resize(self.nodes.len());
         }
-        self.positions[id] = offset as u32 + 1;
+        if self.positions[id] == 0 {
+            self.positions[id] = offset as u32 + 1;
+        }
     }
 
     #[inline(always)]

@@ -213,8 +213,7 @@ impl<'a> Parser<'a> {
         }
         let start = self.here();
         let name = matches!(self.token.kind, Kind::Local | Kind::LocalNumber).then_some(self.token);
-        let rest = if name.is_some() { self.lexer.position() } else { start };
-        let inst = match self.familiar_line(templates, rest)? {
+        let inst = match self.familiar_line(templates, name.is_some())? {
             Lookup::Added(inst) => inst,
             Lookup::Unknown => self.unfamiliar_line(name.is_some())?,
             Lookup::Recurring => {

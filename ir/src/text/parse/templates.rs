@@ -52,6 +52,8 @@ struct Hole {
 
 /// The rest of a line.
 struct Line {
+    /// Whether it follows the name of a result.
+    is_named: bool,
     /// The text outside the holes, eight bytes to a word. A word ends early, in zeros, after `%`, `!` or the line.
     /// The first `length` words are the key.
     words: [u64; LONGEST_KEY],
@@ -65,6 +67,7 @@ struct Line {
 struct Template {
     /// The hash of the line that last missed here. A line gets a template when it misses twice in a row.
     candidate: u64,
+    is_named: bool,
     key: Vec<u64>,
     inst: Option<Inst>,
     operands: Vec<Value>,
@@ -157,7 +160,14 @@ impl Templates {
         let count = (length / BYTES_PER_TEMPLATE).clamp(FEWEST_TEMPLATES, MOST_TEMPLATES).next_power_of_two();
         Templates {
             slots: std::iter::repeat_with(Template::default).take(count).collect(),
-            line: Line { words: [0; LONGEST_KEY], length: 0, hash: 0, holes: Vec::new(), end: 0 },
+            line: Line {
+                is_named: false,
+                words: [0; LONGEST_KEY],
+                length: 0,
+                hash: 0,
+                holes: Vec::new(),
+                end: 0,
+            },
         }
     }
 
@@ -173,7 +183,7 @@ impl Template {
     #[inline(always)]
     fn fits(&self, line: &Line) -> bool {
         // For so few words, a loop is faster than a call of `memcmp`.
-        self.key.len() == line.length
+        (self.is_named, self.key.len()) == (line.is_named, line.length)
             && self.key.iter().zip(line.key()).fold(0, |all, (a, b)| all | (a ^ b)) == 0
     }
 }
@@ -205,10 +215,12 @@ pub(super) enum Lookup {
 }
 
 impl<'a> Parser<'a> {
-    /// Adds the instruction whose text runs from `start` to the end of the line, with its attachments, if there is
-    /// a template for it. Otherwise nothing is consumed.
+    /// Adds the instruction on the rest of the line, with its attachments, if there is a template for it. Otherwise
+    /// nothing is consumed. The current token is the name of its result, or else its first word.
     #[inline(always)]
-    pub(super) fn familiar_line(&mut self, templates: &mut Templates, start: usize) -> Result<Lookup> {
+    pub(super) fn familiar_line(&mut self, templates: &mut Templates, is_named: bool) -> Result<Lookup> {
+        let start = if is_named { self.lexer.position() } else { self.here() };
+        templates.line.is_named = is_named;
         if templates.line.scan(&self.lexer, start).is_none() {
             return Ok(Lookup::Unknown);
         }
@@ -267,7 +279,7 @@ impl<'a> Parser<'a> {
             return;
         }
         let Some(roles) = roles(&self.uses, operands) else { return };
-        (template.inst, template.roles) = (Some(inst), roles);
+        (template.is_named, template.inst, template.roles) = (line.is_named, Some(inst), roles);
         line.key().clone_into(&mut template.key);
         operands.clone_into(&mut template.operands);
         self.groups.waiting().clone_into(&mut template.groups);

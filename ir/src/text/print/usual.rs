@@ -13,6 +13,9 @@ use crate::{
     Md, Metadata, Node, NodeId, NodeKind, Op, Ordering, TailKind, TypeId, Value,
 };
 
+/// A longer list seldom fits in a draft, so it is not tried.
+const MOST_ITEMS: usize = 16;
+
 /// The keyword of a value of an enumeration, from a table of pieces.
 macro_rules! piece_of {
     ($name:ident, $value:expr) => {{
@@ -129,7 +132,7 @@ impl Line<'_, '_> {
                 self.str("br").flags(inst).typed(condition).and_typed(first).and_typed(second)
             }
             (Op::Call(call), &[callee, ref arguments @ ..]) => self.call(inst, call, callee, arguments)?,
-            (Op::Phi, &[_, _, ref rest @ ..]) if rest.len() <= 16 => self.phi(inst, operands),
+            (Op::Phi, _) if (2..=2 * MOST_ITEMS).contains(&operands.len()) => self.phi(inst, operands),
             _ => return None,
         };
         Some(())
@@ -253,8 +256,6 @@ fn node_lines(
 /// The definition of a location, or of a short list of nodes.
 #[inline(always)]
 fn node_line(draft: &mut Draft<'_>, numbering: &Numbering, id: NodeId, node: Node<'_>) -> Option<()> {
-    /// No more references surely fit in a draft.
-    const LONGEST_LIST: usize = 20;
     reference(draft, numbering, id.into())?;
     draft.str(" = ").str_if(node.distinct, "distinct ");
     match (node.kind, node.refs, node.ints) {
@@ -269,7 +270,7 @@ fn node_line(draft: &mut Draft<'_>, numbering: &Numbering, id: NodeId, node: Nod
             }
             draft.str(")\n");
         }
-        (NodeKind::Tuple, &[first, ref rest @ ..], _) if rest.len() < LONGEST_LIST => {
+        (NodeKind::Tuple, &[first, ref rest @ ..], _) if rest.len() < MOST_ITEMS => {
             reference(draft.str("!{"), numbering, first)?;
             for &md in rest {
                 reference(draft.str(", "), numbering, md)?;
