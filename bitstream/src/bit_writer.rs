@@ -126,10 +126,14 @@ const SMALL_VBR6: [u16; 1024] = {
     table
 };
 
+/// The chunks of a value and their length, if they are few and take at most 32 bits.
 #[inline(always)]
-pub(crate) fn small_vbr6(value: u64) -> Option<(u64, u32)> {
-    let entry = SMALL_VBR6.get(usize::try_from(value).ok()?)?;
-    Some(((entry >> 4).into(), (entry & 15).into()))
+pub(crate) fn spell_short_vbr(value: u64, width: u32) -> Option<(u64, u32)> {
+    if width == 6 && value < SMALL_VBR6.len() as u64 {
+        let entry = SMALL_VBR6[value as usize];
+        return Some(((entry >> 4).into(), (entry & 15).into()));
+    }
+    (width * CHUNKS <= 32 && value >> (CHUNKS * (width - 1)) == 0).then(|| short_vbr(value, width))
 }
 
 /// Holds a writer's pending bits apart from it, where they can stay in registers, until it is dropped.
@@ -148,11 +152,24 @@ impl Drop for Packer<'_> {
 
 impl Packer<'_> {
     /// The most bits that fit after a [flush](Packer::flush).
-    pub(crate) const WIDEST: u32 = 56;
+    const WIDEST: u32 = 56;
 
-    /// Writes up to [`Packer::WIDEST`] bits.
+    /// The most bits that [`Packer::wide`] takes.
+    pub(crate) const WIDEST_RECORD: u32 = 2 * Packer::WIDEST;
+
+    /// Writes the bits of a whole record.
     #[inline(always)]
-    pub(crate) fn wide(&mut self, bits: u64, width: u32) {
+    pub(crate) fn wide(&mut self, bits: u128, width: u32) {
+        if width > Packer::WIDEST {
+            self.after_flush(bits as u64 & ((1 << Packer::WIDEST) - 1), Packer::WIDEST);
+            self.after_flush((bits >> Packer::WIDEST) as u64, width - Packer::WIDEST);
+        } else {
+            self.after_flush(bits as u64, width);
+        }
+    }
+
+    #[inline(always)]
+    fn after_flush(&mut self, bits: u64, width: u32) {
         self.flush();
         self.pending |= bits << self.width;
         self.width += width;
@@ -190,13 +207,9 @@ impl Packer<'_> {
 
     #[inline(always)]
     pub(crate) fn vbr(&mut self, value: u64, width: u32) {
-        let (bits, length) = if let Some(small) = small_vbr6(value).filter(|_| width == 6) {
-            small
-        } else if width * CHUNKS <= 32 && value >> (CHUNKS * (width - 1)) == 0 {
-            short_vbr(value, width)
-        } else {
-            return self.by_writer(|writer| writer.long_vbr(value, width));
-        };
-        self.fixed(bits, length);
+        match spell_short_vbr(value, width) {
+            Some((bits, length)) => self.fixed(bits, length),
+            None => self.by_writer(|writer| writer.long_vbr(value, width)),
+        }
     }
 }

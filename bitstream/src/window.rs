@@ -5,7 +5,7 @@
 
 use crate::abbrev::{CHAR6_ALPHABET, is_char6};
 use crate::bit_reader::WINDOW_BITS;
-use crate::bit_writer::small_vbr6;
+use crate::bit_writer::spell_short_vbr;
 use crate::{BitReader, Op};
 
 /// An operand of an abbreviation, as the masks that read it.
@@ -69,14 +69,21 @@ impl Step {
             || (self.is_character() && u8::try_from(value).is_ok_and(is_char6))
     }
 
-    /// The bits of a value and their count, if it fits and takes at most two chunks of six bits, or is not in chunks.
+    /// The bits of a value and their count, if it fits and is short.
     #[inline(always)]
     pub(crate) fn spell_short(&self, value: u64) -> Option<(u64, u32)> {
+        // A few tests are predicted better than a table of jumps.
         if self.chunk == 6 {
-            return small_vbr6(value);
+            spell_short_vbr(value, 6)
+        } else if self.chunk == 0 {
+            let bits = value.wrapping_sub(self.literal);
+            (bits <= self.room && !self.is_character())
+                .then_some((bits, self.to_length.wrapping_add(u64::BITS)))
+        } else if self.chunk == 8 {
+            spell_short_vbr(value, 8)
+        } else {
+            (value >> (self.chunk - 1) == 0).then_some((value, self.chunk))
         }
-        let bits = value.wrapping_sub(self.literal);
-        (self.chunk == 0 && bits <= self.room).then_some((bits, self.to_length.wrapping_add(u64::BITS)))
     }
 
     #[inline(always)]

@@ -107,8 +107,10 @@ impl Writer {
     #[inline]
     pub fn first_fitting<T: Copy + Into<u64>>(&mut self, ids: &[AbbrevId], code: u32, fields: &[T]) {
         let width = self.scopes.abbrev_width();
-        let first = ids.first().filter(|id| u64::from(id.0) >> width == 0);
-        match first.and_then(|&id| self.scopes.get(id)?.spell_short((id.0.into(), width), code, fields)) {
+        let mut nameable = ids.iter().filter(|id| u64::from(id.0) >> width == 0);
+        let first =
+            nameable.find_map(|&id| Some((id, self.scopes.get(id).filter(|it| it.may_take(fields.len()))?)));
+        match first.and_then(|(id, abbrev)| abbrev.spell_short((id.0.into(), width), code, fields)) {
             Some((bits, length)) => self.bits.packer().wide(bits, length),
             None => self.first_fitting_of_any_size(ids, code, fields),
         }

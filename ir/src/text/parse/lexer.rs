@@ -152,6 +152,13 @@ impl<'a> Lexer<'a> {
 
     #[inline(always)]
     fn skip(&self, mut index: usize, class: u8) -> usize {
+        // Words are long enough that one check of the bounds for eight bytes pays. Spaces mostly come singly.
+        while let Some(word) = self.eight_bytes(index).filter(|_| class != SPACE) {
+            match word.to_le_bytes().iter().position(|&byte| !is(byte, class)) {
+                Some(count) => return index + count,
+                None => index += 8,
+            }
+        }
         while is(self.at(index), class) {
             index += 1;
         }

@@ -7,6 +7,8 @@
 //! A template is made only from a statement that the parser accepted, that filled its line, and in which each hole
 //! was read as an operand or an attachment. So it stands for what the parser would do, and never for a guess.
 
+use smallvec::SmallVec;
+
 use super::Parser;
 use super::lexer::{Kind, Lexer, NOT_SMALL, Token};
 use crate::error::Result;
@@ -15,8 +17,8 @@ use crate::{Attachment, Inst, InstId, MdKind, Op, TailKind, TypeId, Value, Value
 
 /// The bounds on how many templates are kept, and how many bytes of text pay for one.
 const FEWEST_TEMPLATES: usize = 16;
-const MOST_TEMPLATES: usize = 8192;
-const BYTES_PER_TEMPLATE: usize = 512;
+const MOST_TEMPLATES: usize = 4096;
+const BYTES_PER_TEMPLATE: usize = 1024;
 
 /// A line with more words in its key is not looked up.
 const LONGEST_KEY: usize = 64;
@@ -37,9 +39,11 @@ pub(super) enum Use {
 /// What to make of a hole.
 #[derive(Clone, Copy)]
 enum Role {
-    Operand { index: usize, ty: TypeId },
+    Operand { index: u32, ty: TypeId },
     Attachment(MdKind),
 }
+
+type Roles = SmallVec<[Role; 4]>;
 
 /// `%name`, `%12` or `!12`.
 #[derive(Clone, Copy)]
@@ -63,16 +67,17 @@ struct Line {
     end: usize,
 }
 
+/// The lists of a usual line lie within, so that finding it costs one wait for memory.
 #[derive(Default)]
 struct Template {
     /// The hash of the line that last missed here. A line gets a template when it misses twice in a row.
     candidate: u64,
     is_named: bool,
-    key: Vec<u64>,
+    key: SmallVec<[u64; 12]>,
     inst: Option<Inst>,
-    operands: Vec<Value>,
-    roles: Vec<Role>,
-    groups: Vec<u32>,
+    operands: SmallVec<[Value; 4]>,
+    roles: Roles,
+    groups: SmallVec<[u32; 2]>,
 }
 
 pub(super) struct Templates {
@@ -254,7 +259,7 @@ impl<'a> Parser<'a> {
                         }
                         number => self.numbered_local(number as u32, ty, hole.start)?,
                     };
-                    self.body.operands[inst.operands.start as usize + index] = value;
+                    self.body.operands[inst.operands.start as usize + index as usize] = value;
                 }
                 Role::Attachment(kind) => {
                     let node = self.numbered_node(hole.number as u32, hole.start);
@@ -280,23 +285,23 @@ impl<'a> Parser<'a> {
         }
         let Some(roles) = roles(&self.uses, operands) else { return };
         (template.is_named, template.inst, template.roles) = (line.is_named, Some(inst), roles);
-        line.key().clone_into(&mut template.key);
-        operands.clone_into(&mut template.operands);
-        self.groups.waiting().clone_into(&mut template.groups);
+        (template.key, template.operands) = (line.key().into(), operands.into());
+        template.groups = self.groups.waiting().into();
     }
 }
 
 /// The role of each use, if the operands that belong to the function are exactly those uses, in order.
-fn roles(uses: &[(usize, Use)], operands: &[Value]) -> Option<Vec<Role>> {
+fn roles(uses: &[(usize, Use)], operands: &[Value]) -> Option<Roles> {
     let is_local = |value: Value| {
         value.as_forward().is_some()
             || !matches!(value.kind(), ValueKind::Const(_) | ValueKind::Index(_) | ValueKind::Bundle(_))
     };
     let mut locals = operands.iter().enumerate().filter(|&(_, &value)| is_local(value));
     let role = |&(_, found): &(usize, Use)| match found {
-        Use::Operand(value, ty) => {
-            locals.next().filter(|local| *local.1 == value).map(|(index, _)| Role::Operand { index, ty })
-        }
+        Use::Operand(value, ty) => locals
+            .next()
+            .filter(|local| *local.1 == value)
+            .map(|(index, _)| Role::Operand { index: index as u32, ty }),
         Use::Attachment(kind) => Some(Role::Attachment(kind)),
     };
     uses.iter().map(role).collect::<Option<_>>().filter(|_| locals.next().is_none())
