@@ -14,8 +14,12 @@ use std::sync::{Mutex, mpsc};
 /// How much work one task takes, counted in instructions or the like. Less is not worth a thread.
 const TASK_WEIGHT: usize = 2048;
 
-/// With fewer tasks than this, starting threads costs more than it saves.
-const LEAST_PARALLEL_TASKS: usize = 4;
+/// Fewer tasks than this take about 10 ms. Threads would save little of that, and would add a sixth to the CPU time
+/// by moving the module between caches.
+const LEAST_PARALLEL_TASKS: usize = 128;
+
+/// The same, for a caller that has asked for threads by working in a pool.
+const LEAST_TASKS_IN_POOL: usize = 4;
 
 /// How many tasks [`stream`] may be ahead of its consumer, for each thread.
 const TASKS_PER_THREAD: usize = 3;
@@ -43,10 +47,21 @@ pub fn even_runs(count: usize, weight: usize) -> Vec<Range<usize>> {
     (0..count).step_by(length).map(|start| start..count.min(start + length)).collect()
 }
 
-/// Does `work` on each run, in parallel if there are several, and returns the results in order.
+/// How many threads should share so many tasks.
+fn threads_for(tasks: usize) -> usize {
+    let least = if rayon::current_thread_index().is_some() { LEAST_TASKS_IN_POOL } else { LEAST_PARALLEL_TASKS };
+    if tasks < least { 1 } else { rayon::current_num_threads() }
+}
+
+/// Does `work` on each run, in parallel if there are many, and returns the results in order.
 pub fn map<T: Send>(runs: &[Range<usize>], work: impl Fn(Range<usize>) -> T + Sync) -> Vec<T> {
+    map_batch(runs, 1, work)
+}
+
+/// As [`map`], for one of so many like batches.
+pub(crate) fn map_batch<T: Send>(runs: &[Range<usize>], batches: usize, work: impl Fn(Range<usize>) -> T + Sync) -> Vec<T> {
     let mut results = Vec::with_capacity(runs.len());
-    let Ok(()) = in_order(runs, runs.len(), work, |result| {
+    let Ok(()) = in_order(runs, threads_for(runs.len() * batches), runs.len(), work, |result| {
         results.push(result);
         Ok::<(), Infallible>(())
     });
@@ -59,7 +74,7 @@ pub fn stream<T: Send, E>(
     work: impl Fn(Range<usize>) -> T + Sync,
     consume: impl FnMut(T) -> Result<(), E>,
 ) -> Result<(), E> {
-    in_order(runs, TASKS_PER_THREAD, work, consume)
+    in_order(runs, threads_for(runs.len()), TASKS_PER_THREAD, work, consume)
 }
 
 /// Hands out the numbers of tasks, up to a limit that rises.
@@ -84,14 +99,15 @@ impl Tickets {
 /// A helper that runs out of tickets ends instead of waiting, so a slow consumer holds up no thread of the pool.
 fn in_order<T: Send, E>(
     runs: &[Range<usize>],
+    threads: usize,
     lead_per_thread: usize,
     work: impl Fn(Range<usize>) -> T + Sync,
     mut consume: impl FnMut(T) -> Result<(), E>,
 ) -> Result<(), E> {
-    if runs.len() < LEAST_PARALLEL_TASKS || rayon::current_num_threads() == 1 {
+    if threads == 1 {
         return runs.iter().cloned().map(work).try_for_each(consume);
     }
-    let (threads, tickets, helpers) = (rayon::current_num_threads(), Tickets::default(), AtomicUsize::new(0));
+    let (tickets, helpers) = (Tickets::default(), AtomicUsize::new(0));
     let (sender, receiver) = mpsc::channel();
     // A panic is passed on as a result, since the caller would otherwise wait for that result for ever.
     let next_task =

@@ -9,11 +9,28 @@ const BUFFER_SIZE: usize = 64 << 10;
 /// How many symbolic links an output path may pass through, as on Linux.
 const MAX_LINKS: usize = 40;
 
+/// Passes on only whole multiples of the buffer's size. The kernel caches such writes in fewer and larger pieces.
+struct Blocks<W: Write>(BufWriter<W>);
+
+impl<W: Write> Write for Blocks<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let count = match self.0.buffer().len() % BUFFER_SIZE {
+            0 if bytes.len() >= BUFFER_SIZE => bytes.len() - bytes.len() % BUFFER_SIZE,
+            held => bytes.len().min(BUFFER_SIZE - held),
+        };
+        self.0.write(&bytes[..count])
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
 pub(crate) fn buffered(
     out: impl Write,
     produce: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<()> {
-    let mut out = BufWriter::with_capacity(BUFFER_SIZE, out);
+    let mut out = Blocks(BufWriter::with_capacity(BUFFER_SIZE, out));
     produce(&mut out)?;
     out.flush()
 }

@@ -170,7 +170,8 @@ pub fn print(module: &Module, sink: &mut dyn Write) -> io::Result<()> {
     })?;
     sink.write_all(shared.render(|printer| printer.trailer()).text())?;
     shared.write_all(sink, &shared.numbering.nodes, |_| 1, |printer, ids| printer.node_definitions(ids))?;
-    module.summary.iter().try_for_each(|summary| sink.write_all(summary::print(summary).text()))
+    let Some(summary) = &module.summary else { return Ok(()) };
+    sink.write_all(summary::print(summary, shared.spare.take().unwrap_or_default()).text())
 }
 
 /// A type as text, without the cost of a [`Formatter`]. An unnamed structure shows as `%?`.

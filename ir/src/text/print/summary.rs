@@ -13,13 +13,13 @@ struct SummaryPrinter {
 }
 
 /// Entries are numbered in this order: modules by path, values, compatible tables, types.
-pub(super) fn print(summary: &Summary) -> Output {
+pub(super) fn print(summary: &Summary, out: Output) -> Output {
     let mut by_path: Vec<usize> = (0..summary.modules.len()).collect();
     by_path.sort_by_key(|&index| &summary.modules[index].path);
     let first_table = by_path.len() + summary.values.len();
     let first_type = first_table + summary.compatible_tables.len();
     let mut printer = SummaryPrinter {
-        out: Output::default(),
+        out,
         modules: vec![0; by_path.len()],
         values: summary.values.keys().copied().zip(by_path.len()..).collect(),
         types: summary.type_ids.keys().map(|(guid, _)| *guid).zip(first_type..).collect(),

@@ -135,32 +135,33 @@ struct Decoder<'a> {
 /// The size is fixed, since handles depend on it.
 const TASKS_PER_BATCH: usize = 32;
 
-/// About how many instructions a body has.
-fn weight((_, unread): &(GlobalId, Unread)) -> usize {
-    const WORDS_PER_INSTRUCTION: usize = 2;
-    4 + unread.block.words as usize / WORDS_PER_INSTRUCTION
+/// About how many instructions a body has from this bit on.
+fn weight(unread: &Unread, start: u64) -> usize {
+    const BITS_PER_INSTRUCTION: u64 = 64;
+    4 + (unread.block.end().saturating_sub(start) / BITS_PER_INSTRUCTION) as usize
 }
 
 impl<'a> LazyModule<'a> {
     pub(super) fn read_bodies(&mut self, wanted: &[(GlobalId, Unread)]) -> Result<()> {
-        let runs = parallel::runs(wanted.iter().map(weight));
+        let runs = parallel::runs(wanted.iter().map(|(_, unread)| weight(unread, unread.block.body)));
+        let batches = runs.len().div_ceil(TASKS_PER_BATCH);
         runs.chunks(TASKS_PER_BATCH)
-            .try_for_each(|batch| self.read_batch(&wanted[batch[0].start..batch[batch.len() - 1].end]))
+            .try_for_each(|batch| self.read_batch(&wanted[batch[0].start..batch[batch.len() - 1].end], batches))
     }
 
-    fn read_batch(&mut self, wanted: &[(GlobalId, Unread)]) -> Result<()> {
+    fn read_batch(&mut self, wanted: &[(GlobalId, Unread)], batches: usize) -> Result<()> {
         let prologues = wanted
             .iter()
             .map(|(id, unread)| self.prologue(unread).map_err(|error| self.in_function(*id, error)));
         let prologues: Vec<Prologue> = prologues.collect::<Result<_>>()?;
-        let runs = parallel::runs(wanted.iter().map(weight));
+        let runs = parallel::runs(wanted.iter().zip(&prologues).map(|((_, unread), prologue)| weight(unread, prologue.end)));
         let (module, tables) = (&self.module, &self.tables);
         let around =
             Surroundings { bytes: self.bytes, tables, globals: &module.globals, layout: &module.data_layout };
         let attempt = |index: usize, scratch: &mut Scratch| {
             decode(Interning::Shared(&module.ctx), around, &wanted[index].1, &prologues[index], scratch).ok()
         };
-        let attempts = parallel::map(&runs, |run| {
+        let attempts = parallel::map_batch(&runs, batches, |run| {
             self.scratch.with(Scratch::default, |scratch| {
                 run.map(|index| attempt(index, scratch)).collect::<Vec<_>>()
             })
