@@ -22,10 +22,10 @@ const HUGE_PAGE: usize = 2 << 20;
 
 /// So much is mapped only as it is used. It holds the compiling of a kernel, which can take
 /// less time than a virtual machine needs to get one huge page back from its host.
-const SMALL_PAGES: usize = 4 << 20;
+const SMALL_PAGES: usize = 2 << 20;
 
 /// A larger block is left to the system, which can move it without a copy and takes its pages back.
-const LARGEST_BLOCK: usize = 16 << 20;
+pub const LARGEST_BLOCK: usize = 16 << 20;
 
 /// `None` if the system refuses so much address space.
 static REGION: LazyLock<Option<Region>> = LazyLock::new(Region::map);

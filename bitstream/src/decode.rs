@@ -1,12 +1,23 @@
 //! The fields of records and of abbreviations, as the reader takes them from the bits.
 
+use std::ops::Range;
+
 use crate::abbrev::{CHAR6_ALPHABET, Shape, Tail, encoding};
 use crate::limits::MAX_ABBREV_OPERANDS;
-use crate::window::{Step, Window};
-use crate::{Abbrev, BitReader, ErrorKind, Op};
+use crate::scopes::Scopes;
+use crate::window::{Gather, Step, Window};
+use crate::{Abbrev, AbbrevId, BitReader, ErrorKind, Op, Record};
 
 /// The most fields of a short record.
-const SHORT: usize = 24;
+const SHORT: usize = 64;
+
+/// Takes a record, its fields and its bits.
+pub(crate) trait Visit<'a, E>: FnMut(Record<'a>, &[u64], Range<u64>) -> Result<(), E> {}
+
+impl<'a, E, F: FnMut(Record<'a>, &[u64], Range<u64>) -> Result<(), E>> Visit<'a, E> for F {}
+
+/// A failure comes with the first bit of its record.
+type Visited<E> = Result<(), (u64, E)>;
 
 /// Reads records in the way that suits the processor.
 #[derive(Clone, Copy, Debug)]
@@ -40,62 +51,48 @@ impl RecordDecoder {
         portable_record(cursor, abbrev, fields)
     }
 
-    /// As [`RecordDecoder::read`], for a sound record that is short. For any other the cursor stays where it is.
+    /// Gives `visit` the sound and short records from the cursor on, until it fails. The cursor is left after
+    /// the last one that was visited.
     #[inline(always)]
-    pub(crate) fn read_short(
+    pub(crate) fn visit_short<'a, E>(
         self,
         cursor: &mut BitReader<'_>,
-        abbrev: &Abbrev,
-        fields: &mut Vec<u64>,
-    ) -> Option<u32> {
-        // Stores of a fixed size are faster than a loop, whose end would be mispredicted.
-        fields.clear();
-        fields.extend_from_slice(&[0; SHORT]);
-        let (code, count) = self.fill_short(cursor, abbrev, fields.first_chunk_mut()?)?;
-        fields.truncate(count as usize);
-        Some(code)
-    }
-
-    #[inline(always)]
-    fn fill_short(
-        self,
-        cursor: &mut BitReader<'_>,
-        abbrev: &Abbrev,
-        fields: &mut [u64; SHORT],
-    ) -> Option<(u32, u32)> {
+        scopes: &Scopes,
+        visit: impl Visit<'a, E>,
+    ) -> Visited<E> {
         #[cfg(target_arch = "x86_64")]
         if self.uses_pext {
             // SAFETY: `new` found the features that the function is compiled for.
             #[allow(unsafe_code, reason = "docs/performance.md has the measured gain")]
-            return unsafe { short_record_by_pext(cursor, abbrev, fields) };
+            return unsafe { short_records_by_pext(cursor, scopes, visit) };
         }
-        portable_short_record(cursor, abbrev, fields)
+        portable_short_records(cursor, scopes, visit)
     }
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "bmi1,bmi2")]
-fn short_record_by_pext(
+fn short_records_by_pext<'a, E>(
     cursor: &mut BitReader<'_>,
-    abbrev: &Abbrev,
-    fields: &mut [u64; SHORT],
-) -> Option<(u32, u32)> {
-    short_record(cursor, abbrev, fields, |step, field| step.gather_by_pext(field))
+    scopes: &Scopes,
+    visit: impl Visit<'a, E>,
+) -> Visited<E> {
+    short_records(cursor, scopes, visit, |step, bits, length| step.gather_by_pext(bits, length))
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "bmi1,bmi2")]
 fn record_by_pext(cursor: &mut BitReader<'_>, abbrev: &Abbrev, fields: &mut Vec<u64>) -> u64 {
-    record(cursor, abbrev, fields, |step, field| step.gather_by_pext(field))
+    record(cursor, abbrev, fields, |step, bits, length| step.gather_by_pext(bits, length))
 }
 
 #[inline(never)]
-fn portable_short_record(
+fn portable_short_records<'a, E>(
     cursor: &mut BitReader<'_>,
-    abbrev: &Abbrev,
-    fields: &mut [u64; SHORT],
-) -> Option<(u32, u32)> {
-    short_record(cursor, abbrev, fields, Step::gather)
+    scopes: &Scopes,
+    visit: impl Visit<'a, E>,
+) -> Visited<E> {
+    short_records(cursor, scopes, visit, Step::gather)
 }
 
 #[inline(never)]
@@ -105,12 +102,7 @@ fn portable_record(cursor: &mut BitReader<'_>, abbrev: &Abbrev, fields: &mut Vec
 
 /// It has only plain loops, since an iterator's method that is not inlined would lack the caller's features.
 #[inline(always)]
-fn record(
-    cursor: &mut BitReader<'_>,
-    abbrev: &Abbrev,
-    fields: &mut Vec<u64>,
-    gather: impl Fn(&Step, u64) -> u64 + Copy,
-) -> u64 {
+fn record(cursor: &mut BitReader<'_>, abbrev: &Abbrev, fields: &mut Vec<u64>, gather: impl Gather) -> u64 {
     let (mut window, steps) = (Window::new(*cursor), &abbrev.steps);
     let code = window.take(&steps.code, gather);
     fields.resize(steps.scalars.len(), 0);
@@ -137,17 +129,35 @@ fn record(
     code
 }
 
-/// As [`record`], for one with few and short fields; gives its code and the number of fields. It makes no calls, and
-/// so saves no registers.
+/// With `visit` inlined here, no record costs a call.
 #[inline(always)]
-fn short_record(
+fn short_records<'a, E>(
     cursor: &mut BitReader<'_>,
+    scopes: &Scopes,
+    mut visit: impl Visit<'a, E>,
+    gather: impl Gather,
+) -> Visited<E> {
+    let mut fields = [0; SHORT];
+    while let Some((mut window, id)) = Window::after_field(*cursor, scopes.abbrev_width())
+        && let Some(abbrev) = scopes.layout(AbbrevId(id))
+        && let Some((code, fields)) = short_record(&mut window, abbrev, &mut fields, gather)
+    {
+        let start = std::mem::replace(cursor, window.cursor()).position();
+        visit(Record { code, abbrev: AbbrevId(id), blob: None }, fields, start..cursor.position())
+            .map_err(|error| (start, error))?;
+    }
+    Ok(())
+}
+
+/// As [`record`], for one with few and short fields.
+#[inline(always)]
+fn short_record<'f>(
+    window: &mut Window<'_>,
     abbrev: &Abbrev,
-    fields: &mut [u64; SHORT],
-    gather: impl Fn(&Step, u64) -> u64 + Copy,
-) -> Option<(u32, u32)> {
-    let (mut window, steps) = (Window::new(*cursor), &abbrev.steps);
-    window.refill()?;
+    fields: &'f mut [u64; SHORT],
+    gather: impl Gather,
+) -> Option<(u32, &'f [u64])> {
+    let steps = &abbrev.steps;
     let (code, mut count, has_array) = match steps.shape {
         Shape::Plain => (window.take_short(&Step::PLAIN, gather)?.try_into().ok()?, 0, true),
         Shape::Usual { code, has_array } => {
@@ -166,8 +176,7 @@ fn short_record(
         }
         count += elements.len();
     }
-    *cursor = window.cursor();
-    Some((code, count as u32))
+    Some((code, &fields[..count]))
 }
 
 pub(crate) fn blob<'a>(bits: &mut BitReader<'a>) -> Result<&'a [u8], ErrorKind> {

@@ -1,5 +1,7 @@
 //! Streams the blocks and records of a bitstream.
 
+use std::ops::Range;
+
 use crate::abbrev::Tail;
 use crate::codes::block::BLOCKINFO_BLOCK_ID;
 use crate::decode::RecordDecoder;
@@ -131,57 +133,57 @@ impl<'a> Reader<'a> {
     /// Reads up to the next record, block or end, absorbing abbreviations and BLOCKINFO on the way.
     ///
     /// A record's fields replace the contents of `fields`. The top level ends where no block follows.
-    #[inline(always)]
     pub fn next(&mut self, fields: &mut Vec<u64>) -> Result<Entry<'a>> {
-        match self.usual_record(fields) {
-            Some(record) => Ok(Entry::Record(record)),
-            None => self.next_of_any_kind(fields),
-        }
-    }
-
-    /// Reads the next item if it is a short and sound record that needs nothing but its fields read.
-    #[inline(always)]
-    fn usual_record(&mut self, fields: &mut Vec<u64>) -> Option<Record<'a>> {
-        self.item_start = self.bits.position();
-        let id = AbbrevId(self.bits.fixed(self.scopes.abbrev_width()) as u32);
-        let abbrev = self.scopes.layout(id).filter(|_| self.scopes.is_ordinary())?;
-        let code = self.decoder.read_short(&mut self.bits, abbrev, fields)?;
-        Some(Record { code, abbrev: id, blob: None })
-    }
-
-    #[inline(never)]
-    fn next_of_any_kind(&mut self, fields: &mut Vec<u64>) -> Result<Entry<'a>> {
         loop {
-            match self.item_of_any_kind(fields)? {
-                Item::Entry(Entry::Block(block)) if block.id == BLOCKINFO_BLOCK_ID => {
+            match self.entry(fields, |_| {})? {
+                Some(Entry::Block(block)) if block.id == BLOCKINFO_BLOCK_ID => {
                     self.absorb_block_info(&block, fields)?
                 }
-                Item::Entry(entry) => return Ok(entry),
-                Item::Abbrev(_) => {}
+                Some(entry) => return Ok(entry),
+                None => {}
             }
-            self.item_start = self.position();
         }
     }
 
     /// As [`Reader::next`], but shows everything. BLOCKINFO takes effect only if the caller enters it.
     #[inline]
     pub fn next_item(&mut self, fields: &mut Vec<u64>) -> Result<Item<'a>> {
-        match self.usual_record(fields) {
-            Some(record) => Ok(Item::Entry(Entry::Record(record))),
-            None => self.item_of_any_kind(fields),
-        }
+        let mut defined = Item::Entry(Entry::End);
+        let entry = self.entry(fields, |abbrev| defined = Item::Abbrev(abbrev.clone()))?;
+        Ok(entry.map_or(defined, Item::Entry))
     }
 
-    /// Starts over with the item that [`Reader::usual_record`] declined.
-    fn item_of_any_kind(&mut self, fields: &mut Vec<u64>) -> Result<Item<'a>> {
-        self.bits.seek(self.item_start);
-        let id = self.abbrev_id();
-        let item = if id.0 >= AbbrevId::UNABBREV_RECORD.0 {
-            self.record(id, fields).map(|record| Item::Entry(Entry::Record(record)))
-        } else {
-            self.structure(id)
+    /// Reads one item. If that defines an abbreviation, it is shown to `inspect` and is no entry.
+    #[inline(always)]
+    fn entry(&mut self, fields: &mut Vec<u64>, inspect: impl FnOnce(&Abbrev)) -> Result<Option<Entry<'a>>> {
+        let entry = match self.abbrev_id() {
+            AbbrevId::END_BLOCK => self.end_of_block().map(|()| Some(Entry::End)),
+            AbbrevId::ENTER_SUBBLOCK => self.block_header().map(|block| Some(Entry::Block(block))),
+            AbbrevId::DEFINE_ABBREV => decode::abbrev(&mut self.bits)
+                .inspect(inspect)
+                .and_then(|abbrev| self.scopes.define(abbrev))
+                .map(|_| None),
+            id => self.record(id, fields).map(|record| Some(Entry::Record(record))),
         };
-        item.map_err(|kind| self.error(kind))
+        entry.and_then(|entry| self.bits.check().map(|()| entry)).map_err(|kind| self.error(kind))
+    }
+
+    /// Gives `visit` the next few records, each with its fields and its bits, faster than [`Reader::next`] would.
+    ///
+    /// It stops before anything but a short record without a blob, and may stop sooner, so call the two in turn. If
+    /// `visit` fails, the reader stands after that record, which is then the last item.
+    #[inline(always)]
+    pub fn visit_records<E>(
+        &mut self,
+        visit: impl FnMut(Record<'a>, &[u64], Range<u64>) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        if !self.scopes.is_ordinary() {
+            return Ok(());
+        }
+        self.decoder.visit_short(&mut self.bits, &self.scopes, visit).map_err(|(start, error)| {
+            self.item_start = start;
+            error
+        })
     }
 
     /// Goes into a block.
@@ -228,24 +230,11 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Reads an item that is not a record.
-    fn structure(&mut self, id: AbbrevId) -> Result<Item<'a>, ErrorKind> {
-        let item = match id {
-            AbbrevId::ENTER_SUBBLOCK => Item::Entry(Entry::Block(self.block_header()?)),
-            AbbrevId::DEFINE_ABBREV => {
-                let abbrev = decode::abbrev(&mut self.bits)?;
-                self.scopes.define(abbrev.clone())?;
-                Item::Abbrev(abbrev)
-            }
-            _ => {
-                self.bits.align();
-                self.bits.check()?;
-                self.scopes.leave();
-                Item::Entry(Entry::End)
-            }
-        };
+    fn end_of_block(&mut self) -> Result<(), ErrorKind> {
+        self.bits.align();
         self.bits.check()?;
-        Ok(item)
+        self.scopes.leave();
+        Ok(())
     }
 
     fn block_header(&mut self) -> Result<BlockHeader, ErrorKind> {

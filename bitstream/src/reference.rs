@@ -52,6 +52,10 @@ fn collect_fast_events(bytes: &[u8], events: &mut Vec<Event>) -> crate::Result<(
     let mut reader = Reader::new(bytes)?;
     let mut fields = Vec::new();
     loop {
+        reader.visit_records(|record, fields, _| {
+            events.push(Event::Record(record.code, fields.to_vec(), None));
+            Ok::<(), crate::Error>(())
+        })?;
         let at_top = reader.block_id().is_none();
         events.push(match reader.next_item(&mut fields)? {
             Item::Entry(Entry::End) if at_top => return Ok(()),

@@ -13,6 +13,8 @@ use crate::{BitReader, Op};
 pub(crate) struct Step {
     /// The top bit of every chunk; none for a field that is not in chunks.
     continue_bits: u64,
+    /// All other bits.
+    payload_bits: u64,
     literal: u64,
     /// Any value from `literal` to so much more fits. Only a character has others that do.
     room: u64,
@@ -44,6 +46,7 @@ impl Step {
                 let chunk = width as u32;
                 Step {
                     continue_bits: !pattern(chunk - 1, chunk),
+                    payload_bits: pattern(chunk - 1, chunk),
                     literal: 0,
                     room: u64::MAX,
                     to_length: 1,
@@ -59,7 +62,14 @@ impl Step {
 
     const fn fixed(width: u32) -> Step {
         let room = !u64::MAX.unbounded_shl(width);
-        Step { continue_bits: 0, literal: 0, room, to_length: width.wrapping_sub(u64::BITS), chunk: 0 }
+        Step {
+            continue_bits: 0,
+            payload_bits: u64::MAX,
+            literal: 0,
+            room,
+            to_length: width.wrapping_sub(u64::BITS),
+            chunk: 0,
+        }
     }
 
     /// Whether a field can have this value.
@@ -96,18 +106,19 @@ impl Step {
         (!bits & self.continue_bits).trailing_zeros().wrapping_add(self.to_length)
     }
 
-    /// The bits of a field without its continue bits, in one instruction.
+    /// As [`Step::gather`], in two instructions.
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "bmi2")]
     #[inline]
-    pub(crate) fn gather_by_pext(&self, field: u64) -> u64 {
-        std::arch::x86_64::_pext_u64(field, !self.continue_bits)
+    pub(crate) fn gather_by_pext(&self, bits: u64, length: u32) -> u64 {
+        use std::arch::x86_64::{_bzhi_u64, _pext_u64};
+        _pext_u64(_bzhi_u64(bits, length), self.payload_bits)
     }
 
-    /// The bits of a field without its continue bits.
+    /// The lowest `length` bits, without the continue bits among them.
     #[inline(always)]
-    pub(crate) fn gather(&self, field: u64) -> u64 {
-        let payloads = field & !self.continue_bits;
+    pub(crate) fn gather(&self, bits: u64, length: u32) -> u64 {
+        let payloads = bits & !(u64::MAX << length) & self.payload_bits;
         match self.chunk {
             0 => payloads,
             6 => close_gaps(payloads, 6),
@@ -139,6 +150,11 @@ fn close_any_gaps(mut payloads: u64, chunk: u32) -> u64 {
     value
 }
 
+/// Does what [`Step::gather`] does.
+pub(crate) trait Gather: Fn(&Step, u64, u32) -> u64 + Copy {}
+
+impl<F: Fn(&Step, u64, u32) -> u64 + Copy> Gather for F {}
+
 /// A cursor with its next bits at hand.
 pub(crate) struct Window<'a> {
     /// Stands after the bits at hand.
@@ -163,6 +179,16 @@ impl<'a> Window<'a> {
         Some(())
     }
 
+    /// A window that starts after a field of up to 32 bits, and that field; unless the end of the data is near.
+    #[inline(always)]
+    pub(crate) fn after_field(cursor: BitReader<'a>, width: u32) -> Option<(Self, u32)> {
+        let mut window = Window::new(cursor);
+        window.refill()?;
+        let field = window.bits & !(u64::MAX << width);
+        (window.bits, window.left) = (window.bits >> width, window.left - width);
+        Some((window, field as u32))
+    }
+
     #[inline(always)]
     pub(crate) fn cursor(&self) -> BitReader<'a> {
         let mut cursor = self.after;
@@ -170,22 +196,22 @@ impl<'a> Window<'a> {
         cursor
     }
 
-    /// Reads a field, unless it is very long or near the end of the data. `gather` does what [`Step::gather`] does.
+    /// Reads a field, unless it is very long or near the end of the data.
     #[inline(always)]
-    pub(crate) fn take_short(&mut self, step: &Step, gather: impl Fn(&Step, u64) -> u64) -> Option<u64> {
+    pub(crate) fn take_short(&mut self, step: &Step, gather: impl Gather) -> Option<u64> {
         let mut length = step.length(self.bits);
         if length > self.left {
             self.refill()?;
             length = Some(step.length(self.bits)).filter(|&length| length <= WINDOW_BITS)?;
         }
-        let field = self.bits & !(u64::MAX << length);
+        let value = gather(step, self.bits, length) | step.literal;
         (self.bits, self.left) = (self.bits >> length, self.left - length);
-        Some(gather(step, field) | step.literal)
+        Some(value)
     }
 
     /// Reads any field.
     #[inline(always)]
-    pub(crate) fn take(&mut self, step: &Step, gather: impl Fn(&Step, u64) -> u64) -> u64 {
+    pub(crate) fn take(&mut self, step: &Step, gather: impl Gather) -> u64 {
         self.take_short(step, gather).unwrap_or_else(|| {
             let (value, cursor) = take_slowly(self.cursor(), step);
             *self = Window::new(cursor);

@@ -49,7 +49,8 @@ pub fn even_runs(count: usize, weight: usize) -> Vec<Range<usize>> {
 
 /// How many threads should share so many tasks.
 fn threads_for(tasks: usize) -> usize {
-    let least = if rayon::current_thread_index().is_some() { LEAST_TASKS_IN_POOL } else { LEAST_PARALLEL_TASKS };
+    let least =
+        if rayon::current_thread_index().is_some() { LEAST_TASKS_IN_POOL } else { LEAST_PARALLEL_TASKS };
     if tasks < least { 1 } else { rayon::current_num_threads() }
 }
 
@@ -59,7 +60,11 @@ pub fn map<T: Send>(runs: &[Range<usize>], work: impl Fn(Range<usize>) -> T + Sy
 }
 
 /// As [`map`], for one of so many like batches.
-pub(crate) fn map_batch<T: Send>(runs: &[Range<usize>], batches: usize, work: impl Fn(Range<usize>) -> T + Sync) -> Vec<T> {
+pub(crate) fn map_batch<T: Send>(
+    runs: &[Range<usize>],
+    batches: usize,
+    work: impl Fn(Range<usize>) -> T + Sync,
+) -> Vec<T> {
     let mut results = Vec::with_capacity(runs.len());
     let Ok(()) = in_order(runs, threads_for(runs.len() * batches), runs.len(), work, |result| {
         results.push(result);

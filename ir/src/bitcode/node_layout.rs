@@ -61,21 +61,8 @@ pub(super) struct Layout {
     /// The fewest words that a record of any age has, the first included.
     pub(super) least_words: usize,
     pub(super) entries: &'static [Entry],
-    /// A bit for each entry in which 0 stands for the field's default.
-    pub(super) idle_at_zero: u32,
     /// Whether any field is a [`FieldType::Enum`].
     pub(super) has_named_numbers: bool,
-}
-
-const fn idle_at_zero(entries: &[Entry]) -> u32 {
-    let [first, rest @ ..] = entries else { return 0 };
-    let is_idle = match first {
-        Entry::Plain(field) | Entry::TypeRef(field) => {
-            field.default == 0 && !matches!(field.ty, FieldType::Size)
-        }
-        _ => false,
-    };
-    idle_at_zero(rest) << 1 | is_idle as u32
 }
 
 const fn has_named_numbers(fields: &[Field]) -> bool {
@@ -89,6 +76,7 @@ macro_rules! layouts {
     ($($kind:ident $module:ident, $version:literal, $flag:expr, $least:literal, [$($entry:expr),*];)*) => {
         /// The layout of a kind. Tuples and expressions have their operands after no entries, and wide
         /// integers come after the entries.
+        #[inline]
         pub(super) fn layout(kind: NodeKind) -> &'static Layout {
             use Entry::{Plain as P, TypeRef as T, *};
             match kind {
@@ -101,7 +89,6 @@ macro_rules! layouts {
                             flag: $flag,
                             least_words: $least,
                             entries: &[$($entry),*],
-                            idle_at_zero: idle_at_zero(&[$($entry),*]),
                             has_named_numbers: has_named_numbers(NodeKind::$kind.fields()),
                         }
                     }

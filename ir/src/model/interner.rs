@@ -25,7 +25,16 @@ impl Span {
     #[inline(always)]
     pub(crate) fn push<T: Copy>(pool: &mut Vec<T>, items: &[T]) -> Span {
         let start = pool.len();
-        pool.extend_from_slice(items);
+        // `extend_from_slice` is not inlined, so it calls `memcpy` even for a few items of known size.
+        match *items {
+            [] => {}
+            [only] => pool.push(only),
+            [first, second] => {
+                pool.push(first);
+                pool.push(second);
+            }
+            _ => pool.extend_from_slice(items),
+        }
         Span::tail(pool, start)
     }
 

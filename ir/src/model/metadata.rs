@@ -280,7 +280,9 @@ impl Metadata {
             self.add_shards(shard);
         }
         let hash = self.index[shard].hash(node);
-        if let Some(id) = self.index[shard].find(hash, |id| self.node(id) == node) {
+        // A reference to `node` would hide its size from the compiler.
+        let this = &*self;
+        if let Some(id) = self.index[shard].find(hash, move |id| this.node(id) == node) {
             return id;
         }
         let stored = self.store(node, State::Settled);
@@ -326,6 +328,18 @@ impl Metadata {
         if let Some(hash) = self.index.get(shard).map(|index| index.hash(node)) {
             self.index[shard].remove(hash, |other| other == id);
         }
+    }
+
+    /// The lengths of the lists that grow with the nodes.
+    pub(crate) fn lengths(&self) -> [usize; 3] {
+        [self.nodes.len(), self.refs.len(), self.ints.len()]
+    }
+
+    /// Makes room for so many more items in each list of [`Metadata::lengths`], and for no more.
+    pub(crate) fn make_room(&mut self, [nodes, refs, ints]: [usize; 3]) {
+        self.nodes.reserve_exact(nodes);
+        self.refs.reserve_exact(refs);
+        self.ints.reserve_exact(ints);
     }
 
     /// Gives back the room that a reader took while it did not know how many nodes there are.

@@ -63,6 +63,17 @@ impl Names {
         self.spans.len()
     }
 
+    /// The number of strings, and of their bytes.
+    pub(crate) fn lengths(&self) -> [usize; 2] {
+        [self.spans.len(), self.bytes.len()]
+    }
+
+    /// Makes room for so much more of each of [`Names::lengths`], and for no more.
+    pub(crate) fn make_room(&mut self, [count, bytes]: [usize; 2]) {
+        self.bytes.reserve_exact(bytes);
+        self.reserve(count, bytes);
+    }
+
     pub(crate) fn reserve(&mut self, count: usize, bytes: usize) {
         self.spans.reserve(count);
         self.index.reserve(count);

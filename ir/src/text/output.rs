@@ -22,32 +22,36 @@ fn is_plain(byte: u8) -> bool {
         | (byte == b'_')
 }
 
-/// Nearly all names pass, and without an early exit a test is vectorised.
+/// Whether all bytes pass a test that has no branches. Nearly all texts do, so this goes on to the end, many bytes at
+/// a time.
 #[inline(always)]
-fn is_all_plain(text: &[u8]) -> bool {
-    let all = |bytes: &[u8]| bytes.iter().fold(true, |all, &byte| all & is_plain(byte));
-    match text.last_chunk::<16>() {
-        Some(last) => text.as_chunks::<16>().0.iter().all(|chunk| all(chunk)) && all(last),
-        None => all(text),
-    }
+fn all_pass(text: &[u8], passes: impl Fn(u8) -> bool + Copy) -> bool {
+    all_pass_by::<16>(text, passes)
+        .or_else(|| all_pass_by::<4>(text, passes))
+        .unwrap_or_else(|| text.iter().copied().all(passes))
 }
 
-/// Whether any byte [needs an escape](needs_escape). It tests eight at a time, with no early exit.
+/// `None` if the text is shorter than `N`.
 #[inline(always)]
-fn has_escapes(text: &[u8]) -> bool {
-    const ONES: u64 = u64::from_le_bytes([1; 8]);
-    // A borrow or a carry comes only out of a byte that needs an escape itself.
-    let faults = |bytes: &[u8; 8]| {
-        let word = u64::from_le_bytes(*bytes);
-        let equals = |byte: u8| (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES);
-        word.wrapping_sub(ONES * u64::from(b' ')) | word.wrapping_add(ONES) | equals(b'"') | equals(b'\\')
-    };
-    match text.last_chunk() {
-        Some(last) => {
-            text.as_chunks().0.iter().fold(faults(last), |all, bytes| all | faults(bytes)) & (ONES << 7) != 0
+fn all_pass_by<const N: usize>(text: &[u8], passes: impl Fn(u8) -> bool) -> Option<bool> {
+    let (mut lanes, last) = ([0; N], text.len().checked_sub(N)?);
+    let mut start = 0;
+    loop {
+        for (lane, &byte) in lanes.iter_mut().zip(text[start.min(last)..].first_chunk::<N>()?) {
+            *lane |= if passes(byte) { 0 } else { u8::MAX };
         }
-        None => text.iter().copied().any(needs_escape),
+        if start >= last {
+            break;
+        }
+        start += N;
     }
+    Some(lanes == [0; N])
+}
+
+/// Whether a text can stand between quotes as it is.
+#[inline(always)]
+pub(super) fn is_quotable(text: &[u8]) -> bool {
+    all_pass(text, |byte| !needs_escape(byte))
 }
 
 #[inline(always)]
@@ -214,7 +218,7 @@ impl Output {
     }
 
     pub(crate) fn escaped(&mut self, text: &[u8]) -> &mut Output {
-        if !has_escapes(text) {
+        if is_quotable(text) {
             return self.bytes(text);
         }
         for &byte in text {
@@ -234,7 +238,7 @@ impl Output {
     /// Appends the name of a value, type, label or comdat, without its sigil.
     pub(crate) fn name(&mut self, name: &[u8]) -> &mut Output {
         let starts_well = name.first().is_some_and(|first| !first.is_ascii_digit());
-        if starts_well && is_all_plain(name) { self.bytes(name) } else { self.quoted(name) }
+        if starts_well && all_pass(name, is_plain) { self.bytes(name) } else { self.quoted(name) }
     }
 
     /// Appends the name of an attachment kind or of named metadata, without its sigil.
@@ -304,11 +308,11 @@ mod tests {
 
     #[test]
     fn a_byte_that_needs_an_escape_is_found_at_every_place() {
-        for (length, byte) in (1..20).flat_map(|length| (0..=u8::MAX).map(move |byte| (length, byte))) {
+        for (length, byte) in (1..40).flat_map(|length| (0..=u8::MAX).map(move |byte| (length, byte))) {
             for place in 0..length {
-                let mut text = b"~ !#[]a".repeat(3)[..length].to_vec();
+                let mut text = b"~ !#[]a".repeat(6)[..length].to_vec();
                 text[place] = byte;
-                assert_eq!(has_escapes(&text), needs_escape(byte), "{text:?}");
+                assert_eq!(is_quotable(&text), !needs_escape(byte), "{text:?}");
             }
         }
     }

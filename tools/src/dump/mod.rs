@@ -7,6 +7,7 @@ mod text;
 
 use std::fmt;
 use std::io::{self, Write};
+use std::ops::Range;
 
 use bcforge_bitstream::codes::block::BLOCKINFO_BLOCK_ID;
 use bcforge_bitstream::{Abbrev, BlockHeader, Entry, Item, Op, Reader, Record, wrapper};
@@ -113,8 +114,11 @@ impl<'a, F: Format> Walk<'a, F> {
     fn items(&mut self, mut reader: Reader<'_>) -> io::Result<()> {
         let mut fields = Vec::new();
         let error = loop {
+            reader.visit_records(|record, fields, bits| self.record(&record, fields, bits))?;
             match reader.next_item(&mut fields) {
-                Ok(Item::Entry(Entry::Record(record))) => self.record(&reader, &record, &fields)?,
+                Ok(Item::Entry(Entry::Record(record))) => {
+                    self.record(&record, &fields, reader.item_start()..reader.position())?
+                }
                 Ok(Item::Abbrev(abbrev)) if self.show_items => {
                     self.format.abbrev(reader.item_start(), &operands(&abbrev))?;
                 }
@@ -138,19 +142,15 @@ impl<'a, F: Format> Walk<'a, F> {
         Ok(())
     }
 
-    fn record(&mut self, reader: &Reader<'_>, record: &Record<'_>, fields: &[u64]) -> io::Result<()> {
-        let block_id = reader.block_id().unwrap_or_default();
-        self.sizes.record(record.code, reader.position() - reader.item_start());
+    #[inline]
+    fn record(&mut self, record: &Record<'_>, fields: &[u64], bits: Range<u64>) -> io::Result<()> {
+        let block_id = self.open.last().map_or(0, |block| block.id);
+        self.sizes.record(record.code, bits.end - bits.start);
         if block_id == BLOCKINFO_BLOCK_ID {
             self.names.learn(record.code, fields);
         }
         if self.show_items {
-            self.format.record(
-                reader.item_start(),
-                &self.names.record(block_id, record.code),
-                record,
-                fields,
-            )?;
+            self.format.record(bits.start, &self.names.record(block_id, record.code), record, fields)?;
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Files in memory, and the modules that they hold.
 
 mod member;
+mod preallocate;
 pub(crate) mod replace;
 
 use std::path::Path;

@@ -4,6 +4,8 @@ use std::fs::{self, OpenOptions};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use super::preallocate::Preallocated;
+
 const BUFFER_SIZE: usize = 64 << 10;
 
 /// How many symbolic links an output path may pass through, as on Linux.
@@ -48,11 +50,13 @@ pub(crate) fn replace_file(
     }
     let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let create = |path: &Path| OpenOptions::new().write(true).create_new(true).open(path);
-    let mut draft = tempfile::Builder::new().prefix(".bcforge-").make_in(folder, create)?;
+    let draft = tempfile::Builder::new().prefix(".bcforge-").make_in(folder, create)?;
     if let Some(existing) = existing {
         draft.as_file().set_permissions(existing.permissions())?;
     }
-    buffered(draft.as_file_mut(), produce)?;
+    let mut out = Preallocated::new(draft.as_file(), BUFFER_SIZE);
+    buffered(&mut out, produce)?;
+    out.finish()?;
     draft.persist(target).map(drop).map_err(|failure| failure.error)
 }
 
@@ -88,6 +92,18 @@ mod tests {
         assert_eq!(outcome.unwrap_err().to_string(), "disk full");
         assert_eq!(fs::read(&path).unwrap(), b"old");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn writes_of_any_lengths_arrive_whole_and_leave_no_space_taken() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("out");
+        let lengths = [0, 1, BUFFER_SIZE - 1, BUFFER_SIZE, 7, 3 * BUFFER_SIZE + 5, 5 << 20, 100];
+        let parts = lengths.map(|length| Vec::from_iter((0..length).map(|index| (index % 251) as u8)));
+        replace_file(&path, |out| parts.iter().try_for_each(|part| out.write_all(part))).unwrap();
+        assert!(fs::read(&path).unwrap() == parts.concat());
+        #[cfg(unix)]
+        assert!(std::os::unix::fs::MetadataExt::blocks(&fs::metadata(&path).unwrap()) * 512 < 6 << 20);
     }
 
     #[cfg(unix)]

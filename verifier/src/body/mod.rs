@@ -12,7 +12,7 @@ mod screen;
 mod shape;
 mod site;
 
-use bcforge_ir::{Body, GlobalId, InstId, Op};
+use bcforge_ir::{Body, GlobalId, InstId, NodeId, Op};
 
 use crate::debug_info::{self, AssignmentUse};
 use crate::facts::Facts;
@@ -68,41 +68,40 @@ impl Checker {
 /// Runs only those rules of [`Checker::check`] that are about debug info.
 #[inline(never)]
 pub fn check_debug_info(facts: &Facts<'_>, id: GlobalId, body: &Body) -> Outcome {
-    let mut faults = Faults::default();
-    let mut debug = debug_info::BodyChecker::default();
-    if let Some(func) = shape::place(facts, id, body, &mut faults).filter(|_| faults.count() == 0) {
-        for &block in &body.layout {
-            for &inst in body.insts(block) {
-                check_debug_info_of(&func, inst, &mut debug, &mut faults);
-            }
+    let (mut faults, mut debug) = (Faults::default(), debug_info::BodyChecker::default());
+    let doubtful = with_doubtful_debug_info(facts, facts.subprogram(id), body);
+    if !doubtful.is_empty()
+        && let Some(func) = shape::place(facts, id, body, &mut faults).filter(|_| faults.count() == 0)
+    {
+        // An instruction whose shape is not sound where these rules look is passed over.
+        let is_sound =
+            |&inst: &InstId| func.check_operands(inst).and_then(|()| func.check_records(inst)).is_ok();
+        for site in doubtful.into_iter().filter(is_sound).map(|inst| func.site(inst)) {
+            faults.place = site.place();
+            calls::check_debug_info(&site, &mut faults);
+            debug.visit(&site, &mut faults);
         }
     }
     Outcome { faults, assignments: debug.into_assignments() }
 }
 
-/// An instruction whose shape is not sound where these rules look is passed over.
-#[inline(always)]
-fn check_debug_info_of(
-    func: &Func<'_>,
-    inst: InstId,
-    debug: &mut debug_info::BodyChecker,
-    faults: &mut Faults,
-) {
-    let body = func.body;
-    let has_attachments = body.attachments(inst).iter().any(|it| debug_info::ATTACHMENTS.contains(&it.kind));
-    let is_plain = !has_attachments && body.records(inst).is_empty();
-    let has_nothing_new = match body.location(inst) {
-        Some(location) => debug_info::accepts_location(func, location),
-        None => body[inst].op.as_call().is_none(),
-    };
-    if !(is_plain && has_nothing_new)
-        && func.check_operands(inst).and_then(|()| func.check_records(inst)).is_ok()
-    {
-        let site = func.site(inst);
-        faults.place = site.place();
-        calls::check_debug_info(&site, faults);
-        debug.visit(&site, faults);
+/// The instructions in which a rule about debug info may find a fault, in order.
+fn with_doubtful_debug_info(facts: &Facts<'_>, subprogram: Option<NodeId>, body: &Body) -> Vec<InstId> {
+    let mut doubtful = Vec::new();
+    for &block in &body.layout {
+        for &inst in body.insts(block) {
+            let is_placed_well = match body.location(inst) {
+                Some(location) => debug_info::accepts_location(facts, subprogram, location),
+                None => subprogram.is_none() || body[inst].op.as_call().is_none(),
+            };
+            let has_attachments =
+                body.attachments(inst).iter().any(|it| debug_info::ATTACHMENTS.contains(&it.kind));
+            if !is_placed_well || has_attachments || !body.records(inst).is_empty() {
+                doubtful.push(inst);
+            }
+        }
     }
+    doubtful
 }
 
 /// The outcome, if the body is valid and the screen suits it.
@@ -122,9 +121,9 @@ fn check_quickly(facts: &Facts<'_>, id: GlobalId, body: &Body, screen: &mut Scre
             for &inst in body.insts(block) {
                 let is_plain = body.attachments(inst).is_empty() && body.records(inst).is_empty();
                 if !(is_plain
-                    && body
-                        .location(inst)
-                        .is_none_or(|location| debug_info::accepts_location(&func, location)))
+                    && body.location(inst).is_none_or(|location| {
+                        debug_info::accepts_location(facts, func.subprogram, location)
+                    }))
                 {
                     func.check_records(inst).ok()?;
                     rules.check_annotations(&func.site(inst));

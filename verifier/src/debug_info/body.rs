@@ -8,8 +8,9 @@ use hashbrown::HashMap;
 
 use super::dwarf::FLAG_ARTIFICIAL;
 use super::{AssignmentUse, expressions};
-use crate::body::{Func, Site};
+use crate::body::Site;
 use crate::calls::CallSite;
+use crate::facts::Facts;
 use crate::problem::{Check, Faults, Problem};
 
 /// The kinds of attachment that [`BodyChecker::visit`] looks at.
@@ -27,7 +28,9 @@ impl BodyChecker {
     #[inline(always)]
     pub fn visit(&mut self, site: &Site<'_>, faults: &mut Faults) {
         let body = site.func.body;
-        if let Some(id) = body.location(site.id).filter(|&id| !accepts_location(site.func, id)) {
+        if let Some(id) =
+            body.location(site.id).filter(|&id| !accepts_location(site.facts, site.func.subprogram, id))
+        {
             faults.add(check_location(site, id));
         }
         for attachment in body.attachments(site.id) {
@@ -177,11 +180,11 @@ fn check_same_subprogram(site: &Site<'_>, scope: Md, place: Node<'_>) -> Check {
 
 /// Whether [`check_location`] passes a location, as far as that is quick to see.
 #[inline(always)]
-pub fn accepts_location(func: &Func<'_>, id: NodeId) -> bool {
-    let node = func.facts.ctx.metadata.node(id);
+pub fn accepts_location(facts: &Facts<'_>, subprogram: Option<NodeId>, id: NodeId) -> bool {
+    let node = facts.ctx.metadata.node(id);
     node.kind == NodeKind::Location
         && node.int(location::ATOM_GROUP) == 0
-        && func.subprogram.is_none_or(|own| func.facts.chains.end(id.into()) == Some(own))
+        && subprogram.is_none_or(|own| facts.chains.end(id.into()) == Some(own))
 }
 
 #[inline(never)]

@@ -62,9 +62,16 @@ pub fn check_node(facts: &Facts<'_>, id: NodeId, node: Node<'_>, faults: &mut Fa
 #[inline(always)]
 fn fields_fit(facts: &Facts<'_>, node: Node<'_>, faults: &mut Faults) -> bool {
     let mut all_fit = true;
-    for rule in fields::rules(node.kind) {
-        all_fit &= faults.passes(rule.check(facts, node));
-    }
+    node.kind.specialise(
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        |special| {
+            special.each(
+                fields::rules(special.kind),
+                #[cfg_attr(not(debug_assertions), inline(always))]
+                |rule| all_fit &= faults.passes(rule.check(facts, node)),
+            )
+        },
+    );
     all_fit
 }
 

@@ -42,10 +42,15 @@ impl<'a> LazyModule<'a> {
         self.metadata.next = first;
         self.metadata.limit = (first + (bits / LEAST_BITS) as usize).min(MAX_INDEX as usize);
         let (mut builder, mut has_roots) = (NodeBuilder::new(NodeKind::Tuple), false);
-        each_record(reader, block, |code, fields, blob| {
-            has_roots |= code == METADATA_NAMED_NODE || code == METADATA_GLOBAL_DECL_ATTACHMENT;
-            self.metadata_record(code, fields, blob, &mut builder)
-        })?;
+        each_record(
+            reader,
+            block,
+            #[inline(always)]
+            |code, fields, blob| {
+                has_roots |= code == METADATA_NAMED_NODE || code == METADATA_GLOBAL_DECL_ATTACHMENT;
+                self.metadata_record(code, fields, blob, &mut builder)
+            },
+        )?;
         require(self.tables.metadata.len() == self.metadata.next, "metadata is used but never defined")?;
         self.resolve_old_type_references();
         let mut merges = std::mem::take(&mut self.metadata.merges);
@@ -136,10 +141,12 @@ impl<'a> LazyModule<'a> {
             }
             METADATA_INDEX_OFFSET | METADATA_INDEX => Ok(()),
             _ => {
-                builder.reset(
-                    NodeKind::from_code(code.into()).ok_or_else(|| unknown("the kind of metadata", code))?,
-                );
-                self.debug_node(fields, builder)
+                let kind =
+                    NodeKind::from_code(code.into()).ok_or_else(|| unknown("the kind of metadata", code))?;
+                kind.specialise(
+                    #[cfg_attr(not(debug_assertions), inline(always))]
+                    |special| self.debug_node(special, fields, builder),
+                )
             }
         }
     }

@@ -9,8 +9,8 @@ use crate::bitcode::node_layout::{
     Entry, LANGUAGE_NAME_BIT, POINTER_AUTHENTICATION, layout, size_is_metadata_bit,
 };
 use crate::debug_info::{
-    ABSENT, Field, FieldType, compile_unit, enumerator, file, fixed_point_type, global_variable_expression,
-    subprogram, subprogram_flags,
+    ABSENT, Field, FieldType, Specialised, compile_unit, enumerator, file, fixed_point_type,
+    global_variable_expression, subprogram, subprogram_flags,
 };
 use crate::error::Result;
 use crate::{Md, Name, NodeBuilder, NodeKind, TypeId};
@@ -19,7 +19,7 @@ use crate::{Md, Name, NodeBuilder, NodeKind, TypeId};
 pub(super) type Words = SmallVec<[u64; 32]>;
 
 /// A number cut down to what the field can hold, as LLVM's own fields cut it.
-#[inline]
+#[inline(always)]
 fn fit(field: &Field, word: u64) -> u64 {
     match field.ty {
         FieldType::Bool => (word != 0).into(),
@@ -45,32 +45,37 @@ fn check_numbers(node: &NodeBuilder) -> Result<()> {
 }
 
 impl LazyModule<'_> {
-    /// Reads a record into a builder of its kind, and defines the node.
-    pub(super) fn debug_node(&mut self, record: Fields<'_>, node: &mut NodeBuilder) -> Result<()> {
-        let layout = layout(node.kind);
+    /// Reads a record into the builder, and defines the node.
+    #[inline(always)]
+    pub(super) fn debug_node(
+        &mut self,
+        special: Specialised,
+        record: Fields<'_>,
+        node: &mut NodeBuilder,
+    ) -> Result<()> {
+        let (kind, layout) = (special.kind, layout(special.kind));
+        node.reset(kind);
         if record.len() < layout.least_words {
             return Err(too_short());
         }
-        let rearranged = old_debug_info::rearrange(node.kind, record.0);
+        let rearranged = old_debug_info::rearrange(kind, record.0);
         let mut words = rearranged.as_deref().map_or(record, Fields);
         let flags = words.next()?;
         // LLVM reads every subrange as uniqued, whatever the record says.
-        node.distinct =
-            flags & 1 != 0 && !matches!(node.kind, NodeKind::Subrange | NodeKind::GenericSubrange);
+        node.distinct = flags & 1 != 0 && !matches!(kind, NodeKind::Subrange | NodeKind::GenericSubrange);
         if let Some(field) = layout.flag {
             node.set_int(field, flags >> 1 & 1);
         }
-        let mut idle = layout.idle_at_zero;
-        let sizes_are_numbers = flags & size_is_metadata_bit(node.kind) == 0;
-        for (entry, &word) in
-            layout.entries.iter().zip(words.take(layout.entries.len().min(words.len()) as u64)?.0)
-        {
-            // Most fields are null or zero, as the builder has them already.
-            if word != 0 || idle & 1 == 0 {
-                self.node_entry(node, entry, word, sizes_are_numbers)?;
-            }
-            idle >>= 1;
-        }
+        let sizes_are_numbers = flags & size_is_metadata_bit(kind) == 0;
+        let given = words.take(layout.entries.len().min(words.len()) as u64)?.0;
+        special.try_each(
+            layout.entries,
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |index, entry| {
+                let Some(&word) = given.get(index) else { return Ok(()) };
+                self.node_entry(node, entry, word, sizes_are_numbers)
+            },
+        )?;
         self.complete_node(node, record.0, words)?;
         if layout.has_named_numbers {
             check_numbers(node)?;
@@ -78,7 +83,7 @@ impl LazyModule<'_> {
         self.define_debug_node(node, record.0)
     }
 
-    #[inline]
+    #[inline(always)]
     fn node_entry(
         &mut self,
         node: &mut NodeBuilder,
@@ -124,7 +129,7 @@ impl LazyModule<'_> {
     }
 
     /// Holds an empty string as null, as the parser does.
-    #[inline]
+    #[inline(always)]
     fn canonical(&mut self, field: &Field, md: Md) -> Md {
         match field.ty {
             FieldType::String if md == Name::EMPTY.into() => return Md::NULL,

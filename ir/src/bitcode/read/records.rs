@@ -134,9 +134,16 @@ pub(super) fn each_record<'a>(
     mut visit: impl FnMut(u32, Fields<'_>, Option<&'a [u8]>) -> Result<()>,
 ) -> Result<()> {
     let in_block = |error: bcforge_bitstream::Error| locate(error.into(), block.start, block.id, None);
-    let mut fields = Vec::with_capacity(32);
+    let mut fields = Vec::new();
     reader.enter(block).map_err(in_block)?;
     loop {
+        reader.visit_records(
+            #[inline(always)]
+            |record, fields, bits| {
+                visit(record.code, Fields(fields), None)
+                    .map_err(|error| locate(error, bits.start, block.id, Some(record.code)))
+            },
+        )?;
         match reader.next(&mut fields).map_err(in_block)? {
             Entry::Record(record) => visit(record.code, Fields(&fields), record.blob)
                 .map_err(|error| locate(error, reader.item_start(), block.id, Some(record.code)))?,

@@ -7,10 +7,12 @@
 pub mod dwarf;
 pub mod expression_ops;
 mod field;
+mod specialise;
 
 use self::FieldType::*;
 use self::dwarf::Vocabulary::*;
 pub use self::field::{ABSENT, Field, FieldType};
+pub use self::specialise::Specialised;
 
 const U8: FieldType = Unsigned(u8::MAX as u64);
 const U16: FieldType = Unsigned(u16::MAX as u64);
@@ -66,14 +68,17 @@ macro_rules! node_kinds {
         impl NodeKind {
             /// The fields, in printing order. A tuple has any number of operands instead, and an
             /// expression any number of numbers. A generic node has more operands after its fields.
+            #[inline]
             pub const fn fields(self) -> &'static [Field] {
                 match self { $(NodeKind::$variant => $module::FIELDS,)* }
             }
 
+            #[inline]
             pub(crate) fn ref_count(self) -> usize {
                 match self { $(NodeKind::$variant => $module::REF_COUNT,)* }
             }
 
+            #[inline]
             pub(crate) fn default_ints(self) -> &'static [u64] {
                 match self { $(NodeKind::$variant => &$module::INTS,)* }
             }

@@ -3,10 +3,9 @@
 use super::Printer;
 use crate::debug_info::dwarf::Vocabulary;
 use crate::debug_info::{
-    ABSENT, Field, FieldType, derived_type, enumerator, expression_ops as ops, file, fixed_point_type,
-    macro_file, subprogram, subprogram_flags,
+    ABSENT, Field, FieldType, Specialised, derived_type, enumerator, expression_ops as ops, file,
+    fixed_point_type, macro_file, subprogram, subprogram_flags,
 };
-use crate::text::piece::Piece;
 use crate::{Node, NodeKind};
 
 const RATIONAL_FIXED_POINT: u64 = 2;
@@ -20,21 +19,8 @@ const INDIRECT_VIRTUAL_BASE: u64 = 1 << 2 | 1 << 5;
 /// In a set of fields, the operands have the bits below this one, by their slots, and the numbers those from it on.
 const FIRST_NUMBER_BIT: usize = 32;
 
-/// A field, with what is needed to pass it over or to name it quickly.
-pub(super) struct FieldPlan {
-    field: &'static Field,
-    /// Its name and a colon.
-    label: Piece,
-    bit: u64,
-}
-
-impl FieldPlan {
-    fn new(field: &'static Field) -> FieldPlan {
-        FieldPlan { field, label: Piece::new(format!("{}: ", field.name).as_bytes()), bit: bit(field) }
-    }
-}
-
 /// What stands for a field in a set of them.
+#[inline(always)]
 fn bit(field: &Field) -> u64 {
     1 << (field.slot() + if field.ty.is_ref() { 0 } else { FIRST_NUMBER_BIT })
 }
@@ -42,17 +28,25 @@ fn bit(field: &Field) -> u64 {
 impl Printer<'_> {
     #[inline(never)]
     pub(super) fn fields(&mut self, node: &Node<'_>) {
-        let plans = self.shared.field_plans[node.kind as usize]
-            .get_or_init(|| node.kind.fields().iter().map(FieldPlan::new).collect());
+        node.kind.specialise(
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |special| self.fields_of(special, &Node { kind: special.kind, ..*node }),
+        )
+    }
+
+    #[inline(always)]
+    fn fields_of(&mut self, special: Specialised, node: &Node<'_>) {
         self.out.str(node.kind.keyword()).char(b'(');
         let (mut is_first, presence) = (true, Presence::of(node));
-        for plan in plans {
-            let is_shown = presence.shown & plan.bit != 0
-                || (plan.field.always_printed && presence.hidden & plan.bit == 0);
-            if is_shown && !self.is_elided(node, plan.field) {
-                self.field(node, plan, std::mem::take(&mut is_first));
-            }
-        }
+        special.each(
+            node.kind.fields(),
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |field| {
+                if presence.shows(node, field) && !self.is_elided(node, field) {
+                    self.field(node, field, std::mem::take(&mut is_first));
+                }
+            },
+        );
         if let (NodeKind::Generic, [_, operands @ ..]) = (node.kind, node.refs)
             && !operands.is_empty()
         {
@@ -63,7 +57,7 @@ impl Printer<'_> {
     }
 
     /// Whether a field is left out although it is not null: a size of 0, or an empty string.
-    #[inline]
+    #[inline(always)]
     fn is_elided(&self, node: &Node<'_>, field: &Field) -> bool {
         match field.ty {
             FieldType::Size => self.ctx.md_u64(node.get(*field)) == Some(0),
@@ -73,11 +67,12 @@ impl Printer<'_> {
     }
 
     #[inline(always)]
-    fn field(&mut self, node: &Node<'_>, plan: &FieldPlan, is_first: bool) {
-        let field = plan.field;
-        if !self.out.draft(|draft| draft.str_if(!is_first, ", ").piece(&plan.label)) {
-            self.out.comma(usize::from(!is_first)).str(field.name).str(": ");
-        }
+    fn field(&mut self, node: &Node<'_>, field: &Field, is_first: bool) {
+        let is_written = self.out.draft(
+            #[inline(always)]
+            |draft| draft.str_if(!is_first, ", ").str(field.name).str(": "),
+        );
+        debug_assert!(is_written, "no field's name is longer than a piece");
         match field.ty {
             FieldType::Node => self.md(node.get(*field)),
             FieldType::Unsigned(_) => {
@@ -158,8 +153,7 @@ impl Printer<'_> {
     }
 }
 
-/// The fields of a node that are set or that other fields cause to be printed, and those that they cause to be left
-/// out.
+/// The fields of a node that other fields cause to be printed, and those that they cause to be left out.
 #[derive(Default)]
 struct Presence {
     shown: u64,
@@ -167,15 +161,9 @@ struct Presence {
 }
 
 impl Presence {
+    #[inline(always)]
     fn of(node: &Node<'_>) -> Presence {
         let mut presence = Presence::default();
-        for (slot, md) in node.refs.iter().take(FIRST_NUMBER_BIT).enumerate() {
-            presence.shown |= u64::from(!md.is_null()) << slot;
-        }
-        for (slot, default) in node.kind.default_ints().iter().enumerate() {
-            presence.shown |=
-                u64::from(node.ints.get(slot).unwrap_or(&0) != default) << (FIRST_NUMBER_BIT + slot);
-        }
         let fields = node.kind.fields().iter();
         match node.kind {
             NodeKind::Subprogram if node.int(subprogram::SP_FLAGS) & subprogram_flags::VIRTUALITY != 0 => {
@@ -206,11 +194,15 @@ impl Presence {
         presence
     }
 
+    #[inline]
     fn decide(&mut self, field: &Field, is_shown: bool) {
-        if is_shown {
-            self.shown |= bit(field);
-        } else {
-            (self.shown, self.hidden) = (self.shown & !bit(field), self.hidden | bit(field));
-        }
+        *(if is_shown { &mut self.shown } else { &mut self.hidden }) |= bit(field);
+    }
+
+    #[inline(always)]
+    fn shows(&self, node: &Node<'_>, field: &Field) -> bool {
+        let is_set =
+            if field.ty.is_ref() { !node.get(*field).is_null() } else { node.int(*field) != field.default };
+        self.shown & bit(field) != 0 || (self.hidden & bit(field) == 0 && (is_set || field.always_printed))
     }
 }

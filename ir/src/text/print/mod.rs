@@ -16,11 +16,10 @@ mod types;
 mod usual;
 
 use std::io::{self, Write};
-use std::sync::OnceLock;
+use std::ops::Range;
 
 use hashbrown::HashMap;
 
-use self::fields::FieldPlan;
 use self::kept::{FlagTexts, KeptText, Text};
 use self::numbering::Numbering;
 use self::operands::Operands;
@@ -29,9 +28,11 @@ use super::output::Output;
 use crate::debug_info::dwarf::Vocabulary;
 use crate::intrinsics::Intrinsic;
 use crate::{
-    Attribute, Body, ConstId, Context, GlobalId, InstId, Md, Module, NodeId, NodeKind, TypeId, Value,
-    parallel,
+    Attribute, Body, ConstId, Context, GlobalId, InstId, Md, Module, NodeId, TypeId, Value, parallel,
 };
+
+/// Printing a global takes about as long as so many instructions or nodes.
+const GLOBAL_WEIGHT: usize = 4;
 
 /// What a printer leaves for the next.
 struct Scratch {
@@ -66,8 +67,6 @@ struct Shared<'a> {
     attribute_texts: Vec<KeptText>,
     comment_texts: Vec<KeptText>,
     kind_texts: Vec<KeptText>,
-    /// By kind of node.
-    field_plans: [OnceLock<Vec<FieldPlan>>; NodeKind::ALL.len()],
     /// Buffers that were written out. Reusing them saves a page fault for each page of text.
     spare: parallel::Spares<Output>,
     scratch: parallel::Spares<Box<Scratch>>,
@@ -106,7 +105,6 @@ impl<'a> Shared<'a> {
             attribute_texts: vec![KeptText::new(); module.ctx.attributes.sets().len()],
             comment_texts: vec![KeptText::new(); module.ctx.attributes.sets().len()],
             kind_texts: vec![KeptText::new(); module.ctx.md_kinds.len()],
-            field_plans: [const { OnceLock::new() }; NodeKind::ALL.len()],
             spare: parallel::Spares::default(),
             scratch: parallel::Spares::default(),
         }
@@ -126,23 +124,22 @@ impl<'a> Shared<'a> {
         printer.out
     }
 
-    /// Prints `items` in parallel and writes them in order. A unit of weight is about one line.
-    fn write_all<T: Copy + Sync>(
+    /// Prints runs of `items` in parallel, and writes them in order.
+    fn write_all<T: Sync>(
         &self,
         sink: &mut dyn Write,
         items: &[T],
-        weight: impl Fn(T) -> usize,
+        runs: &[Range<usize>],
         print: impl Fn(&mut Printer<'_>, &[T]) + Sync,
     ) -> io::Result<()> {
-        let render = |run: std::ops::Range<usize>| {
+        let render = |run: Range<usize>| {
             let buffer = self.spare.take().unwrap_or_default();
             self.render(|printer| {
                 printer.out = buffer;
                 print(printer, &items[run]);
             })
         };
-        let runs = parallel::runs(items.iter().map(|&item| weight(item)));
-        parallel::stream(&runs, render, |mut buffer| {
+        parallel::stream(runs, render, |mut buffer| {
             sink.write_all(buffer.text())?;
             buffer.clear();
             self.spare.give(buffer);
@@ -162,14 +159,20 @@ pub fn print(module: &Module, sink: &mut dyn Write) -> io::Result<()> {
         if !ids.is_empty() {
             sink.write_all(b"\n")?;
         }
-        shared.write_all(sink, &ids, |_| 4, |printer, ids| ids.iter().for_each(|&id| printer.global(id)))?;
+        let runs = parallel::even_runs(ids.len(), GLOBAL_WEIGHT);
+        shared.write_all(sink, &ids, &runs, |printer, ids| ids.iter().for_each(|&id| printer.global(id)))?;
     }
-    let size = |id: GlobalId| 4 + module.bodies.get(id).map_or(0, Body::inst_count);
-    shared.write_all(sink, &globals.functions().collect::<Vec<_>>(), size, |printer, ids| {
-        ids.iter().for_each(|&id| printer.function(id))
-    })?;
+    let functions: Vec<GlobalId> = globals.functions().collect();
+    let runs = parallel::runs(
+        functions.iter().map(|&id| GLOBAL_WEIGHT + module.bodies.get(id).map_or(0, Body::inst_count)),
+    );
+    shared
+        .write_all(sink, &functions, &runs, |printer, ids| ids.iter().for_each(|&id| printer.function(id)))?;
     sink.write_all(shared.render(|printer| printer.trailer()).text())?;
-    shared.write_all(sink, &shared.numbering.nodes, |_| 1, |printer, ids| printer.node_definitions(ids))?;
+    let nodes = &shared.numbering.nodes;
+    shared.write_all(sink, nodes, &parallel::even_runs(nodes.len(), 1), |printer, ids| {
+        printer.node_definitions(ids)
+    })?;
     let Some(summary) = &module.summary else { return Ok(()) };
     sink.write_all(summary::print(summary, shared.spare.take().unwrap_or_default()).text())
 }

@@ -83,7 +83,7 @@ impl Numbering {
                 }
             }
             for &inst in if has_metadata { body.insts(block) } else { &[] } {
-                if has_values {
+                if has_values && (body[inst].op.as_call().is_some() || !body.records(inst).is_empty()) {
                     self.add_metadata_values(metadata, body, inst);
                 }
                 if let Some(location) = body.location(inst) {

@@ -7,10 +7,11 @@ use super::kept::FlagTexts;
 use super::numbering::Numbering;
 use super::operands::Operands;
 use super::{Printer, Shared};
+use crate::text::output::is_quotable;
 use crate::text::piece::{Draft, Piece};
 use crate::{
-    Access, AttrSetId, BinaryOp, Body, Call, CallingConv, CastOp, FloatPredicate, Inst, InstId, IntPredicate,
-    Md, Metadata, Node, NodeId, NodeKind, Op, Ordering, TailKind, TypeId, Value,
+    Access, AttrSetId, BinaryOp, Body, Call, CallingConv, CastOp, Context, FloatPredicate, Inst, InstId,
+    IntPredicate, Md, NodeId, NodeKind, Op, Ordering, TailKind, TypeId, Value,
 };
 
 /// A longer list seldom fits in a draft, so it is not tried.
@@ -118,6 +119,11 @@ impl Line<'_, '_> {
             (Op::ExtractElement, &[vector, lane]) => {
                 self.str("extractelement").flags(inst).typed(vector).and_typed(lane)
             }
+            (Op::InsertElement, &[vector, element, lane]) => {
+                self.str("insertelement").flags(inst).typed(vector).and_typed(element).and_typed(lane)
+            }
+            (Op::FNeg, &[value]) => self.str("fneg").flags(inst).typed(value),
+            (Op::Ret, &[value]) => self.str("ret").flags(inst).typed(value),
             (Op::Gep(source), &[base, index]) => {
                 self.str("getelementptr").flags(inst).ty(source).and_typed(base).and_typed(index)
             }
@@ -235,17 +241,10 @@ fn instruction_lines(
 
 /// As [`instruction_lines`], for the definitions of nodes.
 #[inline(never)]
-fn node_lines(
-    room: &mut [u8],
-    metadata: &Metadata,
-    numbering: &Numbering,
-    nodes: &[NodeId],
-) -> (usize, usize) {
+fn node_lines(room: &mut [u8], ctx: &Context, numbering: &Numbering, nodes: &[NodeId]) -> (usize, usize) {
     let mut length = 0;
     for (count, &id) in nodes.iter().enumerate() {
-        let Some(bytes) = room[length..].first_chunk_mut() else { return (count, length) };
-        let mut draft = Draft::new(bytes);
-        match node_line(&mut draft, numbering, id, metadata.node(id)).and(draft.finish()) {
+        match node_line(&mut room[length..], ctx, numbering, id) {
             Some(more) => length += more,
             None => return (count, length),
         }
@@ -253,9 +252,11 @@ fn node_lines(
     (nodes.len(), length)
 }
 
-/// The definition of a location, or of a short list of nodes.
+/// Writes the definition of a location, or of a short list of nodes that may end in a string. Gives its length.
 #[inline(always)]
-fn node_line(draft: &mut Draft<'_>, numbering: &Numbering, id: NodeId, node: Node<'_>) -> Option<()> {
+fn node_line(room: &mut [u8], ctx: &Context, numbering: &Numbering, id: NodeId) -> Option<usize> {
+    let (mut line, node) = (Draft::new(room.first_chunk_mut()?), ctx.metadata.node(id));
+    let draft = &mut line;
     reference(draft, numbering, id.into())?;
     draft.str(" = ").str_if(node.distinct, "distinct ");
     match (node.kind, node.refs, node.ints) {
@@ -270,16 +271,33 @@ fn node_line(draft: &mut Draft<'_>, numbering: &Numbering, id: NodeId, node: Nod
             }
             draft.str(")\n");
         }
-        (NodeKind::Tuple, &[first, ref rest @ ..], _) if rest.len() < MOST_ITEMS => {
-            reference(draft.str("!{"), numbering, first)?;
-            for &md in rest {
-                reference(draft.str(", "), numbering, md)?;
+        (NodeKind::Tuple, &[ref others @ .., last], _) if others.len() < MOST_ITEMS => {
+            draft.str("!{");
+            for &md in others {
+                reference(draft, numbering, md)?;
+                draft.str(", ");
             }
+            if let Some(text) = ctx.md_str(last) {
+                draft.str("!\"");
+                let start = line.finish()?;
+                return Some(start + last_string(&mut room[start..], text)?);
+            }
+            reference(draft, numbering, last)?;
             draft.str("}\n");
         }
         _ => return None,
     }
-    Some(())
+    line.finish()
+}
+
+/// Ends the line of a list after the opening quote of its last item. Gives the length that this adds.
+#[inline(always)]
+fn last_string(room: &mut [u8], text: &[u8]) -> Option<usize> {
+    const END: &[u8; 3] = b"\"}\n";
+    let (string, rest) = room.split_at_mut_checked(text.len()).filter(|_| is_quotable(text))?;
+    *rest.first_chunk_mut()? = *END;
+    string.copy_from_slice(text);
+    Some(text.len() + END.len())
 }
 
 #[inline(always)]
@@ -302,8 +320,13 @@ impl Printer<'_> {
     /// Prints the definitions of the first few of `nodes`, and gives the rest.
     #[inline(always)]
     pub(super) fn usual_nodes<'n>(&mut self, nodes: &'n [NodeId]) -> &'n [NodeId] {
-        let (count, length) =
-            node_lines(self.out.spare_room(), &self.ctx.metadata, &self.shared.numbering, nodes);
+        if nodes
+            .first()
+            .is_none_or(|&id| !matches!(self.ctx.metadata.kind(id), NodeKind::Location | NodeKind::Tuple))
+        {
+            return nodes;
+        }
+        let (count, length) = node_lines(self.out.spare_room(), self.ctx, &self.shared.numbering, nodes);
         self.out.keep(length);
         &nodes[count..]
     }

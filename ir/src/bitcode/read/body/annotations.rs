@@ -63,7 +63,7 @@ impl Decoder<'_> {
         self.listed.last().copied().ok_or_else(|| Error::new("this record must follow an instruction"))
     }
 
-    #[inline]
+    #[inline(always)]
     fn node(&self, id: u64) -> Result<NodeId> {
         self.md(id)?.as_node().ok_or_else(|| Error::new(format!("metadata {id} should be a node")))
     }
@@ -75,7 +75,9 @@ impl Decoder<'_> {
             let (line, column) = (fields.next()? as u32, u16::try_from(fields.next()?).unwrap_or(0));
             let mut refs = [Md::NULL; 2];
             for md in &mut refs {
-                *md = fields.next()?.checked_sub(1).map_or(Ok(Md::NULL), |id| self.node(id).map(Md::from))?;
+                if let Some(id) = fields.next()?.checked_sub(1) {
+                    *md = self.node(id)?.into();
+                }
             }
             require(!refs[0].is_null(), "a location has no scope")?;
             let (is_implicit, atom_group, atom_rank) =
@@ -124,6 +126,7 @@ impl Decoder<'_> {
     }
 
     /// The attachments of an instruction or, without one before them, of the function.
+    #[inline(always)]
     pub(super) fn attachment_record(&mut self, mut fields: Fields<'_>) -> Result<()> {
         let inst = (fields.len() % 2 == 1)
             .then(|| entry(&self.listed, fields.next()?, "instruction"))

@@ -2,6 +2,7 @@
 
 mod annotations;
 mod calls;
+mod forecast;
 mod instructions;
 mod memory;
 mod old_forms;
@@ -16,6 +17,7 @@ use bcforge_bitstream::codes::function::*;
 use bcforge_bitstream::{BlockHeader, Entry, Reader};
 
 use self::annotations::Location;
+use self::forecast::Lengths;
 use self::old_forms::OldForms;
 use super::metadata::LocalMetadata;
 use super::records::{Fields, each_record, locate, require};
@@ -145,8 +147,14 @@ impl<'a> LazyModule<'a> {
     pub(super) fn read_bodies(&mut self, wanted: &[(GlobalId, Unread)]) -> Result<()> {
         let runs = parallel::runs(wanted.iter().map(|(_, unread)| weight(unread, unread.block.body)));
         let batches = runs.len().div_ceil(TASKS_PER_BATCH);
-        runs.chunks(TASKS_PER_BATCH)
-            .try_for_each(|batch| self.read_batch(&wanted[batch[0].start..batch[batch.len() - 1].end], batches))
+        let before = Lengths::of(&self.module.ctx);
+        for (index, batch) in runs.chunks(TASKS_PER_BATCH).enumerate() {
+            if index == 1 {
+                before.make_room(&mut self.module.ctx, TASKS_PER_BATCH, runs.len() - TASKS_PER_BATCH);
+            }
+            self.read_batch(&wanted[batch[0].start..batch[batch.len() - 1].end], batches)?;
+        }
+        Ok(())
     }
 
     fn read_batch(&mut self, wanted: &[(GlobalId, Unread)], batches: usize) -> Result<()> {
@@ -154,7 +162,9 @@ impl<'a> LazyModule<'a> {
             .iter()
             .map(|(id, unread)| self.prologue(unread).map_err(|error| self.in_function(*id, error)));
         let prologues: Vec<Prologue> = prologues.collect::<Result<_>>()?;
-        let runs = parallel::runs(wanted.iter().zip(&prologues).map(|((_, unread), prologue)| weight(unread, prologue.end)));
+        let runs = parallel::runs(
+            wanted.iter().zip(&prologues).map(|((_, unread), prologue)| weight(unread, prologue.end)),
+        );
         let (module, tables) = (&self.module, &self.tables);
         let around =
             Surroundings { bytes: self.bytes, tables, globals: &module.globals, layout: &module.data_layout };
@@ -292,8 +302,6 @@ fn decode<'a>(
 }
 
 impl Decoder<'_> {
-    /// As a function of its own, it lets the compiler know that no list overlaps the decoder.
-    #[inline(never)]
     fn function_block(
         &mut self,
         reader: &mut Reader<'_>,
@@ -302,17 +310,25 @@ impl Decoder<'_> {
     ) -> Result<()> {
         let is_modern = self.tables.is_modern();
         loop {
-            match reader.next(fields)? {
-                Entry::Record(record) => {
-                    if !(is_modern
-                        && self.is_in_block()
-                        && self.usual_instruction(record.code, fields).is_some())
+            let decoder = &mut *self;
+            reader.visit_records(
+                #[inline(always)]
+                move |record, fields, bits| {
+                    if is_modern
+                        && decoder.is_in_block()
+                        && decoder.usual_instruction(record.code, fields).is_some()
                     {
-                        self.record(record.code, Fields(fields), block).map_err(|error| {
-                            locate(error, reader.item_start(), block.id, Some(record.code))
-                        })?
+                        return Ok(());
                     }
-                }
+                    decoder
+                        .record(record.code, Fields(fields), block)
+                        .map_err(|error| locate(error, bits.start, block.id, Some(record.code)))
+                },
+            )?;
+            match reader.next(fields)? {
+                Entry::Record(record) => self
+                    .record(record.code, Fields(fields), block)
+                    .map_err(|error| locate(error, reader.item_start(), block.id, Some(record.code)))?,
                 Entry::Block(inner) => self.inner_block(reader, &inner)?,
                 Entry::End => return Ok(()),
             }
@@ -325,9 +341,12 @@ impl Decoder<'_> {
             VALUE_SYMTAB_BLOCK_ID => {
                 each_record(reader, block, |code, fields, _| self.name_record(code, fields))
             }
-            METADATA_ATTACHMENT_ID => {
-                each_record(reader, block, |_, fields, _| self.attachment_record(fields))
-            }
+            METADATA_ATTACHMENT_ID => each_record(
+                reader,
+                block,
+                #[inline(always)]
+                |_, fields, _| self.attachment_record(fields),
+            ),
             USELIST_BLOCK_ID => {
                 each_record(reader, block, |code, fields, _| self.use_list_record(code, fields))
             }

@@ -97,7 +97,7 @@ impl Decoder<'_> {
     }
 
     /// The metadata with this ID; null if it holds local values.
-    #[inline]
+    #[inline(always)]
     pub(super) fn md(&self, id: u64) -> Result<Md> {
         match id.checked_sub(self.tables.metadata.len() as u64) {
             Some(local) => {

@@ -1,0 +1,26 @@
+//! Sizes the module's pools for all bodies by what the first few added. That costs less than growing them by steps.
+
+use crate::Context;
+
+/// The lengths of the pools that bodies add most to.
+#[derive(Clone, Copy)]
+pub(super) struct Lengths {
+    names: [usize; 2],
+    metadata: [usize; 3],
+}
+
+impl Lengths {
+    pub(super) fn of(ctx: &Context) -> Lengths {
+        Lengths { names: ctx.names.lengths(), metadata: ctx.metadata.lengths() }
+    }
+
+    /// Makes room for the tasks that are `left`, if so many are `done` since these lengths were taken.
+    pub(super) fn make_room(self, ctx: &mut Context, done: usize, left: usize) {
+        ctx.names.make_room(more(self.names, ctx.names.lengths(), done, left));
+        ctx.metadata.make_room(more(self.metadata, ctx.metadata.lengths(), done, left));
+    }
+}
+
+fn more<const N: usize>(before: [usize; N], now: [usize; N], done: usize, left: usize) -> [usize; N] {
+    std::array::from_fn(|pool| (now[pool] - before[pool]) / done * left)
+}
