@@ -12,7 +12,7 @@ pub struct Allocator;
 
 /// A block that doubles to this size goes to the system, which grows it further without a copy, and maps
 /// only the pages that are used. One that grows otherwise was sized by its owner, and will be filled.
-const GROWING: usize = 256 << 10;
+const GROWING: usize = 2 << 20;
 
 // A block of the system's must not come back as one of a class.
 const _: () = assert!(GROWING > classes::LARGEST);

@@ -14,7 +14,7 @@ use crate::region;
 
 /// The chunks that a thread takes double in size from the first to the largest, so a short run maps little.
 const FIRST_CHUNK: usize = classes::LARGEST;
-const LARGEST_CHUNK: usize = 256 << 10;
+const LARGEST_CHUNK: usize = 128 << 10;
 
 /// A thread gives a list to the pool once it has freed this many bytes more than it has taken. Otherwise a
 /// thread that frees what others allocate would gather blocks without bound.

@@ -4,6 +4,8 @@ use std::fmt;
 
 use bitflags::bitflags;
 
+use smallvec::SmallVec;
+
 use crate::format::Format;
 use crate::table::{self, Forms, Row, Slot};
 use crate::{Target, Type, op};
@@ -192,11 +194,12 @@ impl Op {
 
     /// None if the target lacks the operation.
     pub fn signature(self, target: &Target) -> Option<Signature> {
-        let mut signature = table::rows(self, target).next().map(|_| Signature::default())?;
-        let is_paired = |row: &&Row| row.format == Format::Vopd;
-        // The most general row comes last.
-        let rows = table::rows(self, target);
-        for row in rows.clone().filter(is_paired).chain(rows.filter(|row| !is_paired(row))) {
+        let mut rows: SmallVec<[&Row; 4]> = SmallVec::new();
+        // The most general row must come last.
+        table::rows(self, target)
+            .for_each(|row| if row.format == Format::Vopd { rows.insert(0, row) } else { rows.push(row) });
+        let mut signature = rows.first().map(|_| Signature::default())?;
+        for row in &rows {
             for spec in row.shape() {
                 match spec.slot {
                     Slot::Def(index) => signature.defs[usize::from(index)] = Some(spec.info),

@@ -24,6 +24,15 @@ pub(super) enum Outcome {
 pub(super) struct Occupancy(Vec<Vec<(u32, u32)>>);
 
 impl Occupancy {
+    /// The range in which a place is taken at a point, if it is.
+    fn range_at(&self, place: usize, point: u32) -> Option<(u32, u32)> {
+        let taken = self.0.get(place)?;
+        taken
+            .get(taken.partition_point(|&(_, end)| end <= point))
+            .copied()
+            .filter(|&(start, _)| start <= point)
+    }
+
     pub fn fits(&self, bundle: &Bundle, base: usize) -> bool {
         bundle.lanes.iter().zip(self.0.iter().skip(base)).all(|(segments, taken)| {
             segments.iter().all(|segment| {
@@ -66,6 +75,8 @@ struct Assigner<'a> {
     calls: &'a [u32],
     allowed: RegSet,
     occupancy: Occupancy,
+    /// For each register, the range in which it was last found taken. That mostly rules it out for the next bundle.
+    last_taken: Vec<(u32, u32)>,
     bases: Vec<Option<u16>>,
 }
 
@@ -131,7 +142,8 @@ impl<'a> Assigner<'a> {
                 *base = Some(reg.index());
             }
         }
-        Assigner { function, pool, bundles, calls, allowed, occupancy, bases }
+        let last_taken = vec![(0, 0); Reg::INDEX_LIMIT];
+        Assigner { function, pool, bundles, calls, allowed, occupancy, last_taken, bases }
     }
 
     fn finish(self) -> Outcome {
@@ -161,7 +173,24 @@ impl<'a> Assigner<'a> {
             (self.bases[other]? + offset as u16).checked_sub(own_offset.into())
         });
         let vcc = may_be_vcc.then_some(Reg::VCC.index());
-        let base = hinted.chain(vcc).chain(self.pool.order.iter().copied()).find(fits);
+        let first_point = bundle
+            .lanes
+            .first()
+            .and_then(|lane| lane.first())
+            .filter(|first| first.start < first.end)
+            .map(|first| first.start);
+        let mut is_taken = |base: u16, point: u32| {
+            let known = &mut self.last_taken[usize::from(base)];
+            (known.0..known.1).contains(&point)
+                || self.occupancy.range_at(base.into(), point).inspect(|&range| *known = range).is_some()
+        };
+        let mut others = self
+            .pool
+            .order
+            .iter()
+            .copied()
+            .filter(|&base| !first_point.is_some_and(|point| is_taken(base, point)));
+        let base = hinted.chain(vcc).find(fits).or_else(|| others.find(fits));
         if let Some(base) = base {
             self.occupancy.take(bundle, base.into());
         }
