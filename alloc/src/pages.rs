@@ -1,12 +1,17 @@
-//! Chooses between huge and small pages by what each has cost lately.
+//! Chooses between huge and small pages by what each has cost.
 //!
 //! A huge page usually costs a fifth as much as its small pages. But the host of a virtual machine may take back
-//! the huge pages that are free, and then one costs twice as much as small ones that another process has just left.
+//! the huge pages that are free, and then one costs three times as much as small ones that another process has just
+//! left. It is cheap again for the next command, though. So huge pages are taken for as long as they have cost
+//! little more in all than small ones would have.
 
 use std::time::Duration;
 
 /// What as many small pages as make a huge one are taken to cost, until that is measured.
 const LIKELY_SMALL_COST: Duration = Duration::from_millis(1);
+
+/// How much more than small pages the huge ones may cost at first.
+const ALLOWANCE: Duration = Duration::from_millis(4);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pages {
@@ -14,28 +19,31 @@ pub enum Pages {
     Small,
 }
 
-/// Running averages of the time that it took to map the size of a huge page.
+/// The account of the steps so far, each the size of a huge page.
 pub struct Costs {
-    huge: Duration,
+    /// What the huge pages have cost, and what they may cost.
+    spent: Duration,
+    allowed: Duration,
+    /// A running average for a step of small pages.
     small: Duration,
 }
 
 impl Costs {
     pub const fn new() -> Costs {
-        Costs { huge: Duration::ZERO, small: LIKELY_SMALL_COST }
+        Costs { spent: Duration::ZERO, allowed: ALLOWANCE, small: LIKELY_SMALL_COST }
     }
 
-    pub fn cheaper(&self) -> Pages {
-        if self.huge <= self.small { Pages::Huge } else { Pages::Small }
+    pub fn choice(&self) -> Pages {
+        if self.spent <= self.allowed { Pages::Huge } else { Pages::Small }
     }
 
     pub fn note(&mut self, pages: Pages, cost: Duration) {
         match pages {
-            Pages::Huge => self.huge = (self.huge + cost) / 2,
+            Pages::Huge => (self.spent, self.allowed) = (self.spent + cost, self.allowed + self.small),
             Pages::Small => {
                 self.small = (self.small + cost) / 2;
                 // So huge pages are tried again now and then.
-                self.huge -= self.huge / 16;
+                self.allowed += cost / 8;
             }
         }
     }
@@ -48,7 +56,7 @@ mod tests {
     /// How many of a hundred steps take huge pages, if each kind costs so many microseconds.
     fn huge_steps(costs: &mut Costs, huge: u64, small: u64) -> usize {
         let mut step = |_: &u32| {
-            let pages = costs.cheaper();
+            let pages = costs.choice();
             costs.note(pages, Duration::from_micros(if pages == Pages::Huge { huge } else { small }));
             pages == Pages::Huge
         };
@@ -56,11 +64,18 @@ mod tests {
     }
 
     #[test]
-    fn the_cheaper_kind_is_mostly_taken_as_costs_change() {
+    fn the_cheaper_kind_is_mostly_taken() {
+        assert_eq!(huge_steps(&mut Costs::new(), 200, 1000), 100);
+        assert!(huge_steps(&mut Costs::new(), 2400, 3300) > 95);
         let costs = &mut Costs::new();
-        assert_eq!(huge_steps(costs, 200, 1000), 100);
         assert!(huge_steps(costs, 2400, 900) < 15);
         assert!(huge_steps(costs, 200, 900) > 85);
-        assert!(huge_steps(costs, 2400, 3300) > 95);
+    }
+
+    #[test]
+    fn dear_pages_use_up_only_what_cheap_ones_saved() {
+        let costs = &mut Costs::new();
+        huge_steps(costs, 900, 1000);
+        assert!((10..25).contains(&huge_steps(costs, 2400, 1000)));
     }
 }

@@ -56,7 +56,7 @@ impl Region {
     fn map_up_to(&self, end: usize) {
         let (mapped, costs) = &mut *MAPPED.lock().unwrap_or_else(PoisonError::into_inner);
         while *mapped < end {
-            let (pages, start) = (costs.cheaper(), Instant::now());
+            let (pages, start) = (costs.choice(), Instant::now());
             let size = if pages == Pages::Huge { Advice::HugePage } else { Advice::NoHugePage };
             for advice in [size, Advice::PopulateWrite] {
                 let _ = self.mapping.advise_range(advice, self.start + *mapped, HUGE_PAGE);
