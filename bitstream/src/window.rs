@@ -6,6 +6,7 @@
 use crate::abbrev::{CHAR6_ALPHABET, is_char6};
 use crate::bit_reader::WINDOW_BITS;
 use crate::bit_writer::spell_short_vbr;
+use crate::limits::MAX_FIELD_WIDTH;
 use crate::{BitReader, Op};
 
 /// An operand of an abbreviation, as the masks that read it.
@@ -35,6 +36,16 @@ const fn pattern(ones: u32, period: u32) -> u64 {
     word
 }
 
+/// For each width of chunk, the bits that are no continue bits.
+const PAYLOAD_BITS: &[u64; MAX_FIELD_WIDTH as usize + 1] = &{
+    let (mut table, mut chunk) = ([0; MAX_FIELD_WIDTH as usize + 1], 2);
+    while chunk <= MAX_FIELD_WIDTH {
+        table[chunk as usize] = pattern(chunk - 1, chunk);
+        chunk += 1;
+    }
+    table
+};
+
 impl Step {
     /// The fields of a record without an abbreviation, and the length of an array.
     pub(crate) const PLAIN: Step = Step::new(Op::Vbr(6));
@@ -43,10 +54,10 @@ impl Step {
     pub(crate) const fn new(op: Op) -> Step {
         match op {
             Op::Vbr(width @ 1..) => {
-                let chunk = width as u32;
+                let (chunk, payload_bits) = (width as u32, PAYLOAD_BITS[width as usize]);
                 Step {
-                    continue_bits: !pattern(chunk - 1, chunk),
-                    payload_bits: pattern(chunk - 1, chunk),
+                    continue_bits: !payload_bits,
+                    payload_bits,
                     literal: 0,
                     room: u64::MAX,
                     to_length: 1,

@@ -230,6 +230,22 @@ fn faults_are_named_and_placed() {
 }
 
 #[test]
+fn a_failed_visit_leaves_the_reader_after_its_record() {
+    let mut writer = Writer::new(*b"DEMO");
+    writer.enter(8, 3);
+    (0..40).for_each(|code| writer.record(code, &[u64::from(code) * 1000]));
+    writer.leave();
+    let bytes = writer.finish();
+    let (mut reader, mut fields) = (Reader::new(&bytes).unwrap(), Vec::new());
+    let Entry::Block(block) = reader.next(&mut fields).unwrap() else { panic!() };
+    reader.enter(&block).unwrap();
+    let outcome = reader.visit_records(|record, _, bits| if record.code == 5 { Err(bits) } else { Ok(()) });
+    assert_eq!(outcome, Err(reader.item_start()..reader.position()));
+    let Entry::Record(record) = reader.next(&mut fields).unwrap() else { panic!() };
+    assert_eq!((record.code, fields), (6, vec![6000]));
+}
+
+#[test]
 fn nesting_is_bounded() {
     let header = [(1, 3), (8, 8), (3, 4), (0, 17), (0, 32)];
     let error = Stream::read(&handmade(&header.repeat(limits::MAX_BLOCK_DEPTH))).unwrap_err();

@@ -191,6 +191,13 @@ mod tests {
     }
 
     #[test]
+    fn a_caller_in_a_pool_gets_threads_for_less_work() {
+        assert_eq!(threads_for(LEAST_PARALLEL_TASKS - 1), 1);
+        assert_eq!(threads_for(LEAST_PARALLEL_TASKS), rayon::current_num_threads());
+        assert_eq!(in_pool(3, || [LEAST_TASKS_IN_POOL - 1, LEAST_TASKS_IN_POOL].map(threads_for)), [1, 3]);
+    }
+
+    #[test]
     fn a_stream_stays_close_to_its_consumer_and_stops_with_it() {
         let started = AtomicUsize::new(0);
         let work = |run: Range<usize>| (started.fetch_add(1, Relaxed), run.start).1;

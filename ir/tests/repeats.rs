@@ -132,3 +132,16 @@ fn equal_nodes_merge_however_far_apart_they_are() {
     text.extend(chain(0).chain(chain(count + 1).rev()));
     assert!(print(&read(text)).contains("!n = !{!0, !0}\n"));
 }
+
+#[test]
+fn a_list_may_end_in_any_string() {
+    let long = "x".repeat(40_000);
+    let strings = ["", "a", "quote \\22", "sixteen and more\\0A", "\\\\", &long, &long[..250]];
+    let lists = strings.iter().enumerate().map(|(number, text)| {
+        let (first, second) = (2 * number, 2 * number + 1);
+        format!("!{first} = distinct !{{!{first}, !{second}, !\"{text}\"}}\n!{second} = !{{!\"{text}\"}}\n")
+    });
+    let roots = Vec::from_iter((0..strings.len()).map(|number| format!("!{}", 2 * number))).join(", ");
+    let nodes = format!("!all = !{{{roots}}}\n\n{}", lists.collect::<String>());
+    assert!(print(&read(&nodes)).ends_with(&nodes));
+}

@@ -120,7 +120,8 @@ fn many_functions_come_back_in_order_from_many_threads() {
     let functions = (0..400).map(|n| format!("\ndefine i32 @f{n}(i32 %0) {{\n{body}  ret i32 {n}\n}}\n"));
     let text =
         format!("; ModuleID = '<stdin>'\nsource_filename = \"<stdin>\"\n{}", functions.collect::<String>());
-    assert_same_text(&print(&read(assemble(&text))), &text);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+    assert_same_text(&pool.install(|| print(&read(assemble(&text)))), &text);
 }
 
 #[test]

@@ -115,7 +115,7 @@ fn threads_find_every_use_of_a_shared_fault() {
     let module = parse(&chain(|this, _| {
         format!("define void @f{this}(ptr %p) {{ call void %p(i8 nonnull 0) ret void }}")
     }));
-    let report = verify(&module);
+    let report = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap().install(|| verify(&module));
     let functions: Vec<_> = report.faults().iter().map(|fault| fault.place.global.unwrap()).collect();
     assert_eq!(functions, module.globals.functions().collect::<Vec<_>>());
     assert_eq!(report.groups().len(), 1);

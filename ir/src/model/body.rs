@@ -299,6 +299,11 @@ impl Body {
         }
     }
 
+    #[inline(always)]
+    pub(crate) fn is_named(&self, inst: InstId) -> bool {
+        self.inst_names.get(inst).is_some_and(|span| span.len > 0)
+    }
+
     /// Whether anything in the body was ever given a name.
     #[inline]
     pub(crate) fn has_names(&self) -> bool {

@@ -51,6 +51,12 @@ impl<T: Copy> ValueMap<T> {
         self.entries[self.place(value)]
     }
 
+    /// The entries of the body's instructions.
+    #[inline]
+    pub(crate) fn insts_mut(&mut self) -> &mut [T] {
+        &mut self.entries[self.kinds[Value::from(crate::InstId(0)).split().0].range()]
+    }
+
     /// Changes the entry of a value.
     ///
     /// # Panics

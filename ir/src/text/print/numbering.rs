@@ -74,8 +74,11 @@ impl Numbering {
     /// With the body and the nodes as parameters, the compiler knows that numbering changes neither.
     #[inline(never)]
     fn add_body(&mut self, attributes: &Attributes, metadata: &Metadata, body: &Body) {
-        let has_metadata = body.has_metadata();
         let has_values = !(body.records.is_empty() && body.md_operands.is_empty());
+        // Without debug info, most bodies have only attachments that an earlier one had.
+        let has_metadata = has_values
+            || !body.locations.is_empty()
+            || body.attachments.iter().any(|attachment| self.node(attachment.node).is_none());
         for &block in &body.layout {
             for &inst in body.insts(block) {
                 if let Some(call) = body[inst].op.as_call() {

@@ -61,12 +61,30 @@ impl Operands {
         }
         for &block in &body.layout {
             self.add(body, block.into(), TypeId::LABEL, &mut counts);
-            for &inst in body.insts(block) {
-                if body[inst].ty != TypeId::VOID {
-                    self.add(body, inst.into(), body[inst].ty, &mut counts);
+            let mut rest = body.insts(block);
+            while let [inst, later @ ..] = self.add_unnamed(body, rest, &mut counts) {
+                if body[*inst].ty != TypeId::VOID {
+                    self.add(body, (*inst).into(), body[*inst].ty, &mut counts);
                 }
+                rest = later;
             }
         }
+    }
+
+    /// Adds the first few of `insts`, for as long as they have no name and their numbers are spelt. Gives the rest.
+    #[inline(always)]
+    fn add_unnamed<'i>(&mut self, body: &Body, insts: &'i [InstId], counts: &mut Counts) -> &'i [InstId] {
+        let (entries, mut rest) = (self.entries.insts_mut(), insts);
+        while let [inst, later @ ..] = rest
+            && let Some(&piece) = self.numbered.get(counts.numbered)
+            && !body.is_named(*inst)
+        {
+            let ty = body[*inst].ty;
+            entries[inst.0 as usize] = Entry { piece: if ty == TypeId::VOID { ABSENT } else { piece }, ty };
+            counts.numbered += usize::from(ty != TypeId::VOID);
+            rest = later;
+        }
+        rest
     }
 
     #[inline(always)]

@@ -10,6 +10,8 @@ struct SummaryPrinter {
     modules: Vec<usize>,
     values: HashMap<Guid, usize>,
     types: HashMap<Guid, usize>,
+    /// By the list's lead, its length and its bits. Few differ.
+    flag_texts: HashMap<(&'static str, usize, u64), Box<[u8]>>,
 }
 
 /// Entries are numbered in this order: modules by path, values, compatible tables, types.
@@ -23,6 +25,7 @@ pub(super) fn print(summary: &Summary, out: Output) -> Output {
         modules: vec![0; by_path.len()],
         values: summary.values.keys().copied().zip(by_path.len()..).collect(),
         types: summary.type_ids.keys().map(|(guid, _)| *guid).zip(first_type..).collect(),
+        flag_texts: HashMap::new(),
     };
     printer.out.char(b'\n');
     for (number, &index) in by_path.iter().enumerate() {
@@ -103,11 +106,17 @@ impl SummaryPrinter {
         };
     }
 
-    fn flags(&mut self, lead: &str, table: &[BitField], bits: u64) {
+    fn flags(&mut self, lead: &'static str, table: &[BitField], bits: u64) {
+        let (key, start) = ((lead, table.len(), bits), self.out.len());
+        if let Some(text) = self.flag_texts.get(&key) {
+            self.out.bytes(text);
+            return;
+        }
         self.list(lead, table, |printer, &(name, shift, mask, names)| {
             printer.out.str(name).str(": ");
             printer.named(names, bits >> shift & mask);
         });
+        self.flag_texts.insert(key, self.out.text()[start..].into());
     }
 
     fn value_entry(&mut self, number: usize, guid: Guid, entry: &ValueEntry) {
