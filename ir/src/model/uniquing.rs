@@ -65,13 +65,14 @@ impl Metadata {
     /// Like `add`, for a node whose operands may be reserved or pending.
     #[inline(always)]
     pub(crate) fn add_unsettled(&mut self, node: Node<'_>) -> NodeId {
-        let is_settled = |md: &Md| md.as_node().is_none_or(|id| self.nodes[id].state == State::Settled);
-        if node.refs.iter().all(is_settled) {
-            return self.add_inline(node);
+        for md in node.refs {
+            if md.as_node().is_some_and(|id| self.nodes[id].state != State::Settled) {
+                let id = self.reserve();
+                self.define(id, node);
+                return id;
+            }
         }
-        let id = self.reserve();
-        self.define(id, node);
-        id
+        self.add_inline(node)
     }
 
     /// Uniques the pending nodes. The caller applies `merges` to the references that it holds.

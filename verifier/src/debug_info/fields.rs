@@ -31,7 +31,7 @@ impl Kinds {
         Self(self.0 | NULL, self.1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn admits(self, facts: &Facts<'_>, md: Md) -> bool {
         let bit = match md.as_node() {
             Some(id) => 1 << facts.ctx.metadata.kind(id) as u32,

@@ -221,12 +221,10 @@ impl SummaryReader<'_, '_> {
             _ => self.function(code, is_combined, fields)?,
         };
         self.last = Some(guid);
-        self.summary
-            .values
-            .entry(guid)
-            .or_default()
-            .definitions
-            .push(Definition { refs, ..Definition::new(module, flags, kind) });
+        let definitions = &mut self.summary.values.entry(guid).or_default().definitions;
+        // Nearly every value has just one.
+        definitions.reserve_exact(usize::from(definitions.is_empty()));
+        definitions.push(Definition { refs, ..Definition::new(module, flags, kind) });
         Ok(())
     }
 

@@ -15,6 +15,7 @@ use crate::{
 };
 
 /// A `DILocation` that is not interned yet.
+#[derive(Clone, Copy)]
 pub(super) struct Location {
     /// The scope, and where it was inlined.
     refs: [Md; 2],
@@ -82,9 +83,9 @@ impl Decoder<'_> {
             require(!refs[0].is_null(), "a location has no scope")?;
             let (is_implicit, atom_group, atom_rank) =
                 (fields.or_zero() != 0, fields.or_zero(), fields.or_zero() as u8);
-            self.out.locations.push(Location { refs, line, column, is_implicit, atom_group, atom_rank });
+            self.locations.push(Location { refs, line, column, is_implicit, atom_group, atom_rank });
         }
-        if let Some(index) = self.out.locations.len().checked_sub(1) {
+        if let Some(index) = self.locations.len().checked_sub(1) {
             self.located.push((inst, NodeId(index as u32)));
         }
         Ok(())

@@ -105,6 +105,7 @@ pub(super) struct Scratch {
     /// The module's values, once it has been used.
     values: Vec<Slot>,
     listed: Vec<InstId>,
+    locations: Vec<Location>,
     located: Vec<(InstId, NodeId)>,
 }
 
@@ -124,6 +125,7 @@ struct Decoder<'a> {
     block_start: u32,
     /// The instruction of each record, which is how attachments count them.
     listed: Vec<InstId>,
+    locations: Vec<Location>,
     /// The instructions that have a location, with its index.
     located: Vec<(InstId, NodeId)>,
     /// The operands of the bundles for the next call.
@@ -284,6 +286,7 @@ fn decode<'a>(
         block: BlockId(0),
         block_start: 0,
         listed: std::mem::take(&mut scratch.listed),
+        locations: std::mem::take(&mut scratch.locations),
         located: std::mem::take(&mut scratch.located),
         bundles: Vec::new(),
         names: HashIndex::default(),
@@ -295,6 +298,8 @@ fn decode<'a>(
         .and_then(|()| decoder.finish());
     decoder.out.body.return_room(&mut scratch.room);
     (scratch.values, scratch.listed, scratch.located) = (decoder.values, decoder.listed, decoder.located);
+    scratch.locations = decoder.locations;
+    scratch.locations.clear();
     scratch.listed.clear();
     scratch.located.clear();
     outcome.map_err(|error| locate(error, reader.item_start(), FUNCTION_BLOCK_ID, None))?;
@@ -434,7 +439,7 @@ impl Decoder<'_> {
         for &(inst, index) in &self.located {
             self.out.body.locations[inst] = index.into();
         }
-        self.out.locations.shrink_to_fit();
+        self.out.locations = self.locations.clone();
         Ok(())
     }
 }
