@@ -194,10 +194,9 @@ impl Op {
 
     /// None if the target lacks the operation.
     pub fn signature(self, target: &Target) -> Option<Signature> {
-        let mut rows: SmallVec<[&Row; 4]> = SmallVec::new();
-        // The most general row must come last.
-        table::rows(self, target)
-            .for_each(|row| if row.format == Format::Vopd { rows.insert(0, row) } else { rows.push(row) });
+        let mut rows: SmallVec<[&Row; 4]> = table::rows(self, target).collect();
+        // The most general row comes last.
+        rows.sort_by_key(|row| row.format != Format::Vopd);
         let mut signature = rows.first().map(|_| Signature::default())?;
         for row in &rows {
             for spec in row.shape() {

@@ -1,7 +1,6 @@
 //! Files in memory, and the modules that they hold.
 
 mod member;
-mod preallocate;
 pub(crate) mod replace;
 
 use std::path::Path;

@@ -4,8 +4,6 @@ use std::fs::{self, OpenOptions};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use super::preallocate::Preallocated;
-
 const BUFFER_SIZE: usize = 64 << 10;
 
 /// How many symbolic links an output path may pass through, as on Linux.
@@ -50,13 +48,11 @@ pub(crate) fn replace_file(
     }
     let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let create = |path: &Path| OpenOptions::new().write(true).create_new(true).open(path);
-    let draft = tempfile::Builder::new().prefix(".bcforge-").make_in(folder, create)?;
+    let mut draft = tempfile::Builder::new().prefix(".bcforge-").make_in(folder, create)?;
     if let Some(existing) = existing {
         draft.as_file().set_permissions(existing.permissions())?;
     }
-    let mut out = Preallocated::new(draft.as_file(), BUFFER_SIZE);
-    buffered(&mut out, produce)?;
-    out.finish()?;
+    buffered(draft.as_file_mut(), produce)?;
     draft.persist(target).map(drop).map_err(|failure| failure.error)
 }
 
@@ -95,15 +91,13 @@ mod tests {
     }
 
     #[test]
-    fn writes_of_any_lengths_arrive_whole_and_leave_no_space_taken() {
+    fn writes_of_any_lengths_arrive_whole() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("out");
-        let lengths = [0, 1, BUFFER_SIZE - 1, BUFFER_SIZE, 7, 3 * BUFFER_SIZE + 5, 5 << 20, 100];
+        let lengths = [0, 1, BUFFER_SIZE - 1, BUFFER_SIZE, 7, 3 * BUFFER_SIZE + 5, 100];
         let parts = lengths.map(|length| Vec::from_iter((0..length).map(|index| (index % 251) as u8)));
         replace_file(&path, |out| parts.iter().try_for_each(|part| out.write_all(part))).unwrap();
         assert!(fs::read(&path).unwrap() == parts.concat());
-        #[cfg(unix)]
-        assert!(std::os::unix::fs::MetadataExt::blocks(&fs::metadata(&path).unwrap()) * 512 < 6 << 20);
     }
 
     #[cfg(unix)]

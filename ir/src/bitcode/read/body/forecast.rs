@@ -2,6 +2,9 @@
 
 use crate::Context;
 
+/// The first bodies may be far from typical, so a pool gets room for at most so many times its length.
+const MOST_GROWTH: usize = 4;
+
 /// The lengths of the pools that bodies add most to.
 #[derive(Clone, Copy)]
 pub(super) struct Lengths {
@@ -22,5 +25,19 @@ impl Lengths {
 }
 
 fn more<const N: usize>(before: [usize; N], now: [usize; N], done: usize, left: usize) -> [usize; N] {
-    std::array::from_fn(|pool| (now[pool] - before[pool]) / done * left)
+    std::array::from_fn(|pool| {
+        let per_task = (now[pool] - before[pool]) / done;
+        per_task.saturating_mul(left).min(now[pool].saturating_mul(MOST_GROWTH))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_heavy_start_takes_room_only_in_proportion_to_itself() {
+        assert_eq!(more([100, 7], [420, 7], 32, 100), [1000, 0]);
+        assert_eq!(more([0], [100 << 20], 32, 10_000), [400 << 20]);
+    }
 }

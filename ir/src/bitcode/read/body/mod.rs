@@ -45,7 +45,7 @@ struct Prologue {
 /// What the second step leaves for the third.
 struct Decoded {
     /// Its locations are still indices into `locations`.
-    body: Body,
+    body: Box<Body>,
     locations: Vec<Location>,
     /// Locations that came as `!dbg` attachments, and so are nodes already.
     attached_locations: Vec<(InstId, NodeId)>,
@@ -246,7 +246,7 @@ impl<'a> LazyModule<'a> {
         if let Some(function) = global.as_function_mut() {
             function.personality = function.personality.or(decoded.personality);
         }
-        self.module.bodies.insert_boxed(id, Box::new(decoded.body));
+        self.module.bodies.insert_boxed(id, decoded.body);
         Ok(())
     }
 }
@@ -260,7 +260,7 @@ fn decode<'a>(
 ) -> Result<Decoded> {
     let mut reader = Reader::at(around.bytes, &unread.block, &unread.info)?;
     let params = ctx.types.as_function(unread.ty.id).map_or(&[][..], |signature| &signature.params);
-    let mut body = Body::new(params);
+    let mut body = Box::new(Body::new(params));
     body.borrow_room(&mut scratch.room);
     let mut values = std::mem::take(&mut scratch.values);
     values.truncate(around.tables.values.len());
