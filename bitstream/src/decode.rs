@@ -16,9 +16,6 @@ pub(crate) trait Visit<'a, E>: FnMut(Record<'a>, &[u64], Range<u64>) -> Result<(
 
 impl<'a, E, F: FnMut(Record<'a>, &[u64], Range<u64>) -> Result<(), E>> Visit<'a, E> for F {}
 
-/// A failure comes with the first bit of its record.
-type Visited<E> = Result<(), (u64, E)>;
-
 /// Reads records in the way that suits the processor.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct RecordDecoder {
@@ -59,7 +56,7 @@ impl RecordDecoder {
         cursor: &mut BitReader<'_>,
         scopes: &Scopes,
         visit: impl Visit<'a, E>,
-    ) -> Visited<E> {
+    ) -> Result<(), E> {
         #[cfg(target_arch = "x86_64")]
         if self.uses_pext {
             // SAFETY: `new` found the features that the function is compiled for.
@@ -76,7 +73,7 @@ fn short_records_by_pext<'a, E>(
     cursor: &mut BitReader<'_>,
     scopes: &Scopes,
     visit: impl Visit<'a, E>,
-) -> Visited<E> {
+) -> Result<(), E> {
     short_records(cursor, scopes, visit, |step, bits, length| step.gather_by_pext(bits, length))
 }
 
@@ -91,7 +88,7 @@ fn portable_short_records<'a, E>(
     cursor: &mut BitReader<'_>,
     scopes: &Scopes,
     visit: impl Visit<'a, E>,
-) -> Visited<E> {
+) -> Result<(), E> {
     short_records(cursor, scopes, visit, Step::gather)
 }
 
@@ -136,15 +133,14 @@ fn short_records<'a, E>(
     scopes: &Scopes,
     mut visit: impl Visit<'a, E>,
     gather: impl Gather,
-) -> Visited<E> {
+) -> Result<(), E> {
     let mut fields = [0; SHORT];
     while let Some((mut window, id)) = Window::after_field(*cursor, scopes.abbrev_width())
         && let Some(abbrev) = scopes.layout(AbbrevId(id))
         && let Some((code, fields)) = short_record(&mut window, abbrev, &mut fields, gather)
     {
         let start = std::mem::replace(cursor, window.cursor()).position();
-        visit(Record { code, abbrev: AbbrevId(id), blob: None }, fields, start..cursor.position())
-            .map_err(|error| (start, error))?;
+        visit(Record { code, abbrev: AbbrevId(id), blob: None }, fields, start..cursor.position())?;
     }
     Ok(())
 }

@@ -171,7 +171,7 @@ impl<'a> Reader<'a> {
     /// Gives `visit` the next few records, each with its fields and its bits, faster than [`Reader::next`] would.
     ///
     /// It stops before anything but a short record without a blob, and may stop sooner, so call the two in turn. If
-    /// `visit` fails, the reader stands after that record, which is then the last item.
+    /// `visit` fails, the reader stands after that record. [`Reader::item_start`] does not follow visited records.
     #[inline(always)]
     pub fn visit_records<E>(
         &mut self,
@@ -180,10 +180,7 @@ impl<'a> Reader<'a> {
         if !self.scopes.is_ordinary() {
             return Ok(());
         }
-        self.decoder.visit_short(&mut self.bits, &self.scopes, visit).map_err(|(start, error)| {
-            self.item_start = start;
-            error
-        })
+        self.decoder.visit_short(&mut self.bits, &self.scopes, visit)
     }
 
     /// Goes into a block.

@@ -239,8 +239,10 @@ fn a_failed_visit_leaves_the_reader_after_its_record() {
     let (mut reader, mut fields) = (Reader::new(&bytes).unwrap(), Vec::new());
     let Entry::Block(block) = reader.next(&mut fields).unwrap() else { panic!() };
     reader.enter(&block).unwrap();
+    let mut one_by_one = reader.clone();
+    (0..=5).for_each(|_| assert!(one_by_one.next(&mut fields).is_ok()));
     let outcome = reader.visit_records(|record, _, bits| if record.code == 5 { Err(bits) } else { Ok(()) });
-    assert_eq!(outcome, Err(reader.item_start()..reader.position()));
+    assert_eq!(outcome, Err(one_by_one.item_start()..one_by_one.position()));
     let Entry::Record(record) = reader.next(&mut fields).unwrap() else { panic!() };
     assert_eq!((record.code, fields), (6, vec![6000]));
 }

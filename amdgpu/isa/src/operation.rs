@@ -3,7 +3,6 @@
 use std::fmt;
 
 use bitflags::bitflags;
-
 use smallvec::SmallVec;
 
 use crate::format::Format;
