@@ -70,9 +70,10 @@ unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
         let moves_out = new_size >= GROWING && new_size / 2 == layout.size();
+        let moves_in = new_size / 2 > layout.size() && new_size <= region::LARGEST_BLOCK;
         match (class_of(layout.size(), layout.align()), class_of(new_size, layout.align())) {
             (Some(old), Some(new)) if old == new => block,
-            (None, None) if !region::holds(block) => unsafe { System.realloc(block, layout, new_size) },
+            (None, None) if !region::holds(block) && !moves_in => unsafe { System.realloc(block, layout, new_size) },
             (None, None) if !moves_out && unsafe { region::resize(block, layout.size(), new_size) } => block,
             // SAFETY: the caller promises that the new size makes a valid layout.
             _ => unsafe {

@@ -25,7 +25,7 @@ const HUGE_PAGE: usize = 2 << 20;
 const SMALL_PAGES: usize = 2 << 20;
 
 /// A larger block is left to the system, which can move it without a copy and takes its pages back.
-const LARGEST_BLOCK: usize = 16 << 20;
+pub const LARGEST_BLOCK: usize = 16 << 20;
 
 /// `None` if the system refuses so much address space.
 static REGION: LazyLock<Option<Region>> = LazyLock::new(Region::map);

@@ -189,7 +189,10 @@ pub(crate) fn abbrev(bits: &mut BitReader<'_>) -> Result<Abbrev, ErrorKind> {
     if count > MAX_ABBREV_OPERANDS as u64 {
         return Err(ErrorKind::AbbrevTooLong(count));
     }
-    let ops = (0..count).map(|_| operand(bits)).collect::<Result<Vec<_>, _>>()?;
+    let mut ops = Vec::with_capacity(count as usize);
+    for _ in 0..count {
+        ops.push(operand(bits)?);
+    }
     Abbrev::new(&ops)
 }
 

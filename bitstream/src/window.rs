@@ -238,9 +238,27 @@ fn take_slowly<'a>(mut cursor: BitReader<'a>, step: &Step) -> (u64, BitReader<'a
     let value = match step.chunk {
         _ if step.is_character() => CHAR6_ALPHABET[cursor.fixed(6) as usize].into(),
         0 => cursor.fixed(step.length(0)),
+        6 if let Some((value, length)) = long_plain_field(cursor) => {
+            cursor.advance(length.into());
+            value
+        }
         chunk => cursor.vbr(chunk),
     };
     (value, cursor)
+}
+
+/// A field of 10 to 13 chunks of six bits, as most doubles and hashes are, and its length.
+#[inline(always)]
+fn long_plain_field(mut cursor: BitReader<'_>) -> Option<(u64, u32)> {
+    const LOW_CHUNKS: u32 = 9;
+    const HIGH_CHUNKS: u32 = 4;
+    let (step, low) = (&Step::PLAIN, cursor.full_window()?);
+    cursor.advance((6 * LOW_CHUNKS).into());
+    let high = cursor.full_window()?;
+    let length = step.length(high);
+    (step.length(low) > 6 * LOW_CHUNKS && length <= 6 * HIGH_CHUNKS).then_some(())?;
+    let high = step.gather(high, length).checked_mul(1 << (5 * LOW_CHUNKS))?;
+    Some((high | step.gather(low, 6 * LOW_CHUNKS), 6 * LOW_CHUNKS + length))
 }
 
 #[cfg(test)]

@@ -43,7 +43,7 @@ pub use model::keywords::{
     BinaryOp, CastOp, CodeModel, DllStorage, FloatPredicate, IntPredicate, Linkage, Ordering, RecordKind,
     RmwOp, SelectionKind, TailKind, ThreadLocal, UnnamedAddr, Visibility,
 };
-pub use model::metadata::{Md, Metadata, Node, NodeBuilder, NodeId};
+pub use model::metadata::{Md, Metadata, Node, NodeBuilder, NodeId, PlainLocation};
 pub use model::module::{Bodies, Context, Module, NamedMetadata};
 pub use model::names::{Name, Names};
 pub use model::summary::Summary;

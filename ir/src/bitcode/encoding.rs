@@ -79,6 +79,7 @@ pub(super) fn decode_signed(field: u64) -> i64 {
 }
 
 /// The flag that each bit of an operation's flags field stands for, other than fast-math flags.
+#[inline(always)]
 fn flag_bits(op: Op) -> &'static [Flags] {
     use BinaryOp::*;
     match op {
@@ -103,11 +104,12 @@ pub(super) fn decode_flags(op: Op, field: u64) -> Flags {
     if field == 0 { Flags::NONE } else { decode_some_flags(op, field) }
 }
 
-#[inline]
+#[inline(always)]
 fn decode_some_flags(op: Op, field: u64) -> Flags {
-    let set = (0..).zip(flag_bits(op)).filter(|(bit, _)| field >> bit & 1 != 0);
-    let flags =
-        set.fold(Flags::from_fast_math_bits(field) & op.allowed_flags(), |all, (_, &flag)| all | flag);
+    let mut flags = Flags::from_fast_math_bits(field) & op.allowed_flags();
+    for (bit, &flag) in flag_bits(op).iter().enumerate() {
+        flags |= if field >> bit & 1 != 0 { flag } else { Flags::NONE };
+    }
     if flags.contains(Flags::INBOUNDS) { flags | Flags::NUSW } else { flags }
 }
 

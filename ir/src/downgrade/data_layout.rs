@@ -75,7 +75,7 @@ pub(super) fn downgrade(module: &mut Module, target: &Target) -> Result<()> {
             |inst| checker.check_inst(&module.ctx, body, inst).map_err(|it| it.or_at(body.position(inst)));
         body.all_insts().try_for_each(&mut check)
     })?;
-    for constant in module.ctx.metadata.refs.iter().filter_map(|md| md.as_const()) {
+    for constant in module.ctx.metadata.constants() {
         checker.check_constant(&module.ctx, constant).map_err(|error| error.within("in metadata"))?;
     }
     module.data_layout = checker.earlier.pop().map_or(checker.today, |(_, layout)| layout);

@@ -1,6 +1,7 @@
 //! The body of a function.
 
-use std::ops::{Index, IndexMut};
+use std::borrow::Cow;
+use std::ops::{Index, IndexMut, Range};
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
@@ -29,6 +30,17 @@ impl UseListOrder {
     }
 }
 
+/// The first handles in order. A block as it was read borrows its list from here, which saves an allocation and a
+/// cache miss in each later pass.
+static FIRST_INSTS: [InstId; 4096] = {
+    let (mut ids, mut index) = ([InstId(0); 4096], 0);
+    while index < ids.len() {
+        ids[index] = InstId(index as u32);
+        index += 1;
+    }
+    ids
+};
+
 /// The arenas of one function. Index it with an [`InstId`].
 ///
 /// Instructions and blocks are created detached, and are part of the function once they stand in a
@@ -44,9 +56,10 @@ pub struct Body {
     pub(crate) params: Vec<TypeId>,
     pub(crate) insts: PrimaryMap<InstId, Inst>,
     pub(crate) operands: Vec<Value>,
-    pub(crate) blocks: PrimaryMap<BlockId, Vec<InstId>>,
+    pub(crate) blocks: PrimaryMap<BlockId, Cow<'static, [InstId]>>,
     pub(crate) md_operands: PrimaryMap<MdOperandId, MdOperand>,
-    pub(crate) locations: SecondaryMap<InstId, PackedOption<NodeId>>,
+    /// By instruction, perhaps without the last few.
+    pub(crate) locations: Vec<PackedOption<NodeId>>,
     pub(crate) attachments: Vec<Attachment>,
     attachment_spans: SecondaryMap<InstId, Span>,
     pub(crate) records: Vec<DebugRecord>,
@@ -66,6 +79,7 @@ pub(crate) struct Room {
     operands: Vec<Value>,
     positions: Vec<u32>,
     attachments: Vec<Attachment>,
+    locations: Vec<PackedOption<NodeId>>,
 }
 
 impl Index<InstId> for Body {
@@ -110,7 +124,7 @@ impl Body {
 
     /// A new empty block, not yet in the layout.
     pub fn new_block(&mut self) -> BlockId {
-        self.blocks.push(Vec::new())
+        self.blocks.push(Cow::Borrowed(&[]))
     }
 
     /// A new empty block at the end of the layout.
@@ -128,7 +142,14 @@ impl Body {
 
     /// The instructions of a block, for inserting, removing and reordering.
     pub fn insts_mut(&mut self, block: BlockId) -> &mut Vec<InstId> {
-        &mut self.blocks[block]
+        self.blocks[block].to_mut()
+    }
+
+    /// Makes a block hold the instructions with these handles, in order.
+    #[inline]
+    pub(crate) fn fill_block(&mut self, block: BlockId, ids: Range<u32>) {
+        let first = FIRST_INSTS.get(ids.start as usize..ids.end as usize);
+        self.blocks[block] = first.map_or_else(|| ids.map(InstId).collect(), Cow::Borrowed);
     }
 
     /// The instructions of all blocks, in layout order.
@@ -155,7 +176,7 @@ impl Body {
     /// A new instruction without flags, at the end of `block`.
     pub fn append(&mut self, block: BlockId, op: Op, ty: TypeId, operands: &[Value]) -> InstId {
         let inst = self.new_inst(op, ty, operands);
-        self.blocks[block].push(inst);
+        self.insts_mut(block).push(inst);
         inst
     }
 
@@ -321,13 +342,19 @@ impl Body {
     /// The `!dbg` attachment of an instruction.
     #[inline]
     pub fn location(&self, inst: InstId) -> Option<NodeId> {
-        self.locations[inst].expand()
+        self.locations.get(inst.0 as usize)?.expand()
     }
 
     /// Sets or removes the `!dbg` attachment of an instruction.
+    #[inline]
     pub fn set_location(&mut self, inst: InstId, location: Option<NodeId>) {
-        if location != self.location(inst) {
-            self.locations[inst] = location.into();
+        if let Some(slot) = self.locations.get_mut(inst.0 as usize) {
+            *slot = location.into();
+        } else if location.is_some() {
+            while self.locations.len() < inst.0 as usize {
+                self.locations.push(None.into());
+            }
+            self.locations.push(location.into());
         }
     }
 
@@ -335,6 +362,18 @@ impl Body {
     #[inline]
     pub fn attachments(&self, inst: InstId) -> &[Attachment] {
         self.attachment_spans.get(inst).map_or(&[], |span| &self.attachments[span.range()])
+    }
+
+    /// Whether any instruction may have an attachment of one of these kinds. `!dbg` does not count.
+    #[inline]
+    pub fn may_have_attachments(&self, kinds: &[MdKind]) -> bool {
+        self.attachments.iter().fold(false, |found, attachment| found | kinds.contains(&attachment.kind))
+    }
+
+    /// Whether any instruction ever had a debug record.
+    #[inline]
+    pub fn may_have_records(&self) -> bool {
+        !self.records.is_empty()
     }
 
     /// The attachment of one kind, other than `!dbg`.
@@ -375,8 +414,7 @@ impl Body {
     pub(crate) fn add_attachment(&mut self, inst: InstId, attachment: Attachment) {
         let (end, Attachment { kind, node }) = (self.attachments.len() as u32, attachment);
         if kind == MdKind::DBG {
-            self.locations[inst] = node.into();
-            return;
+            return self.set_location(inst, Some(node));
         }
         if end == 0 {
             self.attachment_spans.resize(self.insts.len());
@@ -441,6 +479,7 @@ impl Body {
         std::mem::swap(&mut self.operands, &mut room.operands);
         std::mem::swap(&mut self.positions, &mut room.positions);
         std::mem::swap(&mut self.attachments, &mut room.attachments);
+        std::mem::swap(&mut self.locations, &mut room.locations);
     }
 
     /// Copies the lists to their exact size, and leaves the borrowed ones, emptied, for the next body.
@@ -448,6 +487,8 @@ impl Body {
         self.borrow_room(room);
         (self.insts, self.operands) = (room.insts.clone(), room.operands.clone());
         (self.positions, self.attachments) = (room.positions.clone(), room.attachments.clone());
+        self.locations = room.locations.clone();
+        room.locations.clear();
         room.insts.clear();
         room.operands.clear();
         room.positions.clear();
@@ -465,7 +506,7 @@ impl Body {
     /// Replaces every reference to metadata. A node must be replaced by a node.
     pub(crate) fn map_metadata(&mut self, replace: impl Fn(Md) -> Md) {
         let node = |id: NodeId| replace(id.into()).as_node().unwrap_or(id);
-        for location in self.locations.values_mut() {
+        for location in &mut self.locations {
             *location = location.map(node).into();
         }
         for attachment in &mut self.attachments {

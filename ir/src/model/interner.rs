@@ -33,6 +33,11 @@ impl Span {
                 pool.push(first);
                 pool.push(second);
             }
+            [first, second, third] => {
+                pool.push(first);
+                pool.push(second);
+                pool.push(third);
+            }
             _ => pool.extend_from_slice(items),
         }
         Span::tail(pool, start)

@@ -204,13 +204,42 @@ pub(crate) enum State {
     Settled,
 }
 
+/// A `DILocation` whose only numbers are its line and its column, as most nodes are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PlainLocation {
+    /// The scope, and where it was inlined.
+    pub refs: [Md; 2],
+    /// The line and the column.
+    pub ints: [u64; 2],
+}
+
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Stored {
+pub(crate) struct Head {
     pub(crate) kind: NodeKind,
     pub(crate) distinct: bool,
     pub(crate) state: State,
-    pub(crate) refs: Span,
-    pub(crate) ints: Span,
+}
+
+/// With this layout the head has one place in both forms, and is read without a branch.
+#[derive(Clone, Copy, Debug)]
+#[repr(u8)]
+pub(crate) enum Stored {
+    Inline(Head, PlainLocation),
+    Pooled { head: Head, refs: Span, ints: Span },
+}
+
+impl Stored {
+    #[inline(always)]
+    pub(crate) fn head(&self) -> &Head {
+        let (Stored::Inline(head, _) | Stored::Pooled { head, .. }) = self;
+        head
+    }
+
+    #[inline(always)]
+    pub(crate) fn head_mut(&mut self) -> &mut Head {
+        let (Stored::Inline(head, _) | Stored::Pooled { head, .. }) = self;
+        head
+    }
 }
 
 /// How many handles lead to one part of the index.
@@ -220,7 +249,7 @@ const NODES_PER_SHARD: usize = 2048;
 #[derive(Clone, Debug, Default)]
 pub struct Metadata {
     pub(crate) nodes: PrimaryMap<NodeId, Stored>,
-    pub(crate) refs: Vec<Md>,
+    refs: Vec<Md>,
     ints: Vec<u64>,
     /// The settled nodes that are not distinct, by [`Metadata::shard`].
     index: Vec<HashIndex<NodeId>>,
@@ -234,21 +263,53 @@ impl Metadata {
     /// The content of a node.
     #[inline]
     pub fn node(&self, id: NodeId) -> Node<'_> {
-        let Stored { kind, distinct, refs, ints, .. } = self.nodes[id];
-        Node { kind, distinct, refs: &self.refs[refs.range()], ints: &self.ints[ints.range()] }
+        let stored = &self.nodes[id];
+        let (refs, ints): (&[Md], &[u64]) = match stored {
+            Stored::Inline(_, location) => (&location.refs, &location.ints),
+            Stored::Pooled { refs, ints, .. } => (&self.refs[refs.range()], &self.ints[ints.range()]),
+        };
+        Node { kind: stored.head().kind, distinct: stored.head().distinct, refs, ints }
+    }
+
+    /// The content of a node that is a plain location.
+    #[inline(always)]
+    pub fn plain_location(&self, id: NodeId) -> Option<&PlainLocation> {
+        if let Stored::Inline(_, location) = &self.nodes[id] { Some(location) } else { None }
+    }
+
+    /// Whether a node has an identity of its own.
+    #[inline]
+    pub fn is_distinct(&self, id: NodeId) -> bool {
+        self.nodes[id].head().distinct
     }
 
     /// The kind of a node.
     #[inline]
     pub fn kind(&self, id: NodeId) -> NodeKind {
-        self.nodes[id].kind
+        self.nodes[id].head().kind
     }
 
     /// The kind and the operands of a node.
     #[inline(always)]
     pub fn outline(&self, id: NodeId) -> (NodeKind, &[Md]) {
-        let stored = &self.nodes[id];
-        (stored.kind, &self.refs[stored.refs.range()])
+        match &self.nodes[id] {
+            Stored::Inline(_, location) => (NodeKind::Location, &location.refs),
+            Stored::Pooled { head, refs, .. } => (head.kind, &self.refs[refs.range()]),
+        }
+    }
+
+    /// The operands of a node, for changing them. The index is not updated.
+    #[inline]
+    pub(crate) fn refs_mut(&mut self, id: NodeId) -> &mut [Md] {
+        match &mut self.nodes[id] {
+            Stored::Inline(_, location) => &mut location.refs,
+            Stored::Pooled { refs, .. } => &mut self.refs[refs.range()],
+        }
+    }
+
+    /// The constants among the operands of all nodes, with repeats.
+    pub(crate) fn constants(&self) -> impl Iterator<Item = ConstId> + '_ {
+        self.nodes.keys().flat_map(|id| self.outline(id).1).filter_map(|md| md.as_const())
     }
 
     /// The content of `md`, if it is a node of this kind.
@@ -365,8 +426,8 @@ impl Metadata {
     /// # Panics
     /// If the node is not distinct.
     pub fn update(&mut self, id: NodeId, node: Node<'_>) {
-        assert!(self.nodes[id].distinct, "only a distinct node can be changed");
-        self.nodes[id] = self.store(Node { distinct: true, ..node }, self.nodes[id].state);
+        assert!(self.is_distinct(id), "only a distinct node can be changed");
+        self.nodes[id] = self.store(Node { distinct: true, ..node }, self.nodes[id].head().state);
     }
 
     /// Replaces the content of any node, which may then equal another. A reader merges the two again.
@@ -393,7 +454,11 @@ impl Metadata {
     #[inline(always)]
     pub(crate) fn store(&mut self, node: Node<'_>, state: State) -> Stored {
         let node = node.trimmed();
+        let head = Head { kind: node.kind, distinct: node.distinct, state };
+        if let (NodeKind::Location, Ok(refs), Ok(ints)) = (node.kind, node.refs.try_into(), node.ints.try_into()) {
+            return Stored::Inline(head, PlainLocation { refs, ints });
+        }
         let (refs, ints) = (Span::push(&mut self.refs, node.refs), Span::push(&mut self.ints, node.ints));
-        Stored { kind: node.kind, distinct: node.distinct, state, refs, ints }
+        Stored::Pooled { head, refs, ints }
     }
 }

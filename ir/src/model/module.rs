@@ -294,7 +294,7 @@ impl Module {
         let constants = &self.ctx.constants;
         constants.ids().flat_map(|id| constants[id].operands()).copied().for_each(&mut visit);
         self.globals.ids().flat_map(|id| self.globals[id].operands()).for_each(&mut visit);
-        self.ctx.metadata.refs.iter().filter_map(|md| md.as_const()).for_each(&mut visit);
+        self.ctx.metadata.constants().for_each(&mut visit);
         for (_, body) in self.definitions() {
             body.all_insts()
                 .flat_map(|inst| body.operands(inst))

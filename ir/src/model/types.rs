@@ -157,11 +157,30 @@ impl Type {
 pub struct Types {
     interner: Interner<TypeId, Type>,
     pub(super) extents: Vec<Extent>,
+    lanes: Vec<Lanes>,
+}
+
+/// What the lanes of a vector are, or else the type itself. Vectors and scalars mix too irregularly to branch on.
+#[derive(Clone, Copy, Debug)]
+struct Lanes {
+    scalar: TypeId,
+    kind: LaneKind,
+    /// The width of one.
+    bits: u32,
+    count: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum LaneKind {
+    Int,
+    Float,
+    Ptr,
+    Other,
 }
 
 impl Default for Types {
     fn default() -> Types {
-        let mut types = Types { interner: Interner::default(), extents: Vec::new() };
+        let mut types = Types { interner: Interner::default(), extents: Vec::new(), lanes: Vec::new() };
         for ty in common_types() {
             types.intern(ty);
         }
@@ -185,8 +204,24 @@ impl Types {
         let id = self.interner.intern(ty);
         if id.0 as usize == self.extents.len() {
             self.extents.push(self.measure(id));
+            self.lanes.push(self.find_lanes(id));
         }
         id
+    }
+
+    fn find_lanes(&self, id: TypeId) -> Lanes {
+        let (scalar, count) = match self[id] {
+            Type::Vector { element, len, .. } => (element, len),
+            _ => (id, 1),
+        };
+        let (kind, bits) = match self[scalar] {
+            Type::Int(bits) => (LaneKind::Int, bits),
+            Type::Float(kind) => (LaneKind::Float, kind.bits()),
+            Type::Ptr(_) => (LaneKind::Ptr, 0),
+            Type::X86Amx => (LaneKind::Other, 8192),
+            _ => (LaneKind::Other, 0),
+        };
+        Lanes { scalar, kind, bits, count }
     }
 
     /// The handle for `ty`, if it has one yet.
@@ -247,7 +282,9 @@ impl Types {
     pub fn new_struct(&mut self, name: Name) -> TypeId {
         let structure = StructType { name: Some(name), fields: TypeList::new(), packed: false, opaque: true };
         self.extents.push(Extent::default());
-        self.interner.values.push(Type::Struct(structure))
+        let id = self.interner.values.push(Type::Struct(structure));
+        self.lanes.push(self.find_lanes(id));
+        id
     }
 
     /// Gives an identified structure its body, which must not contain the structure itself.
@@ -280,10 +317,7 @@ impl Types {
     /// The element of a vector, or else `ty` itself.
     #[inline]
     pub fn scalar(&self, ty: TypeId) -> TypeId {
-        match self[ty] {
-            Type::Vector { element, .. } => element,
-            _ => ty,
-        }
+        self.lanes[ty.0 as usize].scalar
     }
 
     /// The length of a vector, and whether it is scalable.
@@ -343,19 +377,19 @@ impl Types {
     /// Whether `ty` is an integer or a vector of them.
     #[inline]
     pub fn is_int_like(&self, ty: TypeId) -> bool {
-        matches!(self[self.scalar(ty)], Type::Int(_))
+        self.lanes[ty.0 as usize].kind == LaneKind::Int
     }
 
     /// Whether `ty` is a floating-point type or a vector of them.
     #[inline]
     pub fn is_float_like(&self, ty: TypeId) -> bool {
-        matches!(self[self.scalar(ty)], Type::Float(_))
+        self.lanes[ty.0 as usize].kind == LaneKind::Float
     }
 
     /// Whether `ty` is a pointer or a vector of them.
     #[inline]
     pub fn is_ptr_like(&self, ty: TypeId) -> bool {
-        matches!(self[self.scalar(ty)], Type::Ptr(_))
+        self.lanes[ty.0 as usize].kind == LaneKind::Ptr
     }
 
     /// Whether `ty` is an array or a structure.
@@ -394,13 +428,8 @@ impl Types {
     /// The bits in an integer, a float, `x86_amx` or a vector of those (per `vscale`); otherwise 0.
     #[inline]
     pub fn primitive_bits(&self, ty: TypeId) -> u64 {
-        let lane_bits = match self[self.scalar(ty)] {
-            Type::Int(bits) => bits,
-            Type::Float(kind) => kind.bits(),
-            Type::X86Amx => 8192,
-            _ => 0,
-        };
-        u64::from(lane_bits) * u64::from(self.vector_shape(ty).map_or(1, |(len, _)| len))
+        let Lanes { bits, count, .. } = self.lanes[ty.0 as usize];
+        u64::from(bits) * u64::from(count)
     }
 
     /// Whether `test` holds for `ty` or for anything that it holds by value.

@@ -9,7 +9,7 @@
 use hashbrown::HashMap;
 
 use super::interner::Span;
-use super::metadata::{State, Stored};
+use super::metadata::{Head, State, Stored};
 use crate::debug_info::NodeKind;
 use crate::{Md, Metadata, Node, NodeId};
 
@@ -46,12 +46,17 @@ impl Metadata {
     /// A handle for a node that will be defined later. Until then it is an empty tuple.
     #[inline]
     pub(crate) fn reserve(&mut self) -> NodeId {
-        let (refs, ints) = (Span::default(), Span::default());
-        self.nodes.push(Stored { kind: NodeKind::Tuple, distinct: false, state: State::Reserved, refs, ints })
+        let head = Head { kind: NodeKind::Tuple, distinct: false, state: State::Reserved };
+        self.nodes.push(Stored::Pooled { head, refs: Span::default(), ints: Span::default() })
+    }
+
+    #[inline(always)]
+    fn state(&self, id: NodeId) -> State {
+        self.nodes[id].head().state
     }
 
     pub(crate) fn is_reserved(&self, id: NodeId) -> bool {
-        self.nodes[id].state == State::Reserved
+        self.state(id) == State::Reserved
     }
 
     /// Defines a reserved node. A distinct one is never merged, so it counts as settled, and only its operands
@@ -66,7 +71,7 @@ impl Metadata {
     #[inline(always)]
     pub(crate) fn add_unsettled(&mut self, node: Node<'_>) -> NodeId {
         for md in node.refs {
-            if md.as_node().is_some_and(|id| self.nodes[id].state != State::Settled) {
+            if md.as_node().is_some_and(|id| self.state(id) != State::Settled) {
                 let id = self.reserve();
                 self.define(id, node);
                 return id;
@@ -80,17 +85,17 @@ impl Metadata {
         let mut pending = std::mem::take(&mut self.pending);
         let mut stack: Vec<NodeId> = Vec::new();
         for &root in &pending {
-            if self.nodes[root].state == State::Settled {
+            if self.state(root) == State::Settled {
                 continue;
             }
             stack.push(root);
             while let Some(&id) = stack.last() {
-                if self.nodes[id].state == State::Pending {
+                if self.state(id) == State::Pending {
                     self.open(id, merges, &mut stack);
                     continue;
                 }
                 stack.pop();
-                if self.nodes[id].state == State::Open {
+                if self.state(id) == State::Open {
                     self.unique(id, merges);
                 }
             }
@@ -104,23 +109,25 @@ impl Metadata {
 
     /// Puts the pending operands of a node on the stack.
     fn open(&mut self, id: NodeId, merges: &Merges, stack: &mut Vec<NodeId>) {
-        self.nodes[id].state = State::Open;
+        self.nodes[id].head_mut().state = State::Open;
         for &md in self.outline(id).1 {
             stack.extend(
-                merges.apply(md).as_node().filter(|&operand| self.nodes[operand].state == State::Pending),
+                merges.apply(md).as_node().filter(|&operand| self.state(operand) == State::Pending),
             );
         }
     }
 
     /// Brings a node's operands up to date, then indexes it or merges it. Returns whether it merged.
     fn unique(&mut self, id: NodeId, merges: &mut Merges) -> bool {
-        let stored = &mut self.nodes[id];
-        stored.state = State::Settled;
-        for md in &mut self.refs[stored.refs.range()] {
+        let mut holds_itself = false;
+        for md in self.refs_mut(id) {
             *md = merges.apply(*md);
-            stored.distinct |= *md == id.into();
+            holds_itself |= *md == id.into();
         }
-        if stored.distinct {
+        let head = self.nodes[id].head_mut();
+        head.state = State::Settled;
+        head.distinct |= holds_itself;
+        if head.distinct {
             return false;
         }
         let equal = self.enter_in_index(id);

@@ -26,26 +26,33 @@ fn is_plain(byte: u8) -> bool {
 /// a time.
 #[inline(always)]
 fn all_pass(text: &[u8], passes: impl Fn(u8) -> bool + Copy) -> bool {
-    all_pass_by::<16>(text, passes)
-        .or_else(|| all_pass_by::<4>(text, passes))
-        .unwrap_or_else(|| text.iter().copied().all(passes))
+    if text.len() >= 16 {
+        all_pass_by::<16>(text, passes)
+    } else if text.len() >= 4 {
+        all_pass_by::<4>(text, passes)
+    } else {
+        text.iter().copied().all(passes)
+    }
 }
 
-/// `None` if the text is shorter than `N`.
+/// The text has at least `N` bytes.
 #[inline(always)]
-fn all_pass_by<const N: usize>(text: &[u8], passes: impl Fn(u8) -> bool) -> Option<bool> {
-    let (mut lanes, last) = ([0; N], text.len().checked_sub(N)?);
-    let mut start = 0;
-    loop {
-        for (lane, &byte) in lanes.iter_mut().zip(text[start.min(last)..].first_chunk::<N>()?) {
-            *lane |= if passes(byte) { 0 } else { u8::MAX };
-        }
-        if start >= last {
-            break;
-        }
-        start += N;
+fn all_pass_by<const N: usize>(text: &[u8], passes: impl Fn(u8) -> bool + Copy) -> bool {
+    let mut failures = [0; N];
+    if let Some(last) = text.last_chunk() {
+        note_failures(&mut failures, last, passes);
     }
-    Some(lanes == [0; N])
+    for chunk in text.as_chunks().0 {
+        note_failures(&mut failures, chunk, passes);
+    }
+    failures.iter().fold(0, |all, lane| all | lane) == 0
+}
+
+#[inline(always)]
+fn note_failures<const N: usize>(failures: &mut [u8; N], chunk: &[u8; N], passes: impl Fn(u8) -> bool) {
+    for lane in 0..N {
+        failures[lane] |= if passes(chunk[lane]) { 0 } else { u8::MAX };
+    }
 }
 
 /// Whether a text can stand between quotes as it is.

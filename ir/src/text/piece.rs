@@ -104,11 +104,15 @@ impl Piece {
     #[inline]
     pub(crate) const fn new(text: &[u8]) -> Piece {
         let mut piece = Piece::ABSENT;
-        if text.len() < Piece::SIZE {
+        if !Piece::is_too_long(text) {
             piece.0.split_at_mut(text.len()).0.copy_from_slice(text);
             piece.0[Piece::SIZE - 1] = text.len() as u8;
         }
         piece
+    }
+
+    pub(crate) const fn is_too_long(text: &[u8]) -> bool {
+        text.len() >= Piece::SIZE
     }
 
     /// The bytes, and how many of them are the text.
@@ -161,6 +165,16 @@ impl<'a> Draft<'a> {
     #[inline(always)]
     pub(crate) fn str(&mut self, text: &str) -> &mut Self {
         self.first_of(text.as_bytes(), text.len())
+    }
+
+    /// Appends a text of any length.
+    #[inline(always)]
+    pub(crate) fn long(&mut self, text: &[u8]) -> &mut Self {
+        if self.len + text.len() < Draft::SPOILT {
+            return self.first_of(text, text.len());
+        }
+        self.len += text.len();
+        self
     }
 
     /// Appends a text if a condition holds, without a branch.

@@ -36,7 +36,7 @@ pub fn strip_debug_info(module: &mut Module) -> bool {
     let allocation_site = module.ctx.find_md_kind(b"heapallocsite");
     let mut loops = LoopStripper { metadata: &mut module.ctx.metadata, done: HashMap::new() };
     for (_, body) in module.bodies.iter_mut() {
-        found |= body.locations.values().any(|location| location.is_some());
+        found |= body.locations.iter().any(|location| location.is_some());
         body.locations.clear();
         body.records.clear();
         body.record_spans.clear();

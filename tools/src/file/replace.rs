@@ -1,7 +1,7 @@
 //! Writes a file so that a failure leaves the old one as it was.
 
 use std::fs::{self, OpenOptions};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, IoSlice, Write};
 use std::path::{Path, PathBuf};
 
 const BUFFER_SIZE: usize = 64 << 10;
@@ -10,19 +10,29 @@ const BUFFER_SIZE: usize = 64 << 10;
 const MAX_LINKS: usize = 40;
 
 /// Passes on only whole multiples of the buffer's size. The kernel caches such writes in fewer and larger pieces.
-struct Blocks<W: Write>(BufWriter<W>);
+struct Blocks<W> {
+    out: W,
+    /// Less than [`BUFFER_SIZE`].
+    held: Vec<u8>,
+}
 
 impl<W: Write> Write for Blocks<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let count = match self.0.buffer().len() % BUFFER_SIZE {
-            0 if bytes.len() >= BUFFER_SIZE => bytes.len() - bytes.len() % BUFFER_SIZE,
-            held => bytes.len().min(BUFFER_SIZE - held),
-        };
-        self.0.write(&bytes[..count])
+        let over = (self.held.len() + bytes.len()) % BUFFER_SIZE;
+        if self.held.len() + bytes.len() >= BUFFER_SIZE {
+            let parts = [&self.held, &bytes[..bytes.len() - over]];
+            let count = self.out.write_vectored(&parts.map(IoSlice::new))?;
+            self.out.write_all(parts[0].get(count..).unwrap_or_default())?;
+            self.out.write_all(&parts[1][count.saturating_sub(parts[0].len())..])?;
+            self.held.clear();
+        }
+        self.held.extend_from_slice(&bytes[bytes.len().saturating_sub(over)..]);
+        Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
+        self.out.write_all(&std::mem::take(&mut self.held))?;
+        self.out.flush()
     }
 }
 
@@ -30,7 +40,7 @@ pub(crate) fn buffered(
     out: impl Write,
     produce: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<()> {
-    let mut out = Blocks(BufWriter::with_capacity(BUFFER_SIZE, out));
+    let mut out = Blocks { out, held: Vec::new() };
     produce(&mut out)?;
     out.flush()
 }

@@ -87,21 +87,17 @@ pub fn check_debug_info(facts: &Facts<'_>, id: GlobalId, body: &Body) -> Outcome
 
 /// The instructions in which a rule about debug info may find a fault, in order.
 fn with_doubtful_debug_info(facts: &Facts<'_>, subprogram: Option<NodeId>, body: &Body) -> Vec<InstId> {
-    let (mut doubtful, mut accepted) = (Vec::new(), None);
+    let mut doubtful = Vec::new();
+    let has_more = body.may_have_records() || body.may_have_attachments(&debug_info::ATTACHMENTS);
     for &block in &body.layout {
         for &inst in body.insts(block) {
             let is_placed_well = match body.location(inst) {
-                Some(location) if accepted == Some(location) => true,
-                Some(location) => {
-                    accepted =
-                        Some(location).filter(|&id| debug_info::accepts_location(facts, subprogram, id));
-                    accepted.is_some()
-                }
+                Some(location) => debug_info::accepts_location(facts, subprogram, location),
                 None => subprogram.is_none() || body[inst].op.as_call().is_none(),
             };
             let has_attachments =
-                body.attachments(inst).iter().any(|it| debug_info::ATTACHMENTS.contains(&it.kind));
-            if !is_placed_well || has_attachments || !body.records(inst).is_empty() {
+                || body.attachments(inst).iter().any(|it| debug_info::ATTACHMENTS.contains(&it.kind));
+            if !is_placed_well || has_more && (has_attachments() || !body.records(inst).is_empty()) {
                 doubtful.push(inst);
             }
         }

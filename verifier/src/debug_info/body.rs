@@ -181,9 +181,7 @@ fn check_same_subprogram(site: &Site<'_>, scope: Md, place: Node<'_>) -> Check {
 /// Whether [`check_location`] passes a location, as far as that is quick to see.
 #[inline(always)]
 pub fn accepts_location(facts: &Facts<'_>, subprogram: Option<NodeId>, id: NodeId) -> bool {
-    let node = facts.ctx.metadata.node(id);
-    node.kind == NodeKind::Location
-        && node.int(location::ATOM_GROUP) == 0
+    facts.ctx.metadata.plain_location(id).is_some()
         && subprogram.is_none_or(|own| facts.chains.end(id.into()) == Some(own))
 }
 

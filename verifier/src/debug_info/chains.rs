@@ -1,5 +1,7 @@
 //! Where the chains through debug info end, found for all nodes at once so that each link is followed once.
 
+use std::hint::select_unpredictable;
+
 use bcforge_ir::debug_info::{derived_type, lexical_block, lexical_block_file, location};
 use bcforge_ir::{Context, Md, Node, NodeId, NodeKind};
 use cranelift_entity::EntityRef;
@@ -41,6 +43,14 @@ impl Chains {
         let mut path = Vec::new();
         for start in (0..ends.len()).map(NodeId::new) {
             if seen[start.index()] {
+                continue;
+            }
+            // Most nodes are locations that lead to an earlier node.
+            if let Some([scope, caller]) = ctx.metadata.plain_location(start).map(|it| it.refs)
+                && let Some(link) = select_unpredictable(caller.is_null(), scope, caller).as_node()
+                && link < start
+            {
+                (seen[start.index()], ends[start.index()]) = (true, ends[link.index()]);
                 continue;
             }
             let mut id = start;

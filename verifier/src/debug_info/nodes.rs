@@ -43,7 +43,7 @@ const CHECKSUM_DIGITS: [usize; 3] = [32, 40, 64];
 /// Whether a node is a location in which [`check_node`] finds no fault.
 #[inline(always)]
 pub fn is_sound_location(metadata: &Metadata, id: NodeId) -> bool {
-    let (NodeKind::Location, &[scope, inlined_at]) = metadata.outline(id) else { return false };
+    let Some([scope, inlined_at]) = metadata.plain_location(id).map(|it| it.refs) else { return false };
     let is_scope = |id: NodeId| match metadata.kind(id) {
         NodeKind::LexicalBlock | NodeKind::LexicalBlockFile => true,
         _ => is_definition(metadata.node(id)),

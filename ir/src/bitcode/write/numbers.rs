@@ -324,7 +324,7 @@ impl Numbers {
         let is_new =
             |numbers: &mut [u32], index: u32| std::mem::replace(&mut numbers[index as usize], SEEN) == UNUSED;
         if let Some(id) = md.as_node().filter(|id| is_new(&mut self.node_numbers, id.0)) {
-            if ctx.metadata.nodes[id].distinct {
+            if ctx.metadata.is_distinct(id) {
                 self.distinct_nodes.push(id)
             } else {
                 self.stack.push((id, 0))

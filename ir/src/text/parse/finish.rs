@@ -93,7 +93,7 @@ impl Parser<'_> {
         let in_constants =
             module.ctx.constants.ids().flat_map(|id| module.ctx.constants[id].operands().iter().copied());
         let in_globals = module.globals.ids().flat_map(|id| module.globals[id].operands());
-        let in_nodes = module.ctx.metadata.refs.iter().filter_map(|md| md.as_const());
+        let in_nodes = module.ctx.metadata.constants();
         in_constants.chain(in_globals).chain(in_nodes).for_each(|constant| note_use(constant.into()));
         for (name, placeholder, start) in undeclared {
             if other_uses[placeholder.0 as usize] || calls[placeholder.0 as usize].is_empty() {

@@ -200,7 +200,7 @@ impl<'a> Parser<'a> {
         let block: BlockId = self.define_block(label.as_ref(), start)?;
         let first = self.body.inst_count() as u32;
         while !self.statement(function, templates)? {}
-        *self.body.insts_mut(block) = (first..self.body.inst_count() as u32).map(InstId).collect();
+        self.body.fill_block(block, first..self.body.inst_count() as u32);
         Ok(())
     }
 

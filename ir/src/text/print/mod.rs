@@ -174,7 +174,7 @@ pub fn print(module: &Module, sink: &mut dyn Write) -> io::Result<()> {
         printer.node_definitions(ids)
     })?;
     let Some(summary) = &module.summary else { return Ok(()) };
-    sink.write_all(summary::print(summary, shared.spare.take().unwrap_or_default()).text())
+    summary::print(summary, shared.spare.take().unwrap_or_default(), sink)
 }
 
 /// A type as text, without the cost of a [`Formatter`]. An unnamed structure shows as `%?`.

@@ -115,7 +115,7 @@ impl Numbering {
     #[inline(always)]
     fn add_location(&mut self, metadata: &Metadata, mut id: NodeId) {
         while self.node(id).is_none() {
-            let (NodeKind::Location, &[scope, inlined_at]) = metadata.outline(id) else {
+            let Some([scope, inlined_at]) = metadata.plain_location(id).map(|it| it.refs) else {
                 return self.add_new_node(metadata, id);
             };
             self.give_number(id);

@@ -1,9 +1,14 @@
 //! The summary for link-time optimisation.
 
+use std::io::{self, Write};
+
 use hashbrown::HashMap;
 
 use crate::model::summary::*;
 use crate::text::output::Output;
+
+/// So much text is gathered before it is written.
+const WRITE_SIZE: usize = 128 << 10;
 
 struct SummaryPrinter {
     out: Output,
@@ -15,7 +20,7 @@ struct SummaryPrinter {
 }
 
 /// Entries are numbered in this order: modules by path, values, compatible tables, types.
-pub(super) fn print(summary: &Summary, out: Output) -> Output {
+pub(super) fn print(summary: &Summary, out: Output, sink: &mut dyn Write) -> io::Result<()> {
     let mut by_path: Vec<usize> = (0..summary.modules.len()).collect();
     by_path.sort_by_key(|&index| &summary.modules[index].path);
     let first_table = by_path.len() + summary.values.len();
@@ -35,9 +40,13 @@ pub(super) fn print(summary: &Summary, out: Output) -> Output {
         printer.numbers(", hash: ", &module.hash.map(u64::from));
         printer.out.str(")\n");
     }
-    (by_path.len()..)
-        .zip(&summary.values)
-        .for_each(|(number, (guid, entry))| printer.value_entry(number, *guid, entry));
+    for (number, (guid, entry)) in (by_path.len()..).zip(&summary.values) {
+        printer.value_entry(number, *guid, entry);
+        if printer.out.len() >= WRITE_SIZE {
+            sink.write_all(printer.out.text())?;
+            printer.out.clear();
+        }
+    }
     for (number, ((guid, name), resolution)) in (first_type..).zip(&summary.type_ids) {
         printer.open(number, "typeid: (name: ").quoted(name);
         printer.type_resolution(resolution);
@@ -59,7 +68,7 @@ pub(super) fn print(summary: &Summary, out: Output) -> Output {
         .open(last + usize::from(summary.flags != 0), "blockcount: ")
         .number(summary.block_count)
         .char(b'\n');
-    printer.out
+    sink.write_all(printer.out.text())
 }
 
 impl SummaryPrinter {

@@ -3,7 +3,7 @@
 //! Each is put together from pieces in one [`Draft`]. If a piece is absent, the line is left to the general way,
 //! which prints the same text for whatever this one accepts.
 
-use super::kept::FlagTexts;
+use super::kept::{FlagTexts, Text};
 use super::numbering::Numbering;
 use super::operands::Operands;
 use super::{Printer, Shared};
@@ -11,7 +11,7 @@ use crate::text::output::is_quotable;
 use crate::text::piece::{Draft, Piece};
 use crate::{
     Access, AttrSetId, BinaryOp, Body, Call, CallingConv, CastOp, Context, FloatPredicate, Inst, InstId,
-    IntPredicate, Md, NodeId, NodeKind, Op, Ordering, TailKind, TypeId, Value,
+    IntPredicate, Md, MdOperand, NodeId, PlainLocation, NodeKind, Op, Ordering, TailKind, TypeId, Value,
 };
 
 /// A longer list seldom fits in a draft, so it is not tried.
@@ -92,7 +92,7 @@ impl Line<'_, '_> {
     }
 
     #[inline(always)]
-    fn operation(&mut self, inst: &Inst, operands: &[Value]) -> Option<()> {
+    fn operation(&mut self, body: &Body, inst: &Inst, operands: &[Value]) -> Option<()> {
         let is_plain = |access: Access| !access.volatile && access.ordering == Ordering::NotAtomic;
         match (inst.op, operands) {
             (Op::Binary(op), &[left, right]) => {
@@ -124,6 +124,7 @@ impl Line<'_, '_> {
             }
             (Op::FNeg, &[value]) => self.str("fneg").flags(inst).typed(value),
             (Op::Ret, &[value]) => self.str("ret").flags(inst).typed(value),
+            (Op::Ret, []) => self.str("ret").flags(inst).str("void"),
             (Op::Gep(source), &[base, index]) => {
                 self.str("getelementptr").flags(inst).ty(source).and_typed(base).and_typed(index)
             }
@@ -137,7 +138,7 @@ impl Line<'_, '_> {
             (Op::Br, &[condition, first, second]) => {
                 self.str("br").flags(inst).typed(condition).and_typed(first).and_typed(second)
             }
-            (Op::Call(call), &[callee, ref arguments @ ..]) => self.call(inst, call, callee, arguments)?,
+            (Op::Call(call), _) => self.call(body, inst, call, operands)?,
             (Op::Phi, _) if (2..=2 * MOST_ITEMS).contains(&operands.len()) => self.phi(inst, operands),
             _ => return None,
         };
@@ -160,28 +161,57 @@ impl Line<'_, '_> {
         if set == AttrSetId::EMPTY {
             return Some(self);
         }
-        Some(self.piece(self.shared.attribute_texts[set.0 as usize].get()?.piece()?))
+        match self.shared.attribute_texts[set.0 as usize].get()? {
+            Text::Short(piece) => self.draft.piece(piece),
+            Text::Long(text) => self.draft.long(text),
+        };
+        Some(self)
     }
 
-    /// Operand bundles and metadata have no pieces, so a call with either is spoilt.
+    /// A callee that is a plain `ptr`.
     #[inline(always)]
-    fn call(&mut self, inst: &Inst, call: Call, callee: Value, arguments: &[Value]) -> Option<&mut Self> {
-        let ((name, pointer), ctx) = (self.operands.get(callee), &self.shared.module.ctx);
-        let is_plain = call.convention == CallingConv::C
+    fn callee(&mut self, callee: Value) -> Option<&mut Self> {
+        let (name, ty) = self.operands.get(callee);
+        if name.present().is_some() {
+            return (ty == TypeId::PTR).then(|| self.piece(name));
+        }
+        let constants = &self.shared.module.ctx.constants;
+        let id = callee.as_const().filter(|&id| constants.ty(id) == TypeId::PTR)?;
+        let name = &self.shared.global_names[constants.as_global(id)?.0 as usize];
+        // The general way makes a piece of a short name, which serves the next call.
+        Piece::is_too_long(name).then_some(())?;
+        self.draft.long(name);
+        Some(self)
+    }
+
+    /// An operand bundle has no piece, so it spoils the draft.
+    #[inline(always)]
+    fn argument(&mut self, body: &Body, argument: Value, attributes: AttrSetId) -> Option<()> {
+        let Some(id) = argument.as_metadata() else {
+            let (text, ty) = self.operands.get(argument);
+            self.ty(ty).attributes(attributes)?.str(" ").piece(text);
+            return Some(());
+        };
+        let &MdOperand::Md(md) = body.md_operand(id) else { return None };
+        self.str("metadata").attributes(attributes)?.str(" ");
+        reference(self.draft, &self.shared.numbering, md)
+    }
+
+    #[inline(always)]
+    fn call(&mut self, body: &Body, inst: &Inst, call: Call, operands: &[Value]) -> Option<&mut Self> {
+        let ((&callee, arguments), ctx) = (operands.split_first()?, &self.shared.module.ctx);
+        let is_plain = matches!(call.convention, CallingConv::C | CallingConv::FAST)
             && matches!(call.tail, TailKind::None | TailKind::Tail)
-            && name.present().is_some()
-            && pointer == TypeId::PTR
             && self.shared.has_plain_calls
             && !ctx.types.as_function(call.ty)?.variadic;
         let attributes = is_plain.then(|| &ctx.attributes[call.attributes])?;
         self.draft.str_if(call.tail == TailKind::Tail, "tail ");
         self.str("call");
-        self.piece(self.flags.get(inst.flags)).attributes(attributes.result)?;
-        self.str(" ").ty(inst.ty).str(" ").piece(name).str("(");
+        self.draft.piece(self.flags.get(inst.flags)).str_if(call.convention == CallingConv::FAST, " fastcc");
+        self.attributes(attributes.result)?.str(" ").ty(inst.ty).str(" ").callee(callee)?.str("(");
         for (index, &argument) in arguments.iter().enumerate() {
-            let (text, ty) = self.operands.get(argument);
             self.draft.str_if(index > 0, ", ");
-            self.ty(ty).attributes(attributes.param(index))?.str(" ").piece(text);
+            self.argument(body, argument, attributes.param(index))?;
         }
         self.str(")");
         if attributes.function != AttrSetId::EMPTY {
@@ -228,7 +258,7 @@ fn instruction_lines(
             line.value(id.into()).str(" = ");
         }
         let is_usual = (!has_metadata || body.records(id).is_empty())
-            && line.operation(inst, body.operands(id)).is_some()
+            && line.operation(body, inst, body.operands(id)).is_some()
             && (!has_metadata || line.annotations(body, id).is_some());
         line.str("\n");
         match draft.finish().filter(|_| is_usual) {
@@ -255,39 +285,42 @@ fn node_lines(room: &mut [u8], ctx: &Context, numbering: &Numbering, nodes: &[No
 /// Writes the definition of a location, or of a short list of nodes that may end in a string. Gives its length.
 #[inline(always)]
 fn node_line(room: &mut [u8], ctx: &Context, numbering: &Numbering, id: NodeId) -> Option<usize> {
-    let (mut line, node) = (Draft::new(room.first_chunk_mut()?), ctx.metadata.node(id));
-    let draft = &mut line;
-    reference(draft, numbering, id.into())?;
-    draft.str(" = ").str_if(node.distinct, "distinct ");
-    match (node.kind, node.refs, node.ints) {
-        (NodeKind::Location, &[scope, inlined_at], &[line, column]) => {
-            draft.str("!DILocation(line: ").number(line);
-            if column != 0 {
-                draft.str(", column: ").number(column);
-            }
-            reference(draft.str(", scope: "), numbering, scope)?;
-            if !inlined_at.is_null() {
-                reference(draft.str(", inlinedAt: "), numbering, inlined_at)?;
-            }
-            draft.str(")\n");
-        }
-        (NodeKind::Tuple, &[ref others @ .., last], _) if others.len() < MOST_ITEMS => {
-            draft.str("!{");
-            for &md in others {
-                reference(draft, numbering, md)?;
-                draft.str(", ");
-            }
-            if let Some(text) = ctx.md_str(last) {
-                draft.str("!\"");
-                let start = line.finish()?;
-                return Some(start + last_string(&mut room[start..], text)?);
-            }
-            reference(draft, numbering, last)?;
-            draft.str("}\n");
-        }
-        _ => return None,
+    let mut draft = Draft::new(room.first_chunk_mut()?);
+    draft.numeral(b'!', numbering.node(id)?).str(" = ").str_if(ctx.metadata.is_distinct(id), "distinct ");
+    if let Some(location) = ctx.metadata.plain_location(id) {
+        plain_location(&mut draft, numbering, location)?;
+        return draft.finish();
     }
-    line.finish()
+    let (NodeKind::Tuple, &[ref others @ .., last]) = ctx.metadata.outline(id) else { return None };
+    (others.len() < MOST_ITEMS).then_some(())?;
+    draft.str("!{");
+    for &md in others {
+        reference(&mut draft, numbering, md)?;
+        draft.str(", ");
+    }
+    if let Some(text) = ctx.md_str(last) {
+        draft.str("!\"");
+        let start = draft.finish()?;
+        return Some(start + last_string(&mut room[start..], text)?);
+    }
+    reference(&mut draft, numbering, last)?;
+    draft.str("}\n");
+    draft.finish()
+}
+
+#[inline(always)]
+fn plain_location(draft: &mut Draft<'_>, numbering: &Numbering, location: &PlainLocation) -> Option<()> {
+    let PlainLocation { refs: [scope, inlined_at], ints: [line, column] } = *location;
+    draft.str("!DILocation(line: ").number(line);
+    if column != 0 {
+        draft.str(", column: ").number(column);
+    }
+    reference(draft.str(", scope: "), numbering, scope)?;
+    if !inlined_at.is_null() {
+        reference(draft.str(", inlinedAt: "), numbering, inlined_at)?;
+    }
+    draft.str(")\n");
+    Some(())
 }
 
 /// Ends the line of a list after the opening quote of its last item. Gives the length that this adds.

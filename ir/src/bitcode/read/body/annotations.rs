@@ -49,7 +49,7 @@ pub(super) fn intern_locations(metadata: &mut Metadata, decoded: &mut Decoded) {
     for location in &decoded.locations {
         nodes.push(location.intern(metadata));
     }
-    for location in decoded.body.locations.values_mut() {
+    for location in &mut decoded.body.locations {
         *location = location.map(|index| nodes[index.0 as usize]).into();
     }
     for &(inst, node) in &decoded.attached_locations {
@@ -86,7 +86,7 @@ impl Decoder<'_> {
             self.locations.push(Location { refs, line, column, is_implicit, atom_group, atom_rank });
         }
         if let Some(index) = self.locations.len().checked_sub(1) {
-            self.located.push((inst, NodeId(index as u32)));
+            self.out.body.set_location(inst, Some(NodeId(index as u32)));
         }
         Ok(())
     }

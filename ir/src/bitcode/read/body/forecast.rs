@@ -27,7 +27,8 @@ impl Lengths {
 fn more<const N: usize>(before: [usize; N], now: [usize; N], done: usize, left: usize) -> [usize; N] {
     std::array::from_fn(|pool| {
         let per_task = (now[pool] - before[pool]) / done;
-        per_task.saturating_mul(left).min(now[pool].saturating_mul(MOST_GROWTH))
+        // Room that is left over costs less than a pool that falls short and is moved.
+        (per_task + per_task / 4).saturating_mul(left).min(now[pool].saturating_mul(MOST_GROWTH))
     })
 }
 
@@ -37,7 +38,7 @@ mod tests {
 
     #[test]
     fn a_heavy_start_takes_room_only_in_proportion_to_itself() {
-        assert_eq!(more([100, 7], [420, 7], 32, 100), [1000, 0]);
+        assert_eq!(more([100, 7], [420, 7], 32, 100), [1200, 0]);
         assert_eq!(more([0], [100 << 20], 32, 10_000), [400 << 20]);
     }
 }

@@ -10,6 +10,7 @@ mod operands;
 mod terminators;
 mod usual;
 
+use std::borrow::Cow;
 use std::ops::Deref;
 
 use bcforge_bitstream::codes::block::*;
@@ -106,7 +107,6 @@ pub(super) struct Scratch {
     values: Vec<Slot>,
     listed: Vec<InstId>,
     locations: Vec<Location>,
-    located: Vec<(InstId, NodeId)>,
 }
 
 struct Decoder<'a> {
@@ -126,8 +126,6 @@ struct Decoder<'a> {
     /// The instruction of each record, which is how attachments count them.
     listed: Vec<InstId>,
     locations: Vec<Location>,
-    /// The instructions that have a location, with its index.
-    located: Vec<(InstId, NodeId)>,
     /// The operands of the bundles for the next call.
     bundles: Vec<Value>,
     names: HashIndex<Value>,
@@ -287,7 +285,6 @@ fn decode<'a>(
         block_start: 0,
         listed: std::mem::take(&mut scratch.listed),
         locations: std::mem::take(&mut scratch.locations),
-        located: std::mem::take(&mut scratch.located),
         bundles: Vec::new(),
         names: HashIndex::default(),
         last_suffix: 0,
@@ -297,11 +294,10 @@ fn decode<'a>(
         .function_block(&mut reader, &unread.block, &mut scratch.fields)
         .and_then(|()| decoder.finish());
     decoder.out.body.return_room(&mut scratch.room);
-    (scratch.values, scratch.listed, scratch.located) = (decoder.values, decoder.listed, decoder.located);
+    (scratch.values, scratch.listed) = (decoder.values, decoder.listed);
     scratch.locations = decoder.locations;
     scratch.locations.clear();
     scratch.listed.clear();
-    scratch.located.clear();
     outcome.map_err(|error| locate(error, reader.item_start(), FUNCTION_BLOCK_ID, None))?;
     Ok(decoder.out)
 }
@@ -388,7 +384,7 @@ impl Decoder<'_> {
                     "there are more blocks than the function has room for",
                 )?;
                 self.out.body.layout = (0..count as u32).map(BlockId).collect();
-                self.out.body.blocks = (0..count).map(|_| Vec::new()).collect();
+                self.out.body.blocks = vec![Cow::default(); count as usize].into();
                 Ok(())
             }
             _ => self.instruction_record(code, fields),
@@ -410,6 +406,12 @@ impl Decoder<'_> {
         id
     }
 
+    #[inline(always)]
+    fn end_block(&mut self, terminator: InstId) {
+        self.out.body.fill_block(self.block, self.block_start..terminator.0 + 1);
+        (self.block, self.block_start) = (BlockId(self.block.0 + 1), terminator.0 + 1);
+    }
+
     #[inline(never)]
     fn instruction_record(&mut self, code: u32, fields: Fields<'_>) -> Result<()> {
         require(self.is_in_block(), "an instruction stands after the last block")?;
@@ -423,8 +425,7 @@ impl Decoder<'_> {
         if inst.op.is_terminator() {
             require(self.bundles.is_empty(), "operand bundles stand before something that is no call")?;
             require(id.0 < MAX_INDEX / 2, "the function has too many instructions")?;
-            self.out.body.blocks[self.block] = (self.block_start..=id.0).map(InstId).collect();
-            (self.block, self.block_start) = (BlockId(self.block.0 + 1), id.0 + 1);
+            self.end_block(id);
         }
         Ok(())
     }
@@ -435,10 +436,6 @@ impl Decoder<'_> {
         require(self.block.0 as usize == body.layout.len(), "a block lacks its terminator")?;
         self.expand_in_phis()?;
         self.resolve_forward_values()?;
-        self.out.body.locations.resize(self.located.last().map_or(0, |(inst, _)| inst.0 as usize + 1));
-        for &(inst, index) in &self.located {
-            self.out.body.locations[inst] = index.into();
-        }
         self.out.locations = self.locations.clone();
         Ok(())
     }

@@ -6,13 +6,15 @@
 
 use bcforge_bitstream::codes::function::*;
 
+use super::super::records::Fields;
 use super::super::tables::{FileType, Slot};
 use super::Decoder;
 use crate::bitcode::encoding::{call_bits, decode_binary, decode_flags, decode_tail};
+use crate::limits::MAX_INDEX;
 use crate::model::interner::Span;
 use crate::model::operations::ResultType;
 use crate::{
-    Access, Align, Call, CallingConv, CastOp, Flags, FloatPredicate, Inst, IntPredicate, Op, Type, TypeId,
+    Access, Align, BlockId, Call, CallingConv, CastOp, Flags, FloatPredicate, Inst, IntPredicate, Op, Type, TypeId,
     Value,
 };
 
@@ -28,7 +30,7 @@ fn plain_access(align: u64, volatile: u64) -> Option<Access> {
 }
 
 impl Decoder<'_> {
-    /// Adds the instruction of a record, unless that needs the general way.
+    /// Adds the instruction or the location of a record, unless that needs the general way.
     #[inline(always)]
     pub(super) fn usual_instruction(&mut self, code: u32, fields: &[u64]) -> Option<()> {
         match (code, fields) {
@@ -55,6 +57,10 @@ impl Decoder<'_> {
             (FUNC_CODE_INST_EXTRACTELT, &[vector, index]) => {
                 self.usual_operation(Op::ExtractElement, [self.earlier(vector)?, self.earlier(index)?], 0)
             }
+            (FUNC_CODE_INST_INSERTELT, &[vector, element, index]) => {
+                let operands = [self.earlier(vector)?, self.earlier(element)?, self.earlier(index)?];
+                self.usual_operation(Op::InsertElement, operands, 0)
+            }
             (FUNC_CODE_INST_CAST, &[value, to, code, ref rest @ ..]) => {
                 let (value, to, cast) =
                     (self.earlier(value)?, self.value_type(to)?, CastOp::from_code(code)?);
@@ -73,8 +79,29 @@ impl Decoder<'_> {
             (FUNC_CODE_INST_CALL, &[attributes, bits, ref rest @ ..]) => {
                 self.usual_call(attributes, bits, rest)
             }
+            (FUNC_CODE_DEBUG_LOC, _) => self.location_record(FUNC_CODE_DEBUG_LOC, Fields(fields)).ok(),
+            (FUNC_CODE_DEBUG_LOC_AGAIN, _) => self.location_record(FUNC_CODE_DEBUG_LOC_AGAIN, Fields(fields)).ok(),
+            (FUNC_CODE_INST_BR, &[target]) => self.usual_branch([self.usual_block(target)?]),
+            (FUNC_CODE_INST_BR, &[if_true, if_false, condition]) => {
+                let condition = self.earlier(condition).filter(|slot| slot.ty.id == TypeId::I1)?.value;
+                self.usual_branch([condition, self.usual_block(if_true)?, self.usual_block(if_false)?])
+            }
             _ => None,
         }
+    }
+
+    #[inline(always)]
+    fn usual_block(&self, field: u64) -> Option<Value> {
+        (field < self.out.body.block_count() as u64).then(|| BlockId(field as u32).into())
+    }
+
+    #[inline(always)]
+    fn usual_branch<const N: usize>(&mut self, operands: [Value; N]) -> Option<()> {
+        let id = self.out.body.insts.next_key();
+        (self.bundles.is_empty() && id.0 < MAX_INDEX / 2).then_some(())?;
+        self.add(Op::Br, Flags::NONE, TypeId::VOID, operands)?;
+        self.end_block(id);
+        Some(())
     }
 
     #[inline(always)]
@@ -84,9 +111,8 @@ impl Decoder<'_> {
 
     #[inline(always)]
     fn earlier_pointer(&self, field: u64) -> Option<Value> {
-        self.earlier(field)
-            .filter(|slot| self.ctx.types.address_space(slot.ty.id).is_some())
-            .map(|slot| slot.value)
+        let slot = self.earlier(field)?;
+        self.ctx.types.address_space(slot.ty.id).and(Some(slot.value))
     }
 
     /// Two values of one type.
@@ -97,7 +123,8 @@ impl Decoder<'_> {
 
     #[inline(always)]
     fn value_type(&self, field: u64) -> Option<TypeId> {
-        self.tables.types.find(field).filter(|&ty| self.has_values(ty))
+        let ty = self.tables.types.find(field)?;
+        self.has_values(ty).then_some(ty)
     }
 
     #[inline(always)]
