@@ -79,7 +79,17 @@ pub fn stream<T: Send, E>(
     work: impl Fn(Range<usize>) -> T + Sync,
     consume: impl FnMut(T) -> Result<(), E>,
 ) -> Result<(), E> {
-    in_order(runs, threads_for(runs.len()), TASKS_PER_THREAD, work, consume)
+    stream_batch(runs, 1, work, consume)
+}
+
+/// As [`stream`], for one of so many like batches.
+pub(crate) fn stream_batch<T: Send, E>(
+    runs: &[Range<usize>],
+    batches: usize,
+    work: impl Fn(Range<usize>) -> T + Sync,
+    consume: impl FnMut(T) -> Result<(), E>,
+) -> Result<(), E> {
+    in_order(runs, threads_for(runs.len() * batches), TASKS_PER_THREAD, work, consume)
 }
 
 /// Hands out the numbers of tasks, up to a limit that rises.

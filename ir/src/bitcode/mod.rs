@@ -6,6 +6,6 @@ pub(crate) mod obstacles;
 mod read;
 mod write;
 
-pub use read::LazyModule;
+pub use read::{LazyModule, Printed};
 pub use write::write;
 pub(crate) use write::write_in_format;

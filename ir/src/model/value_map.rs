@@ -23,6 +23,15 @@ impl<T: Copy> ValueMap<T> {
         ValueMap { entries, kinds }
     }
 
+    /// Forgets the last body, and makes room for so many constants in all. New ones start as absent.
+    pub(crate) fn admit_constants(&mut self, count: usize) {
+        let kind = Value::from(ConstId(0)).split().0;
+        self.entries.truncate(self.kinds[kind].range().end);
+        self.entries.resize(1 + count, self.entries[0]);
+        self.kinds = [Span::default(); Value::KINDS];
+        self.kinds[kind] = Span::tail(&self.entries, 1);
+    }
+
     /// Forgets the last body, and makes room for this one's values, which start as absent.
     pub fn enter(&mut self, body: &Body) {
         self.entries.truncate(self.kinds[Value::from(ConstId(0)).split().0].range().end);

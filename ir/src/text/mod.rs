@@ -9,4 +9,5 @@ mod print;
 pub(crate) use output::escaped;
 pub use output::spell_name;
 pub(crate) use parse::parse;
+pub(crate) use print::Instalments;
 pub use print::{Formatter, print, type_to_string};

@@ -9,6 +9,8 @@ use crate::{
     Module, Name, Names, Op, TypeId, TypeList,
 };
 
+pub(super) const UNSAFE_ATOMICS: &str = "amdgpu-unsafe-fp-atomics";
+
 /// Removes the string attribute `key`, and returns its value.
 fn take_string(names: &Names, items: &mut Vec<Attribute>, key: &str) -> Option<Name> {
     let is_key =
@@ -80,14 +82,33 @@ fn suited(ctx: &mut Context, list: AttrListId, result: TypeId, params: &[TypeId]
 /// Lists, each with a function type that it is known to suit.
 type Suits = HashSet<(AttrListId, TypeId)>;
 
-pub(super) fn upgrade_functions(module: &mut Module) {
-    let mut suits = Suits::new();
-    let has_strict =
-        module.ctx.attributes.sets().any(|set| module.ctx.attributes[set].has(AttrKind::StrictFP));
-    for id in module.globals.order.clone() {
-        if has_strict {
-            relax_strict_calls(module, id);
+/// Upgrades the attributes of calls.
+pub(super) struct Calls {
+    suits: Suits,
+    has_strict: bool,
+}
+
+impl Calls {
+    pub(super) fn new(ctx: &Context) -> Calls {
+        let has_strict = ctx.attributes.sets().any(|set| ctx.attributes[set].has(AttrKind::StrictFP));
+        Calls { suits: Suits::new(), has_strict }
+    }
+
+    pub(super) fn upgrade(&mut self, module: &mut Module, function: GlobalId) {
+        if self.has_strict {
+            relax_strict_calls(module, function);
         }
+        if let Some(body) = module.bodies.get_mut(function) {
+            suit_calls(&mut module.ctx, body, &mut self.suits);
+        }
+    }
+}
+
+pub(super) fn upgrade_functions(module: &mut Module) {
+    let mut calls = Calls::new(&module.ctx);
+    for id in module.globals.order.clone() {
+        calls.upgrade(module, id);
+        let suits = &mut calls.suits;
         let (ctx, global) = (&mut module.ctx, &mut module.globals[id]);
         let GlobalKind::Function(function) = &mut global.kind else { continue };
         if !suits.contains(&(function.attributes, global.ty))
@@ -101,7 +122,6 @@ pub(super) fn upgrade_functions(module: &mut Module) {
             set_string(ctx, function, "implicit-section-name", None);
         }
         if let Some(body) = module.bodies.get_mut(id) {
-            suit_calls(ctx, body, &mut suits);
             move_unsafe_atomics(ctx, function, body);
         }
     }
@@ -164,14 +184,13 @@ fn relax_strict_calls(module: &mut Module, id: GlobalId) {
 
 /// What AMDGPU atomics may assume was an attribute of the function, and is now metadata on each.
 fn move_unsafe_atomics(ctx: &mut Context, function: &mut Function, body: &mut Body) {
-    const KEY: &str = "amdgpu-unsafe-fp-atomics";
     const KINDS: [&str; 3] = [
         "amdgpu.no.fine.grained.host.memory",
         "amdgpu.no.remote.memory.access",
         "amdgpu.ignore.denormal.mode",
     ];
-    let Some(value) = get_string(ctx, function, KEY) else { return };
-    set_string(ctx, function, KEY, None);
+    let Some(value) = get_string(ctx, function, UNSAFE_ATOMICS) else { return };
+    set_string(ctx, function, UNSAFE_ATOMICS, None);
     let empty = ctx.metadata.tuple(&[]);
     for inst in body.insts.keys().filter(|_| value == b"true") {
         if matches!(body[inst].op, Op::AtomicRmw(op, _) if op.is_float()) {

@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use crate::limits::MAX_NESTING;
-use crate::{Md, MdKind, Metadata, Module, NodeBuilder, NodeId, NodeKind};
+use crate::{Context, Md, MdKind, Metadata, Module, NodeBuilder, NodeId, NodeKind};
 
 /// The only version of debug info that LLVM 22 understands.
 const DEBUG_INFO_VERSION: u64 = 3;
@@ -20,6 +20,11 @@ pub(crate) fn drop_outdated_debug_info(module: &mut Module) {
     }
 }
 
+/// The kinds of attachment other than `!dbg` that are debug info.
+pub(crate) fn debug_attachments(ctx: &Context) -> Vec<MdKind> {
+    ctx.find_md_kind(b"heapallocsite").into_iter().chain([MdKind::DI_ASSIGN_ID]).collect()
+}
+
 /// Removes all debug info from a module. Returns whether there was any.
 pub fn strip_debug_info(module: &mut Module) -> bool {
     let names = &module.ctx.names;
@@ -33,26 +38,20 @@ pub fn strip_debug_info(module: &mut Module) -> bool {
     {
         found |= global.attachments.extract_if(.., |attachment| attachment.kind == MdKind::DBG).count() > 0;
     }
-    let allocation_site = module.ctx.find_md_kind(b"heapallocsite");
+    let kinds = debug_attachments(&module.ctx);
     let mut loops = LoopStripper { metadata: &mut module.ctx.metadata, done: HashMap::new() };
     for (_, body) in module.bodies.iter_mut() {
         found |= body.locations.iter().any(|location| location.is_some());
         body.locations.clear();
         body.records.clear();
         body.record_spans.clear();
-        let is_affected = |kind: MdKind| {
-            kind == MdKind::LOOP || kind == MdKind::DI_ASSIGN_ID || Some(kind) == allocation_site
-        };
-        if !body.attachments.iter().any(|attachment| is_affected(attachment.kind)) {
+        if !body.may_have_attachments(&[MdKind::LOOP]) && !body.may_have_attachments(&kinds) {
             continue;
         }
         for inst in body.insts.keys() {
             let hints = body.attachment(inst, MdKind::LOOP).and_then(|node| loops.strip(node, 0));
             body.set_attachment(inst, MdKind::LOOP, hints);
-            allocation_site
-                .into_iter()
-                .chain([MdKind::DI_ASSIGN_ID])
-                .for_each(|kind| body.set_attachment(inst, kind, None));
+            kinds.iter().for_each(|&kind| body.set_attachment(inst, kind, None));
         }
     }
     found

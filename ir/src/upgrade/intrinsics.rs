@@ -108,13 +108,7 @@ fn plan(module: &mut Module, id: GlobalId) -> Option<Plan> {
         let result = module.ctx.types.structure(&fields, false);
         return redeclare(module, id, intrinsic, FunctionType { result, ..signature }).map(Plan::Restructure);
     };
-    let mangled = intrinsic.mangled_name(&module.ctx, &overloads);
-    let suffix = name.strip_prefix(mangled.bytes.as_slice());
-    let is_numbered = matches!(suffix, Some([b'.', digits @ ..]) if !digits.is_empty() && digits.iter().all(u8::is_ascii_digit));
-    if (suffix == Some(&[]) && !mangled.needs_number)
-        || (is_numbered && mangled.needs_number)
-        || !is_declaration
-    {
+    if is_named_well(module, id, intrinsic, &overloads) || !is_declaration {
         let attributes = intrinsic.attributes(&mut module.ctx, ty);
         module.globals[id].as_function_mut()?.attributes = attributes;
         return None;
@@ -125,6 +119,25 @@ fn plan(module: &mut Module, id: GlobalId) -> Option<Plan> {
     let [old_name, new_name] = [&name[..], module.name_of(new)].map(|name| spell_name(b'@', name));
     module.notes.push(format!("{old_name} has the wrong suffix, and is taken to be {new_name}"));
     Some(Plan::Redirect(new))
+}
+
+fn is_named_well(module: &Module, id: GlobalId, intrinsic: Intrinsic, overloads: &[TypeId]) -> bool {
+    let mangled = intrinsic.mangled_name(&module.ctx, overloads);
+    match module.name_of(id).strip_prefix(mangled.bytes.as_slice()) {
+        Some([]) => !mangled.needs_number,
+        Some([b'.', digits @ ..]) => mangled.needs_number && !digits.is_empty() && digits.iter().all(u8::is_ascii_digit),
+        _ => false,
+    }
+}
+
+/// Whether [`plan`] surely has nothing for the calls to a function.
+pub(super) fn is_current(module: &Module, id: GlobalId) -> bool {
+    let (name, ty) = (module.name_of(id), module.globals[id].ty);
+    let is_sound = |intrinsic: Intrinsic| {
+        let overloads = intrinsic.signature().match_type(&module.ctx.types, ty);
+        overloads.is_ok_and(|overloads| is_named_well(module, id, intrinsic, &overloads))
+    };
+    !name.starts_with(PREFIX) || change_for(&module.ctx, name, ty).is_none() && Intrinsic::lookup(name).is_none_or(is_sound)
 }
 
 /// LLVM 22 declares a lifetime marker for the type of the size, which nothing ever calls. It is harmless,

@@ -3,12 +3,13 @@
 use hashbrown::HashMap;
 
 use super::Source;
-use crate::{Body, Context, InstId, Md, MdKind, MdOperand, Module, NodeId, NodeKind, Op, TypeId};
+use crate::{Body, Context, GlobalId, InstId, Md, MdKind, MdOperand, Module, NodeId, NodeKind, Op, TypeId};
 
-pub(super) fn upgrade_operands_and_attachments(module: &mut Module, source: Source) {
+pub(super) fn upgrade_operands_and_attachments(module: &mut Module, functions: &[GlobalId], source: Source) {
     let ctx = &mut module.ctx;
     let mut upgraded: HashMap<(MdKind, NodeId), NodeId> = HashMap::new();
-    for (_, body) in module.bodies.iter_mut() {
+    for &id in functions {
+        let Some(body) = module.bodies.get_mut(id) else { continue };
         body.md_operands.values_mut().for_each(|operand| unwrap_operand(ctx, operand));
         let mut has_profile = false;
         for attachment in &mut body.attachments {

@@ -13,14 +13,14 @@ mod retired;
 mod targets;
 
 pub(crate) use self::attributes::string_attributes;
-pub(crate) use self::debug_info::drop_outdated_debug_info;
+pub(crate) use self::debug_info::{debug_attachments, drop_outdated_debug_info};
 pub use self::debug_info::strip_debug_info;
 pub(crate) use self::inline_asm::{indirect_operands, inline_asm_text, label_constraints};
 pub(crate) use self::module_flags::edit_flags;
 pub(crate) use self::retired::{element_typed_operand, is_carried_intrinsic, is_retired_intrinsic};
 pub(crate) use self::targets::{data_layout, has_comdats};
 use crate::error::Result;
-use crate::{Attribute, Constant, GlobalKind, Module, Type, TypeId};
+use crate::{Attribute, Constant, GlobalId, GlobalKind, Module, Type, TypeId};
 
 /// Where a module came from. LLVM repairs some things in bitcode that it refuses in text.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,7 +30,7 @@ pub(crate) enum Source {
 }
 
 pub(crate) fn upgrade(module: &mut Module, source: Source) -> Result<()> {
-    metadata::upgrade_operands_and_attachments(module, source);
+    metadata::upgrade_operands_and_attachments(module, &Vec::from_iter(module.globals.functions()), source);
     intrinsics::upgrade(module, source)?;
     if source == Source::Bitcode {
         attributes::upgrade_functions(module);
@@ -46,6 +46,27 @@ pub(crate) fn upgrade(module: &mut Module, source: Source) -> Result<()> {
     warn_of_unknown_attributes(module);
     module.ctx.metadata.shrink_to_fit();
     Ok(())
+}
+
+/// Upgrades the bodies that are read from bitcode after [`upgrade`] has seen the rest of their module.
+pub(crate) struct LateBodies(attributes::Calls);
+
+impl LateBodies {
+    /// Whether that is possible: no step of [`upgrade`] would change a declaration and bodies together.
+    pub(crate) fn are_possible(module: &Module) -> bool {
+        module.globals.functions().all(|id| intrinsics::is_current(module, id))
+            && !targets::has_objc_runtime(module)
+            && module.ctx.names.find(attributes::UNSAFE_ATOMICS.as_bytes()).is_none()
+    }
+
+    pub(crate) fn new(module: &Module) -> LateBodies {
+        LateBodies(attributes::Calls::new(&module.ctx))
+    }
+
+    pub(crate) fn upgrade(&mut self, module: &mut Module, functions: &[GlobalId]) {
+        metadata::upgrade_operands_and_attachments(module, functions, Source::Bitcode);
+        functions.iter().for_each(|&id| self.0.upgrade(module, id));
+    }
 }
 
 fn warn_of_unknown_attributes(module: &mut Module) {

@@ -186,6 +186,12 @@ pub(super) fn upgrade_objc_runtime_calls(module: &mut Module) -> Result<()> {
     apply(module, &plans, &mut HashMap::new())
 }
 
+/// Whether [`upgrade_objc_runtime_calls`] may have calls to change.
+pub(super) fn has_objc_runtime(module: &Module) -> bool {
+    let is_runtime = |name: &[u8]| name == b"clang.arc.use" || name.starts_with(b"objc_");
+    module.globals.functions().any(|id| is_runtime(module.name_of(id)))
+}
+
 /// The properties of NVPTX functions were listed in named metadata, and are now on the functions.
 pub(super) fn apply_nvvm_annotations(module: &mut Module) {
     const ANNOTATIONS: &str = "nvvm.annotations";

@@ -22,8 +22,7 @@ fn run(job: &Job) -> cli::Result {
     // Only plain bitcode has a name for each module's output.
     let members = if file.is_container() { Vec::from_iter(job.member(&file)?) } else { job.members(&file)? };
     for (index, member) in members.iter().enumerate() {
-        let module = read(job, member)?;
-        job.write_with(&output(job, (members.len() > 1).then_some(index)), |out| module.print(out))?;
+        let module = disassemble(job, member, &output(job, (members.len() > 1).then_some(index)))?;
         if index + 1 == members.len() {
             cli::abandon(module);
         }
@@ -31,14 +30,12 @@ fn run(job: &Job) -> cli::Result {
     Ok(())
 }
 
-fn read(job: &Job, member: &Member<'_>) -> bcforge::Result<Module> {
-    if job.is_set("disable-verify") {
-        return job.read_as_written(member);
+fn disassemble(job: &Job, member: &Member<'_>, output: &Output) -> cli::Result<Module> {
+    if !job.is_set("disable-verify") {
+        return job.disassemble(member, output);
     }
-    let mut module = job.read(member)?;
-    module.strip_broken_debug_info();
-    job.tell(&module.take_diagnostics());
-    Ok(module)
+    let module = job.read_as_written(member)?;
+    job.write_with(output, |out| module.print(out)).map(|()| module)
 }
 
 /// As with llvm-dis, the modules of one bitcode file go to `NAME.0.ll` and so on, or with `-o` to `OUT.0`.

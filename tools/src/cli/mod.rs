@@ -1,8 +1,10 @@
 //! What the commands share: flags, input, output, messages and exit statuses. Not a stable interface.
 //!
-//! Whatever a command does with a module, it does through the library's public interface.
+//! Whatever a command does with a module, it does through the library's public interface. The one exception is
+//! printing in batches, which saves memory and changes no result.
 
 mod args;
+mod disassembly;
 mod input;
 mod job;
 mod output;

@@ -60,6 +60,13 @@ impl<'f> Member<'f> {
         self.read_with(&options)
     }
 
+    /// Reads bitcode but for its bodies.
+    #[cfg(feature = "cli")]
+    pub(crate) fn open_lazily(&self) -> Result<bcforge_ir::bitcode::LazyModule<'_>> {
+        let options = ReadOptions::new(&self.file.name[..]);
+        bcforge_ir::bitcode::LazyModule::open(self.bytes(), &options).map_err(|error| self.unreadable(&error))
+    }
+
     fn read_with(&self, options: &ReadOptions) -> Result<Module> {
         let model = bcforge_ir::read(self.bytes(), options).map_err(|error| self.unreadable(&error))?;
         // Containers hold only bitcode, so text is always a whole file.

@@ -4,6 +4,8 @@ use std::fs::{self, OpenOptions};
 use std::io::{self, IoSlice, Write};
 use std::path::{Path, PathBuf};
 
+use tempfile::NamedTempFile;
+
 const BUFFER_SIZE: usize = 64 << 10;
 
 /// How many symbolic links an output path may pass through, as on Linux.
@@ -36,13 +38,13 @@ impl<W: Write> Write for Blocks<W> {
     }
 }
 
-pub(crate) fn buffered(
+pub(crate) fn buffered<T>(
     out: impl Write,
-    produce: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<()> {
+    produce: impl FnOnce(&mut dyn Write) -> io::Result<T>,
+) -> io::Result<T> {
     let mut out = Blocks { out, held: Vec::new() };
-    produce(&mut out)?;
-    out.flush()
+    let outcome = produce(&mut out)?;
+    out.flush().map(|()| outcome)
 }
 
 /// Writes what `produce` makes to a draft beside `path`, which takes the place of any old file once it is whole.
@@ -50,20 +52,43 @@ pub(crate) fn replace_file(
     path: &Path,
     produce: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<()> {
-    let existing = fs::metadata(path).ok();
-    let target = follow_links(path);
-    // A device, a pipe or an inherited descriptor is not ours to replace.
-    if names_a_descriptor(&target) || existing.as_ref().is_some_and(|file| !file.is_file()) {
+    let Some(draft) = Draft::of(path)? else {
         return buffered(OpenOptions::new().append(true).open(path)?, produce);
+    };
+    buffered(draft.file(), produce)?;
+    draft.keep()
+}
+
+/// A file that is deleted unless it takes the place of its target.
+pub(crate) struct Draft {
+    file: NamedTempFile,
+    target: PathBuf,
+}
+
+impl Draft {
+    /// `None` for a device, a pipe or an inherited descriptor, which is not ours to replace.
+    pub(crate) fn of(path: &Path) -> io::Result<Option<Draft>> {
+        let existing = fs::metadata(path).ok();
+        let target = follow_links(path);
+        if names_a_descriptor(&target) || existing.as_ref().is_some_and(|file| !file.is_file()) {
+            return Ok(None);
+        }
+        let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let create = |path: &Path| OpenOptions::new().write(true).create_new(true).open(path);
+        let file = tempfile::Builder::new().prefix(".bcforge-").make_in(folder, create)?;
+        if let Some(existing) = existing {
+            file.as_file().set_permissions(existing.permissions())?;
+        }
+        Ok(Some(Draft { file, target }))
     }
-    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let create = |path: &Path| OpenOptions::new().write(true).create_new(true).open(path);
-    let mut draft = tempfile::Builder::new().prefix(".bcforge-").make_in(folder, create)?;
-    if let Some(existing) = existing {
-        draft.as_file().set_permissions(existing.permissions())?;
+
+    pub(crate) fn file(&self) -> &fs::File {
+        self.file.as_file()
     }
-    buffered(draft.as_file_mut(), produce)?;
-    draft.persist(target).map(drop).map_err(|failure| failure.error)
+
+    pub(crate) fn keep(self) -> io::Result<()> {
+        self.file.persist(self.target).map(drop).map_err(|failure| failure.error)
+    }
 }
 
 /// The file that a path leads to, which need not exist yet.

@@ -28,6 +28,8 @@ pub(super) struct MetadataState {
     pub(super) old: OldDebugInfo,
     /// What debug-info nodes have where a string belongs. Each must turn out to refer forward to one.
     pub(super) unsettled_names: Vec<Md>,
+    /// How many blocks have had named metadata or attachments of globals.
+    pub(super) blocks_with_roots: usize,
     /// The name for the next named metadata.
     name: Option<Name>,
     named: HashMap<Name, usize>,
@@ -51,6 +53,7 @@ impl<'a> LazyModule<'a> {
                 self.metadata_record(code, fields, blob, &mut builder)
             },
         )?;
+        self.metadata.blocks_with_roots += usize::from(has_roots);
         require(self.tables.metadata.len() == self.metadata.next, "metadata is used but never defined")?;
         self.resolve_old_type_references();
         let mut merges = std::mem::take(&mut self.metadata.merges);

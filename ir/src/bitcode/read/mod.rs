@@ -6,6 +6,7 @@
 //! So no lock is needed, and handles do not depend on the number of threads.
 
 mod attributes;
+mod batches;
 mod body;
 mod constants;
 mod globals;
@@ -22,6 +23,7 @@ use bcforge_bitstream::codes::{identification, module, strtab};
 use bcforge_bitstream::{BlockHeader, BlockInfo, Entry, Reader, wrapper};
 use hashbrown::HashMap;
 
+pub use self::batches::Printed;
 use self::globals::GlobalState;
 use self::metadata::MetadataState;
 use self::records::{Fields, each_record, locate, require, unknown};

@@ -41,7 +41,7 @@ impl Printer<'_> {
         for &ty in &types.defined {
             self.ty(ty);
             if let Some(structure) = self.ctx.types.as_struct(ty) {
-                types.struct_body(self.out.str(" = type "), structure).char(b'\n');
+                types.printer(self.ctx).struct_body(self.out.str(" = type "), structure).char(b'\n');
             }
         }
     }

@@ -10,19 +10,19 @@ mod kept;
 mod metadata;
 mod numbering;
 mod operands;
+mod sections;
 mod struct_order;
 mod summary;
 mod types;
 mod usual;
-
-use std::io::{self, Write};
-use std::ops::Range;
 
 use hashbrown::HashMap;
 
 use self::kept::{FlagTexts, KeptText, Text};
 use self::numbering::Numbering;
 use self::operands::Operands;
+pub(crate) use self::sections::Instalments;
+pub use self::sections::print;
 use self::types::TypeNames;
 use super::output::Output;
 use crate::debug_info::dwarf::Vocabulary;
@@ -30,9 +30,6 @@ use crate::intrinsics::Intrinsic;
 use crate::{
     Attribute, Body, ConstId, Context, GlobalId, InstId, Md, Module, NodeId, TypeId, Value, parallel,
 };
-
-/// Printing a global takes about as long as so many instructions or nodes.
-const GLOBAL_WEIGHT: usize = 4;
 
 /// What a printer leaves for the next.
 struct Scratch {
@@ -43,17 +40,15 @@ struct Scratch {
 }
 
 impl Scratch {
-    fn new(ctx: &Context) -> Box<Scratch> {
-        let operands = Operands::new(ctx.constants.ids().len());
-        Box::new(Scratch { operands, flag_texts: FlagTexts::new(), bit_texts: HashMap::new() })
+    fn new() -> Box<Scratch> {
+        Box::new(Scratch { operands: Operands::new(), flag_texts: FlagTexts::new(), bit_texts: HashMap::new() })
     }
 }
 
 /// What all the printers of one module share.
-struct Shared<'a> {
-    module: &'a Module,
+struct Shared {
     numbering: Numbering,
-    types: TypeNames<'a>,
+    types: TypeNames,
     /// The text of each global's name, with its sigil.
     global_names: Vec<Box<[u8]>>,
     /// The intrinsics whose constant arguments are explained in comments.
@@ -74,7 +69,7 @@ struct Shared<'a> {
 
 /// Prints parts of a module into a buffer. Each thread has its own.
 struct Printer<'a> {
-    shared: &'a Shared<'a>,
+    shared: &'a Shared,
     module: &'a Module,
     ctx: &'a Context,
     out: Output,
@@ -83,119 +78,82 @@ struct Printer<'a> {
     scratch: Box<Scratch>,
 }
 
-impl<'a> Shared<'a> {
-    fn new(module: &'a Module) -> Shared<'a> {
-        let types = TypeNames::new(&module.ctx, struct_order::used_structs(module));
+impl Shared {
+    /// For a module whose text defines these structures. Its functions have yet to be added.
+    fn new(module: &Module, structs: Vec<TypeId>) -> Shared {
         let intrinsics = module.globals.functions().filter_map(|id| Some((id, Intrinsic::of(module, id)?)));
         let commented: HashMap<_, _> =
             intrinsics.filter(|(_, intrinsic)| intrinsic.has_argument_comments()).collect();
-        let global_names = numbering::global_names(module);
         let has_relocations = module.globals.ids().any(|id| instructions::is_relocation(module, id));
-        Shared {
+        let mut shared = Shared {
             has_plain_calls: commented.is_empty()
                 && !has_relocations
                 && module.data_layout.program_address_space() == 0,
-            module,
             numbering: Numbering::new(module),
-            types,
-            global_names,
+            types: TypeNames::new(&module.ctx, structs),
+            global_names: numbering::global_names(module),
             commented,
             has_relocations,
-            operand_texts: vec![KeptText::new(); module.ctx.constants.ids().len()],
-            attribute_texts: vec![KeptText::new(); module.ctx.attributes.sets().len()],
-            comment_texts: vec![KeptText::new(); module.ctx.attributes.sets().len()],
-            kind_texts: vec![KeptText::new(); module.ctx.md_kinds.len()],
+            operand_texts: Vec::new(),
+            attribute_texts: Vec::new(),
+            comment_texts: Vec::new(),
+            kind_texts: Vec::new(),
             spare: parallel::Spares::default(),
             scratch: parallel::Spares::default(),
-        }
+        };
+        shared.add_functions(module, &[]);
+        shared
     }
 
-    fn render(&self, print: impl FnOnce(&mut Printer<'_>)) -> Output {
-        let mut printer = Printer {
-            shared: self,
-            module: self.module,
-            ctx: &self.module.ctx,
-            out: Output::default(),
-            function: None,
-            scratch: self.scratch.take().unwrap_or_else(|| Scratch::new(&self.module.ctx)),
-        };
+    /// For a module that has all its bodies.
+    fn whole(module: &Module) -> Shared {
+        let mut shared = Shared::new(module, struct_order::used_structs(module));
+        shared.add_functions(module, &Vec::from_iter(module.globals.functions()));
+        shared
+    }
+
+    /// Makes the next functions printable. The module's context may have grown since the last.
+    fn add_functions(&mut self, module: &Module, functions: &[GlobalId]) {
+        let ctx = &module.ctx;
+        self.numbering.add_functions(module, functions);
+        self.operand_texts.resize(ctx.constants.ids().len(), KeptText::new());
+        self.attribute_texts.resize(ctx.attributes.sets().len(), KeptText::new());
+        self.comment_texts.resize(ctx.attributes.sets().len(), KeptText::new());
+        self.kind_texts.resize(ctx.md_kinds.len(), KeptText::new());
+    }
+
+    fn render(&self, module: &Module, print: impl FnOnce(&mut Printer<'_>)) -> Output {
+        let (ctx, mut scratch) = (&module.ctx, self.scratch.take().unwrap_or_else(Scratch::new));
+        scratch.operands.admit_constants(ctx.constants.ids().len());
+        let mut printer = Printer { shared: self, module, ctx, out: Output::default(), function: None, scratch };
         print(&mut printer);
         self.scratch.give(printer.scratch);
         printer.out
     }
-
-    /// Prints runs of `items` in parallel, and writes them in order.
-    fn write_all<T: Sync>(
-        &self,
-        sink: &mut dyn Write,
-        items: &[T],
-        runs: &[Range<usize>],
-        print: impl Fn(&mut Printer<'_>, &[T]) + Sync,
-    ) -> io::Result<()> {
-        let render = |run: Range<usize>| {
-            let buffer = self.spare.take().unwrap_or_default();
-            self.render(|printer| {
-                printer.out = buffer;
-                print(printer, &items[run]);
-            })
-        };
-        parallel::stream(runs, render, |mut buffer| {
-            sink.write_all(buffer.text())?;
-            buffer.clear();
-            self.spare.give(buffer);
-            Ok(())
-        })
-    }
-}
-
-/// Writes a module as text. It makes few and large writes, so `sink` needs no buffer.
-pub fn print(module: &Module, sink: &mut dyn Write) -> io::Result<()> {
-    let shared = Shared::new(module);
-    let globals = &module.globals;
-    sink.write_all(shared.render(|printer| printer.header()).text())?;
-    for ids in
-        [globals.variables().collect::<Vec<_>>(), globals.aliases().collect(), globals.ifuncs().collect()]
-    {
-        if !ids.is_empty() {
-            sink.write_all(b"\n")?;
-        }
-        let runs = parallel::even_runs(ids.len(), GLOBAL_WEIGHT);
-        shared.write_all(sink, &ids, &runs, |printer, ids| ids.iter().for_each(|&id| printer.global(id)))?;
-    }
-    let functions: Vec<GlobalId> = globals.functions().collect();
-    let runs = parallel::runs(
-        functions.iter().map(|&id| GLOBAL_WEIGHT + module.bodies.get(id).map_or(0, Body::inst_count)),
-    );
-    shared
-        .write_all(sink, &functions, &runs, |printer, ids| ids.iter().for_each(|&id| printer.function(id)))?;
-    sink.write_all(shared.render(|printer| printer.trailer()).text())?;
-    let nodes = &shared.numbering.nodes;
-    shared.write_all(sink, nodes, &parallel::even_runs(nodes.len(), 1), |printer, ids| {
-        printer.node_definitions(ids)
-    })?;
-    let Some(summary) = &module.summary else { return Ok(()) };
-    summary::print(summary, shared.spare.take().unwrap_or_default(), sink)
 }
 
 /// A type as text, without the cost of a [`Formatter`]. An unnamed structure shows as `%?`.
 pub fn type_to_string(ctx: &Context, ty: TypeId) -> String {
     let mut out = Output::default();
-    TypeNames::uncached(ctx).print(&mut out, ty);
+    TypeNames::default().printer(ctx).print(&mut out, ty);
     out.into_string()
 }
 
 /// Gives parts of a module as they stand in its text, for messages. Making one takes time linear in
 /// the module's size.
-pub struct Formatter<'a>(Shared<'a>);
+pub struct Formatter<'a> {
+    module: &'a Module,
+    shared: Shared,
+}
 
 impl<'a> Formatter<'a> {
     /// Numbers the unnamed things of a module.
     pub fn new(module: &'a Module) -> Formatter<'a> {
-        Formatter(Shared::new(module))
+        Formatter { module, shared: Shared::whole(module) }
     }
 
     fn text(&self, print: impl FnOnce(&mut Printer<'_>)) -> String {
-        self.0.render(print).into_string()
+        self.shared.render(self.module, print).into_string()
     }
 
     /// `<4 x float>`
@@ -240,7 +198,7 @@ impl<'a> Formatter<'a> {
     /// Like [`Formatter::inst`] for each of `insts`, at the cost of one.
     pub fn insts(&self, function: GlobalId, insts: &[InstId]) -> Vec<String> {
         let mut texts = Vec::new();
-        self.0.render(|printer| {
+        self.shared.render(self.module, |printer| {
             let Some(body) = printer.enter(function) else { return };
             for &inst in insts {
                 printer.instruction(body, inst);

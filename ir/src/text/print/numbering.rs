@@ -26,6 +26,7 @@ pub(super) struct Numbering {
 }
 
 impl Numbering {
+    /// The numbers that come before those of [`Numbering::add_functions`].
     pub(super) fn new(module: &Module) -> Numbering {
         let ctx = &module.ctx;
         let mut numbering = Numbering {
@@ -49,13 +50,20 @@ impl Numbering {
         for function in module.globals.ids().filter_map(|id| module.globals[id].as_function()) {
             numbering.add_group(ctx.attributes[function.attributes].function);
         }
-        for id in module.globals.functions() {
-            numbering.add_attachments(&ctx.metadata, &module.globals[id]);
+        numbering
+    }
+
+    /// Numbers what the next functions use. The module's context may have grown since the last.
+    pub(super) fn add_functions(&mut self, module: &Module, functions: &[GlobalId]) {
+        let ctx = &module.ctx;
+        self.node_numbers.resize(ctx.metadata.count(), None);
+        self.group_numbers.resize(ctx.attributes.sets().len(), UNNUMBERED);
+        for &id in functions {
+            self.add_attachments(&ctx.metadata, &module.globals[id]);
             if let Some(body) = module.bodies.get(id) {
-                numbering.add_body(&ctx.attributes, &ctx.metadata, body);
+                self.add_body(&ctx.attributes, &ctx.metadata, body);
             }
         }
-        numbering
     }
 
     #[inline]
@@ -197,7 +205,7 @@ fn addressed_functions(module: &Module) -> HashMap<GlobalId, Operands> {
             && let Some(body) = module.bodies.get(function)
             && !functions.contains_key(&function)
         {
-            functions.entry(function).or_insert(Operands::new(0)).enter(body);
+            functions.entry(function).or_insert(Operands::new()).enter(body);
         }
     }
     functions

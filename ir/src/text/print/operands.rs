@@ -38,17 +38,20 @@ struct Counts {
 }
 
 impl Operands {
-    /// A table with room for so many constants.
-    pub(super) fn new(constants: usize) -> Self {
-        let absent = Entry { piece: ABSENT, ty: TypeId::VOID };
+    pub(super) fn new() -> Self {
         Operands {
-            entries: ValueMap::new(absent, std::iter::repeat_n(absent, constants)),
+            entries: ValueMap::new(Entry { piece: ABSENT, ty: TypeId::VOID }, std::iter::empty()),
             pieces: vec![Piece::ABSENT],
             numbered: Vec::new(),
             named: Vec::new(),
             buffer: Output::default(),
             unwinders: OnceLock::new(),
         }
+    }
+
+    /// Makes room for so many constants in all, and forgets the last body.
+    pub(super) fn admit_constants(&mut self, count: usize) {
+        self.entries.admit_constants(count);
     }
 
     /// Numbers the unnamed values of a body, and forgets those of the last.

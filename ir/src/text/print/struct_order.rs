@@ -4,26 +4,22 @@
 //! LLVM's: it passes over the attachments of globals, for one.
 
 use crate::{
-    AttrListId, Body, ConstId, Constant, Context, Md, MdOperand, Module, Op, TypeId, Value, ValueKind,
+    AttrListId, Body, ConstId, Constant, Context, GlobalId, Md, MdOperand, Module, Op, TypeId, Value, ValueKind,
 };
 
 pub(super) fn used_structs(module: &Module) -> Vec<TypeId> {
-    let ctx = &module.ctx;
-    let mut walk = Walk {
-        ctx,
-        found: Vec::new(),
-        total: ctx.types.ids().filter(|&ty| ctx.types[ty].is_identified()).count(),
-        seen_types: vec![false; ctx.types.ids().len()],
-        seen_constants: vec![false; ctx.constants.ids().len()],
-        seen_lists: vec![false; ctx.attributes.lists().len()],
-        seen_nodes: vec![false; ctx.metadata.count()],
-    };
-    walk.module(module);
-    walk.found
+    let mut order = StructOrder::new(module);
+    order.add_globals(module, module.globals.functions());
+    order.finish(module)
 }
 
-struct Walk<'a> {
-    ctx: &'a Context,
+pub(super) fn identified_structs(ctx: &Context) -> impl Iterator<Item = TypeId> {
+    ctx.types.ids().filter(|&ty| ctx.types[ty].is_identified())
+}
+
+/// The state of the walk. Between its steps, the module's context may gain all but identified structures.
+#[derive(Default)]
+pub(super) struct StructOrder {
     found: Vec<TypeId>,
     /// How many there are to find.
     total: usize,
@@ -38,26 +34,58 @@ fn first_time(seen: &mut [bool], index: u32) -> bool {
     !std::mem::replace(&mut seen[index as usize], true)
 }
 
-impl Walk<'_> {
-    fn module(&mut self, module: &Module) {
+impl StructOrder {
+    /// Walks all that comes before the functions.
+    pub(super) fn new(module: &Module) -> StructOrder {
+        let mut order = StructOrder { total: identified_structs(&module.ctx).count(), ..StructOrder::default() };
         let globals = &module.globals;
-        for id in
-            globals.variables().chain(globals.aliases()).chain(globals.ifuncs()).chain(globals.functions())
-        {
-            if self.found.len() == self.total {
+        order.add_globals(module, globals.variables().chain(globals.aliases()).chain(globals.ifuncs()));
+        order
+    }
+
+    pub(super) fn add_globals(&mut self, module: &Module, ids: impl Iterator<Item = GlobalId>) {
+        let mut walk = self.walk(&module.ctx);
+        for id in ids {
+            if walk.order.found.len() == walk.order.total {
                 return;
             }
-            self.ty(globals[id].ty);
-            if let Some(function) = globals[id].as_function() {
-                self.attributes(function.attributes);
-            }
-            globals[id].operands().for_each(|operand| self.constant(operand));
-            if let Some(body) = module.bodies.get(id) {
-                self.body(body);
-            }
+            walk.global(module, id);
         }
-        for &node in module.named_metadata.iter().flat_map(|named| &named.nodes) {
-            self.md(node.into());
+    }
+
+    /// Walks all that comes after the functions, and gives the structures.
+    pub(super) fn finish(mut self, module: &Module) -> Vec<TypeId> {
+        if self.found.len() < self.total {
+            let mut walk = self.walk(&module.ctx);
+            module.named_metadata.iter().flat_map(|named| &named.nodes).for_each(|&node| walk.md(node.into()));
+        }
+        self.found
+    }
+
+    fn walk<'a>(&'a mut self, ctx: &'a Context) -> Walk<'a> {
+        self.seen_types.resize(ctx.types.ids().len(), false);
+        self.seen_constants.resize(ctx.constants.ids().len(), false);
+        self.seen_lists.resize(ctx.attributes.lists().len(), false);
+        self.seen_nodes.resize(ctx.metadata.count(), false);
+        Walk { ctx, order: self }
+    }
+}
+
+struct Walk<'a> {
+    ctx: &'a Context,
+    order: &'a mut StructOrder,
+}
+
+impl Walk<'_> {
+    fn global(&mut self, module: &Module, id: GlobalId) {
+        let global = &module.globals[id];
+        self.ty(global.ty);
+        if let Some(function) = global.as_function() {
+            self.attributes(function.attributes);
+        }
+        global.operands().for_each(|operand| self.constant(operand));
+        if let Some(body) = module.bodies.get(id) {
+            self.body(body);
         }
     }
 
@@ -88,7 +116,7 @@ impl Walk<'_> {
     #[inline]
     fn value(&mut self, body: &Body, value: Value) {
         match value.kind() {
-            ValueKind::Const(constant) if !self.seen_constants[constant.0 as usize] => {
+            ValueKind::Const(constant) if !self.order.seen_constants[constant.0 as usize] => {
                 self.constant(constant)
             }
             ValueKind::Metadata(id) => self.md_operand(body, body.md_operand(id)),
@@ -110,7 +138,7 @@ impl Walk<'_> {
         while let Some(md) = next {
             if let Some(constant) = md.as_const() {
                 self.constant(constant);
-            } else if let Some(node) = md.as_node().filter(|node| first_time(&mut self.seen_nodes, node.0)) {
+            } else if let Some(node) = md.as_node().filter(|node| first_time(&mut self.order.seen_nodes, node.0)) {
                 stack.extend(self.ctx.metadata.node(node).refs.iter().rev());
             }
             next = stack.pop();
@@ -118,7 +146,7 @@ impl Walk<'_> {
     }
 
     fn constant(&mut self, id: ConstId) {
-        if !first_time(&mut self.seen_constants, id.0) {
+        if !first_time(&mut self.order.seen_constants, id.0) {
             return;
         }
         let constant = &self.ctx.constants[id];
@@ -130,7 +158,7 @@ impl Walk<'_> {
     }
 
     fn attributes(&mut self, list: AttrListId) {
-        if first_time(&mut self.seen_lists, list.0) {
+        if first_time(&mut self.order.seen_lists, list.0) {
             let attributes = &self.ctx.attributes;
             let items = attributes[list].sets().flat_map(|set| attributes[set].items());
             items.filter_map(|attribute| attribute.ty()).for_each(|ty| self.ty(ty));
@@ -139,7 +167,7 @@ impl Walk<'_> {
 
     #[inline]
     fn ty(&mut self, root: TypeId) {
-        if first_time(&mut self.seen_types, root.0) {
+        if first_time(&mut self.order.seen_types, root.0) {
             self.new_type(root);
         }
     }
@@ -149,9 +177,9 @@ impl Walk<'_> {
         while let Some(id) = stack.pop() {
             let ty = &self.ctx.types[id];
             if ty.is_identified() {
-                self.found.push(id);
+                self.order.found.push(id);
             }
-            stack.extend(ty.children().rev().filter(|child| first_time(&mut self.seen_types, child.0)));
+            stack.extend(ty.children().rev().filter(|child| first_time(&mut self.order.seen_types, child.0)));
         }
     }
 }

@@ -7,8 +7,8 @@ use crate::text::output::Output;
 use crate::text::piece::Piece;
 use crate::{Context, FunctionType, StructType, TargetType, Type, TypeId};
 
-pub(super) struct TypeNames<'a> {
-    ctx: &'a Context,
+#[derive(Default)]
+pub(super) struct TypeNames {
     /// The identified structures to define: the unnamed ones, then the named.
     pub(super) defined: Vec<TypeId>,
     numbers: HashMap<TypeId, u32>,
@@ -16,24 +16,26 @@ pub(super) struct TypeNames<'a> {
     texts: Vec<Piece>,
 }
 
-impl<'a> TypeNames<'a> {
-    pub(super) fn uncached(ctx: &'a Context) -> TypeNames<'a> {
-        TypeNames { ctx, defined: Vec::new(), numbers: HashMap::new(), texts: Vec::new() }
-    }
+/// Prints the types of a context.
+pub(super) struct TypePrinter<'a> {
+    ctx: &'a Context,
+    names: &'a TypeNames,
+}
 
-    pub(super) fn new(ctx: &'a Context, mut defined: Vec<TypeId>) -> TypeNames<'a> {
+impl TypeNames {
+    pub(super) fn new(ctx: &Context, mut defined: Vec<TypeId>) -> TypeNames {
         let is_named =
             |ty: &TypeId| ctx.types.as_struct(*ty).and_then(|it| it.name).is_some_and(|it| !it.is_empty());
         defined.sort_by_key(is_named);
         let numbers = defined.iter().copied().filter(|ty| !is_named(ty)).zip(0..).collect();
-        let mut names = TypeNames { ctx, defined, numbers, texts: Vec::new() };
+        let mut names = TypeNames { defined, numbers, texts: Vec::new() };
         let mut out = Output::default();
         for id in ctx.types.ids() {
             let mut text = Piece::ABSENT;
             let is_short = |child: TypeId| names.piece(child).present().is_some();
             if ctx.types[id].is_identified() || ctx.types[id].children().all(is_short) {
                 out.clear();
-                names.print(&mut out, id);
+                names.printer(ctx).print(&mut out, id);
                 text = Piece::new(out.text());
             }
             names.texts.push(text);
@@ -47,8 +49,15 @@ impl<'a> TypeNames<'a> {
     }
 
     #[inline(always)]
+    pub(super) fn printer<'a>(&'a self, ctx: &'a Context) -> TypePrinter<'a> {
+        TypePrinter { ctx, names: self }
+    }
+}
+
+impl TypePrinter<'_> {
+    #[inline(always)]
     pub(super) fn print(&self, out: &mut Output, id: TypeId) {
-        match self.piece(id).present() {
+        match self.names.piece(id).present() {
             Some(text) => {
                 out.piece(text);
             }
@@ -83,7 +92,7 @@ impl<'a> TypeNames<'a> {
                 );
                 out.char(b'>')
             }
-            Type::Struct(structure) => match (structure.name, self.numbers.get(&id)) {
+            Type::Struct(structure) => match (structure.name, self.names.numbers.get(&id)) {
                 (None, _) => self.struct_body(out, structure),
                 (_, Some(&number)) => out.char(b'%').number(number),
                 (Some(name), _) if name.is_empty() => out.str("%?"),
@@ -136,6 +145,6 @@ impl<'a> TypeNames<'a> {
 impl Printer<'_> {
     #[inline(always)]
     pub(super) fn ty(&mut self, ty: TypeId) {
-        self.shared.types.print(&mut self.out, ty);
+        self.shared.types.printer(self.ctx).print(&mut self.out, ty);
     }
 }

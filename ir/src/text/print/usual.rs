@@ -36,7 +36,8 @@ macro_rules! piece_of {
 struct Line<'d, 'a> {
     draft: &'a mut Draft<'d>,
     operands: &'a Operands,
-    shared: &'a Shared<'a>,
+    shared: &'a Shared,
+    ctx: &'a Context,
     flags: &'a FlagTexts,
 }
 
@@ -175,7 +176,7 @@ impl Line<'_, '_> {
         if name.present().is_some() {
             return (ty == TypeId::PTR).then(|| self.piece(name));
         }
-        let constants = &self.shared.module.ctx.constants;
+        let constants = &self.ctx.constants;
         let id = callee.as_const().filter(|&id| constants.ty(id) == TypeId::PTR)?;
         let name = &self.shared.global_names[constants.as_global(id)?.0 as usize];
         // The general way makes a piece of a short name, which serves the next call.
@@ -199,7 +200,7 @@ impl Line<'_, '_> {
 
     #[inline(always)]
     fn call(&mut self, body: &Body, inst: &Inst, call: Call, operands: &[Value]) -> Option<&mut Self> {
-        let ((&callee, arguments), ctx) = (operands.split_first()?, &self.shared.module.ctx);
+        let ((&callee, arguments), ctx) = (operands.split_first()?, self.ctx);
         let is_plain = matches!(call.convention, CallingConv::C | CallingConv::FAST)
             && matches!(call.tail, TailKind::None | TailKind::Tail)
             && self.shared.has_plain_calls
@@ -242,7 +243,8 @@ impl Line<'_, '_> {
 #[inline(never)]
 fn instruction_lines(
     room: &mut [u8],
-    shared: &Shared<'_>,
+    shared: &Shared,
+    ctx: &Context,
     operands: &Operands,
     flags: &FlagTexts,
     body: &Body,
@@ -252,7 +254,7 @@ fn instruction_lines(
     for (count, &id) in insts.iter().enumerate() {
         let Some(bytes) = room[length..].first_chunk_mut() else { return (count, length) };
         let (mut draft, inst) = (Draft::new(bytes), &body[id]);
-        let mut line = Line { draft: &mut draft, operands, shared, flags };
+        let mut line = Line { draft: &mut draft, operands, shared, ctx, flags };
         line.str("  ");
         if inst.ty != TypeId::VOID {
             line.value(id.into()).str(" = ");
@@ -345,7 +347,7 @@ impl Printer<'_> {
     pub(super) fn usual_instructions<'i>(&mut self, body: &Body, insts: &'i [InstId]) -> &'i [InstId] {
         let (operands, flags) = (&self.scratch.operands, &self.scratch.flag_texts);
         let (count, length) =
-            instruction_lines(self.out.spare_room(), self.shared, operands, flags, body, insts);
+            instruction_lines(self.out.spare_room(), self.shared, self.ctx, operands, flags, body, insts);
         self.out.keep(length);
         &insts[count..]
     }

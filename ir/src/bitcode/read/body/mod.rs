@@ -135,10 +135,10 @@ struct Decoder<'a> {
 
 /// Bodies go through the three steps in batches, so that what one step leaves for the next is soon used and freed.
 /// The size is fixed, since handles depend on it.
-const TASKS_PER_BATCH: usize = 32;
+pub(super) const TASKS_PER_BATCH: usize = 32;
 
 /// About how many instructions a body has from this bit on.
-fn weight(unread: &Unread, start: u64) -> usize {
+pub(super) fn weight(unread: &Unread, start: u64) -> usize {
     const BITS_PER_INSTRUCTION: u64 = 64;
     4 + (unread.block.end().saturating_sub(start) / BITS_PER_INSTRUCTION) as usize
 }
@@ -157,7 +157,8 @@ impl<'a> LazyModule<'a> {
         Ok(())
     }
 
-    fn read_batch(&mut self, wanted: &[(GlobalId, Unread)], batches: usize) -> Result<()> {
+    /// Reads one of so many like batches.
+    pub(super) fn read_batch(&mut self, wanted: &[(GlobalId, Unread)], batches: usize) -> Result<()> {
         let prologues = wanted
             .iter()
             .map(|(id, unread)| self.prologue(unread).map_err(|error| self.in_function(*id, error)));
