@@ -60,7 +60,8 @@ fn chip_set(names: &[&str], processors: &[&str]) -> String {
         let position = processors.iter().position(|known| *known == chip).expect("a chip in processor.rs");
         1u128 << (2 * position + usize::from(name.ends_with("/64") || !chip.starts_with("gfx1")))
     };
-    format!("{:#x}", names.iter().map(bit).sum::<u128>())
+    let set: u128 = names.iter().map(bit).sum();
+    format!("[{:#x},{:#x}]", set as u64, set >> 64)
 }
 
 fn constants(ops: &[&[&str]], rows: &[Row]) -> Result<String, std::fmt::Error> {
@@ -78,11 +79,14 @@ fn constants(ops: &[&[&str]], rows: &[Row]) -> Result<String, std::fmt::Error> {
 fn arrays(lines: &[Vec<&str>], ops: &[&[&str]], rows: &[Row], processors: &[&str]) -> String {
     let (mut out, mut text) = (String::new(), Text::default());
     let tagged = |keyword| lines.iter().filter(move |words| words[0] == keyword).map(|words| &words[2..]);
-    array(&mut out, "CHIP_SETS", "u128", tagged("chips").map(|names| chip_set(names, processors)));
+    array(&mut out, "CHIP_SETS", "[u64; 2]", tagged("chips").map(|names| chip_set(names, processors)));
+    array(&mut out, "SPECS", "Spec", tagged("shape").flatten().map(|word| operand(word)));
+    let mut end = 0;
     let shape = |words: &[&str]| {
-        format!("&[{}]", words.iter().map(|word| operand(word)).collect::<Vec<_>>().join(","))
+        end += words.len();
+        format!("shape({},{})", end - words.len(), words.len())
     };
-    array(&mut out, "SHAPES", "&[Spec]", tagged("shape").map(shape));
+    array(&mut out, "SHAPES", "Shape", tagged("shape").map(shape));
 
     let op = |(index, words): (usize, &&[&str])| {
         let swapped =

@@ -30,7 +30,6 @@ struct Decoder<'a> {
     row: &'static Row,
     extension: Extension,
     frame: Frame,
-    capacity: Fields,
     fields: Fields,
     /// What follows the fixed part: a literal, or image addresses. Zeros beyond the end of the code.
     rest: u128,
@@ -61,16 +60,7 @@ impl<'a> Decoder<'a> {
         let frame = frame.extended(row.format, extension);
         let fields = if extension == Extension::None { fields } else { frame.unpack(word) };
         let rest = leading_word(bytes.get(4 * frame.dwords()..).unwrap_or_default());
-        Some(Decoder {
-            target,
-            row,
-            extension,
-            frame,
-            capacity: frame.capacity(),
-            fields,
-            rest,
-            rest_dwords: 0,
-        })
+        Some(Decoder { target, row, extension, frame, fields, rest, rest_dwords: 0 })
     }
 
     fn run(mut self) -> Option<(Inst, usize)> {
@@ -129,7 +119,9 @@ impl<'a> Decoder<'a> {
 
     fn modifiers(&self, mods: &mut Modifiers) {
         let (row, forms) = (self.row, self.row.forms);
-        for &modifier in Modifier::ALL.iter().filter(|modifier| self.capacity[Field::Mod(**modifier)] != 0) {
+        for &modifier in
+            Modifier::ALL.iter().filter(|modifier| self.frame.capacity(Field::Mod(**modifier)) != 0)
+        {
             mods.set(modifier, self.fields[Field::Mod(modifier)]);
         }
         mods.fi |= self.extension == Extension::Dpp8
@@ -151,7 +143,7 @@ impl<'a> Decoder<'a> {
             (mods.offset, mods.offset1) = (mods.offset & 0xff, (mods.offset >> 8) as u8);
         }
         if shape::has_signed_offset(row, self.target) {
-            let unused = self.capacity[Field::Mod(Modifier::Offset)].leading_zeros();
+            let unused = self.frame.capacity(Field::Mod(Modifier::Offset)).leading_zeros();
             mods.offset = mods.offset << unused >> unused;
         }
         if row.is_atomic() {
@@ -171,7 +163,7 @@ impl<'a> Decoder<'a> {
                 (fields[Field::Mod(Modifier::Glc)] | fields[Field::Mod(Modifier::Th)]) & 1 != 0
             }
             (Field::Base, Format::Global | Format::Scratch) => !base_is_off(true) && !base_is_off(false),
-            (Field::Addr, Format::Scratch) if self.capacity[Field::HasAddr] != 0 => {
+            (Field::Addr, Format::Scratch) if self.frame.capacity(Field::HasAddr) != 0 => {
                 fields[Field::HasAddr] != 0
             }
             (Field::Addr, Format::Scratch) => base_is_off(true),
@@ -200,7 +192,7 @@ impl<'a> Decoder<'a> {
         };
         let takes_vectors = spec.info.accepts.intersects(Accepts::VGPR | Accepts::AGPR);
         let is_scalar = self.fields[Field::ScalarSrcs] & u32::from(spec.slot.bit()) != 0;
-        let is_vector = self.capacity[field] < FIRST_VECTOR && takes_vectors && !is_scalar;
+        let is_vector = self.frame.capacity(field) < FIRST_VECTOR && takes_vectors && !is_scalar;
         self.fields[field] + if is_vector { FIRST_VECTOR } else { 0 }
     }
 

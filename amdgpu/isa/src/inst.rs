@@ -1,6 +1,6 @@
 //! An instruction with physical operands.
 
-use crate::{Effects, Modifiers, Op, Reg};
+use crate::{Modifiers, Op, Reg};
 
 /// One operand of an instruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -101,7 +101,7 @@ pub struct Dual {
 /// | Memory | what is loaded; an atomic returns a value exactly if it has one | see [`slot`] |
 /// | Export | | the four components |
 ///
-/// An operation with [`Effects::READS_DEF`], such as `v_fmac_f32`, does not repeat its result among
+/// An operation with [`READS_DEF`](crate::Effects::READS_DEF), such as `v_fmac_f32`, does not repeat its result among
 /// its sources. A returning buffer or image atomic has the same first register as result and data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Inst {
@@ -124,20 +124,21 @@ impl Inst {
     ///
     /// # Panics
     /// If given more than two results or four sources.
+    #[inline]
     pub fn new(op: Op, defs: &[Operand], srcs: &[Operand]) -> Inst {
-        let mut inst = Inst {
+        Inst {
             op,
             encoding: Encoding::Shortest,
-            defs: [Operand::None; 2],
-            srcs: [Operand::None; 4],
-            mods: Modifiers::DEFAULT,
+            defs: padded(defs),
+            srcs: padded(srcs),
+            mods: *op.default_modifiers(),
             dual: None,
-        };
-        inst.defs[..defs.len()].copy_from_slice(defs);
-        inst.srcs[..srcs.len()].copy_from_slice(srcs);
-        if op.effects().contains(Effects::PACKED) {
-            inst.mods.op_sel_hi = 0b111;
         }
-        inst
     }
+}
+
+#[inline]
+fn padded<const N: usize>(operands: &[Operand]) -> [Operand; N] {
+    assert!(operands.len() <= N, "an instruction has too many operands");
+    std::array::from_fn(|index| operands.get(index).copied().unwrap_or_default())
 }

@@ -218,13 +218,13 @@ impl Default for Modifiers {
 pub struct NsaAddresses {
     len: u8,
     /// The number of each operand's first VGPR, and its length.
-    runs: [(u8, u8); NsaAddresses::CAPACITY],
+    runs: [[u8; 2]; NsaAddresses::CAPACITY],
 }
 
 impl NsaAddresses {
     pub(crate) const CAPACITY: usize = 12;
     /// No further addresses.
-    pub const EMPTY: NsaAddresses = NsaAddresses { len: 0, runs: [(0, 0); NsaAddresses::CAPACITY] };
+    pub const EMPTY: NsaAddresses = NsaAddresses { len: 0, runs: [[0; 2]; NsaAddresses::CAPACITY] };
 
     /// None if there are too many, or one is not a VGPR.
     pub fn new(regs: &[crate::Reg]) -> Option<NsaAddresses> {
@@ -232,7 +232,7 @@ impl NsaAddresses {
         for reg in regs {
             let run =
                 list.runs.get_mut(usize::from(list.len)).filter(|_| reg.file() == crate::RegFile::Vector)?;
-            *run = (reg.number() as u8, reg.count());
+            *run = [reg.number() as u8, reg.count()];
             list.len += 1;
         }
         Some(list)
@@ -247,6 +247,6 @@ impl NsaAddresses {
     pub fn iter(&self) -> impl ExactSizeIterator<Item = crate::Reg> + '_ {
         self.runs[..usize::from(self.len)]
             .iter()
-            .map(|&(number, count)| crate::Reg::vgpr(number.into(), count))
+            .map(|&[number, count]| crate::Reg::vgpr(number.into(), count))
     }
 }

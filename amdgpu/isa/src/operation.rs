@@ -3,11 +3,10 @@
 use std::fmt;
 
 use bitflags::bitflags;
-use smallvec::SmallVec;
 
 use crate::format::Format;
-use crate::table::{self, Forms, Row, Slot};
-use crate::{Target, Type, op};
+use crate::table::{self, Forms, Slot};
+use crate::{Modifiers, Target, Type, op};
 
 /// An operation. The constants in [`op`](crate::op) name them all, and work in patterns.
 ///
@@ -182,38 +181,55 @@ impl Op {
     }
 
     /// The unit that runs it.
+    #[inline]
     pub fn class(self) -> Class {
         table::operations()[self.index()].class
     }
 
     /// What it does besides writing its results.
+    #[inline]
     pub fn effects(self) -> Effects {
         table::operations()[self.index()].effects
     }
 
+    /// The modifiers that assembly implies when it names none.
+    #[inline]
+    pub fn default_modifiers(self) -> &'static Modifiers {
+        match self.effects().contains(Effects::PACKED) {
+            true => &Modifiers { op_sel_hi: 0b111, ..Modifiers::DEFAULT },
+            false => &Modifiers::DEFAULT,
+        }
+    }
+
     /// None if the target lacks the operation.
     pub fn signature(self, target: &Target) -> Option<Signature> {
-        let mut rows: SmallVec<[&Row; 4]> = table::rows(self, target).collect();
-        // The most general row comes last.
-        rows.sort_by_key(|row| row.format != Format::Vopd);
-        let mut signature = rows.first().map(|_| Signature::default())?;
-        for row in &rows {
+        let mut signature = Signature::default();
+        let (mut forms, mut exists) = (Forms::empty(), false);
+        for row in table::rows(self, target) {
+            // Each row is more general than the one before, except for VOPD.
+            let is_general = row.format != Format::Vopd;
             for spec in row.shape() {
-                match spec.slot {
-                    Slot::Def(index) => signature.defs[usize::from(index)] = Some(spec.info),
-                    Slot::Src(index) => signature.srcs[usize::from(index)] = Some(spec.info),
-                    Slot::Modifier => {}
+                let operand = match spec.slot {
+                    Slot::Def(index) => &mut signature.defs[usize::from(index)],
+                    Slot::Src(index) => &mut signature.srcs[usize::from(index)],
+                    Slot::Modifier => continue,
+                };
+                if is_general || operand.is_none() {
+                    *operand = Some(spec.info);
                 }
             }
             signature.has_e32 |= row.format.is_e32();
             signature.has_e64 |= row.format.is_e64();
-            signature.has_sdwa |= row.forms.contains(Forms::SDWA);
-            signature.has_dpp |= row.forms.contains(Forms::DPP);
-            signature.has_clamp |= row.forms.contains(Forms::CLAMP);
-            signature.has_omod |= row.forms.contains(Forms::OMOD);
-            signature.has_op_sel |= row.forms.intersects(Forms::ANY_OP_SEL);
+            (forms, exists) = (forms | row.forms, true);
         }
-        Some(signature)
+        exists.then_some(Signature {
+            has_sdwa: forms.contains(Forms::SDWA),
+            has_dpp: forms.contains(Forms::DPP),
+            has_clamp: forms.contains(Forms::CLAMP),
+            has_omod: forms.contains(Forms::OMOD),
+            has_op_sel: forms.intersects(Forms::ANY_OP_SEL),
+            ..signature
+        })
     }
 
     /// For a conversion from 8-bit floats, how many bits it reads. In SDWA such an operation has no selector for

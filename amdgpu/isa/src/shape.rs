@@ -29,7 +29,15 @@ fn has_scalar_dpp_source(target: &Target) -> bool {
 }
 
 /// The number of registers that an operand takes. None if the instruction has no use for it.
+#[inline]
 pub fn dwords(spec: &Spec, row: &Row, inst: &Inst, target: &Target) -> Option<u8> {
+    match inst.mods.lds || matches!(spec.field, Field::Addr | Field::Data) {
+        true => memory_dwords(spec, row, inst, target),
+        false => Some(spec.info.dwords),
+    }
+}
+
+fn memory_dwords(spec: &Spec, row: &Row, inst: &Inst, target: &Target) -> Option<u8> {
     let (mods, format) = (&inst.mods, row.format);
     let is_result = spec.slot == Slot::Def(0);
     let count = match spec.field {

@@ -97,6 +97,15 @@ impl Slot {
         }
     }
 
+    /// Its bit in a set of slots.
+    const fn flag(self) -> u8 {
+        match self {
+            Slot::Def(index) => 1 << index,
+            Slot::Src(index) => 4 << index,
+            Slot::Modifier => 0,
+        }
+    }
+
     /// Its bit in the masks of [`Modifiers`](crate::Modifiers).
     pub fn bit(self) -> u8 {
         match self {
@@ -119,6 +128,23 @@ const fn spec(slot: Slot, field: Field, dwords: u8, ty: Type, accepts: Accepts) 
     Spec { slot, field, info: OperandInfo { dwords, ty, accepts } }
 }
 
+/// A row's operands, as a range of `SPECS`.
+struct Shape {
+    first: u16,
+    count: u8,
+    /// The [`Slot::flag`] of each.
+    slots: u8,
+}
+
+const fn shape(first: u16, count: u8) -> Shape {
+    let (mut slots, mut index) = (0, 0);
+    while index < count as usize {
+        slots |= SPECS[first as usize + index].slot.flag();
+        index += 1;
+    }
+    Shape { first, count, slots }
+}
+
 /// One encoding of an operation on a set of chips.
 pub struct Row {
     pub op: Op,
@@ -133,7 +159,13 @@ pub struct Row {
 impl Row {
     /// The operands, in assembly order.
     pub fn shape(&self) -> &'static [Spec] {
-        SHAPES[usize::from(self.shape)]
+        let Shape { first, count, .. } = SHAPES[usize::from(self.shape)];
+        &SPECS[first.into()..][..count.into()]
+    }
+
+    /// Whether it has an operand in a slot of the [`Inst`].
+    pub fn has(&self, slot: Slot) -> bool {
+        SHAPES[usize::from(self.shape)].slots & slot.flag() != 0
     }
 
     pub fn spec(&self, slot: Slot) -> Option<&'static Spec> {
@@ -160,11 +192,13 @@ impl Row {
     }
 
     fn is_on(&self, target: &Target) -> bool {
-        CHIP_SETS[usize::from(self.chips)] >> (2 * target.index + u8::from(target.wave64)) & 1 != 0
+        let bit = 2 * target.index + u8::from(target.wave64);
+        CHIP_SETS[usize::from(self.chips)][usize::from(bit / 64 % 2)] >> (bit % 64) & 1 != 0
     }
 }
 
 /// Sorted by name.
+#[inline]
 pub fn operations() -> &'static [Operation] {
     &OPERATIONS
 }

@@ -112,7 +112,7 @@ fn encodings(target: &Target) -> Vec<Vec<u8>> {
             for &(field, value) in &pattern {
                 fields[field] = value;
             }
-            for opcode in 0..=frame.capacity()[Opcode] {
+            for opcode in 0..=frame.capacity(Opcode) {
                 fields[Opcode] = opcode;
                 let bytes = &frame.pack(&fields).to_le_bytes()[..4 * frame.dwords()];
                 plain.push(bytes.to_vec());

@@ -12,7 +12,11 @@ const BAD_OFFSET: Refusal = Refusal::Modifier(Modifier::Offset);
 
 impl Encoder<'_> {
     pub(super) fn memory(&mut self) -> Attempt {
-        self.check_memory_modifiers()?;
+        let needs_modifier =
+            self.row.forms.contains(Forms::GDS_ONLY) || self.row.op == op::BUFFER_STORE_LDS_DWORD;
+        if self.has_modifiers || needs_modifier {
+            self.check_memory_modifiers()?;
+        }
         if self.row.is_atomic() {
             self.atomic_result()?;
         }
@@ -95,7 +99,7 @@ impl Encoder<'_> {
 
     /// Reduces the offset to the bits of its field. Where others are signed, an unsigned one loses a bit.
     fn signed_offset(&mut self, may_be_negative: bool) -> Attempt {
-        let room = self.capacity[Field::Mod(Modifier::Offset)] as i32;
+        let room = self.frame.capacity(Field::Mod(Modifier::Offset)) as i32;
         let lowest = if may_be_negative { -(room >> 1) - 1 } else { 0 };
         require((lowest..=room >> 1).contains(&self.mods.offset), BAD_OFFSET)?;
         self.mods.offset &= room;
@@ -103,7 +107,7 @@ impl Encoder<'_> {
     }
 
     fn scalar_offset(&mut self) -> Attempt {
-        if self.row.spec(Slot::Src(slot::SOFFSET as u8)).is_none() {
+        if !self.row.has(Slot::Src(slot::SOFFSET as u8)) {
             return require(self.mods.offset == 0, BAD_OFFSET);
         }
         let generation = self.target.generation();
@@ -161,7 +165,7 @@ impl Encoder<'_> {
         require(!is_null, Refusal::Operand(Slot::Src(slot::BASE as u8), "cannot be null, which means off"))?;
         if self.row.format == Format::Scratch {
             let allowed = match (has_address, has_base) {
-                (true, true) => self.capacity[Field::HasAddr] != 0,
+                (true, true) => self.frame.capacity(Field::HasAddr) != 0,
                 (false, false) => {
                     self.target.processor.features.intersects(Features::CDNA3 | Features::RDNA2)
                 }

@@ -15,11 +15,15 @@ use crate::format::{Extension, Field, Fields, Format, Frame};
 use crate::table::{self, Forms, Row, Slot};
 use crate::{Encoding, Error, Inst, Modifier, Modifiers, Reg, Target};
 
-/// An instruction's dwords, and the row that gave them.
+/// The size of the longest instruction, in bytes.
+const LONGEST: usize = 20;
+
+/// An instruction's bytes, and the row that gave them.
 pub(crate) struct Encoded {
     pub row: &'static Row,
     pub extension: Extension,
-    pub dwords: SmallVec<[u32; 5]>,
+    bytes: [u8; LONGEST],
+    pub size: usize,
 }
 
 /// Why a row cannot hold an instruction. Cheap to make, since most are dropped for the next row.
@@ -51,13 +55,16 @@ impl Inst {
     /// Appends the instruction's bytes. It refuses operands and modifiers that the target cannot
     /// encode, misaligned tuples and too many scalar sources.
     pub fn encode(&self, target: &Target, out: &mut Vec<u8>) -> Result<(), Error> {
-        out.extend(self.checked(target)?.dwords.iter().flat_map(|dword| dword.to_le_bytes()));
+        let Encoded { bytes, size, .. } = self.checked(target)?;
+        // Copying a fixed length and dropping the excess is quicker than copying just enough.
+        out.extend_from_slice(&bytes);
+        out.truncate(out.len() - (LONGEST - size));
         Ok(())
     }
 
     /// The length in bytes.
     pub fn size(&self, target: &Target) -> Result<usize, Error> {
-        Ok(4 * self.checked(target)?.dwords.len())
+        Ok(self.checked(target)?.size)
     }
 
     /// Whether [`Inst::encode`] would succeed. Cheaper, as it words no error.
@@ -119,11 +126,11 @@ struct Encoder<'a> {
     extension: Extension,
     target: &'a Target,
     frame: Frame,
-    /// For each field, the bits that have a place.
-    capacity: Fields,
     fields: Fields,
     /// The modifiers that remain to be stored, each in its own field.
     mods: Modifiers,
+    /// Whether the instruction has any that differ from their defaults.
+    has_modifiers: bool,
     literal: Option<u32>,
     /// The dwords of further image addresses.
     trailer: SmallVec<[u32; 3]>,
@@ -154,9 +161,9 @@ impl<'a> Encoder<'a> {
             extension,
             target,
             frame,
-            capacity: frame.capacity(),
             fields: Fields::default(),
             mods: inst.mods,
+            has_modifiers: inst.mods != Modifiers::DEFAULT,
             literal: None,
             trailer: SmallVec::new(),
             scalars: SmallVec::new(),
@@ -173,24 +180,32 @@ impl<'a> Encoder<'a> {
             self.memory()?;
         }
         self.modifiers()?;
-        let word = self.frame.pack(&self.fields);
-        let fixed = (0..self.frame.dwords()).map(|index| (word >> (32 * index)) as u32);
-        let dwords = fixed.chain(self.trailer.iter().copied()).chain(self.literal).collect();
-        Ok(Encoded { row: self.row, extension: self.extension, dwords })
+        let (mut bytes, mut size) = ([0; LONGEST], 4 * self.frame.dwords());
+        bytes[..size_of::<u128>()].copy_from_slice(&self.frame.pack(&self.fields).to_le_bytes());
+        for dword in self.trailer.iter().chain(&self.literal) {
+            bytes[size..size + 4].copy_from_slice(&dword.to_le_bytes());
+            size += 4;
+        }
+        Ok(Encoded { row: self.row, extension: self.extension, bytes, size })
     }
 
     fn modifiers(&mut self) -> Attempt {
-        require(self.mods.nsa.is_empty(), Refusal::Whole("it cannot list addresses"))?;
         const DEFAULTS: [u32; Modifier::ALL.len()] = Modifiers::DEFAULT.values();
-        let values = self.mods.values();
-        self.fields.set_modifiers(&values);
-        if values == DEFAULTS {
+        if self.mods == Modifiers::DEFAULT {
+            self.fields.set_modifiers(&DEFAULTS);
             return Ok(());
         }
-        for ((&modifier, value), default) in Modifier::ALL.iter().zip(values).zip(DEFAULTS) {
-            let room = self.capacity[Field::Mod(modifier)];
-            require(value == default || (room != 0 && value & !room == 0), Refusal::Modifier(modifier))?;
+        require(self.mods.nsa.is_empty(), Refusal::Whole("it cannot list addresses"))?;
+        let values = self.mods.values();
+        self.fields.set_modifiers(&values);
+        let misfits = || {
+            let each = values.iter().zip(&DEFAULTS).zip(self.frame.modifier_capacities());
+            each.map(|((value, default), room)| (value != default) & ((room == 0) | (value & !room != 0)))
+        };
+        // With no early exit, the first walk uses vector instructions.
+        match misfits().fold(false, |any, misfit| any | misfit).then(|| misfits().position(|misfit| misfit)) {
+            Some(Some(index)) => Err(Refusal::Modifier(Modifier::ALL[index])),
+            _ => Ok(()),
         }
-        Ok(())
     }
 }

@@ -10,8 +10,11 @@ const SLOTS: [Slot; 6] = [Slot::Def(0), Slot::Def(1), Slot::Src(0), Slot::Src(1)
 
 impl Encoder<'_> {
     pub(super) fn operands(&mut self) -> Attempt {
-        for slot in SLOTS.into_iter().filter(|slot| !slot.get(self.inst).is_none()) {
-            require(self.row.spec(slot).is_some(), Refusal::Operand(slot, "is one too many"))?;
+        for slot in SLOTS {
+            require(
+                slot.get(self.inst).is_none() || self.row.has(slot),
+                Refusal::Operand(slot, "is one too many"),
+            )?;
         }
         for spec in self.row.shape().iter().filter(|spec| spec.slot != Slot::Modifier) {
             let refusal = |why| Refusal::Operand(spec.slot, why);
@@ -48,7 +51,7 @@ impl Encoder<'_> {
         match spec.field {
             Field::Literal => return Ok(()),
             Field::Vcc if code == vcc => return Ok(()),
-            Field::Vcc if self.capacity[Field::HasSdst] != 0 && spec.slot == Slot::Def(0) => {
+            Field::Vcc if self.frame.capacity(Field::HasSdst) != 0 && spec.slot == Slot::Def(0) => {
                 (self.fields[Field::HasSdst], self.fields[Field::Sdst]) = (1, code);
                 return Ok(());
             }
@@ -62,10 +65,10 @@ impl Encoder<'_> {
         let field = if extended { Field::ExtendedSrc0 } else { spec.field };
         let room = match (field, self.row.format) {
             // The pair's other result implies the lowest bit.
-            (Field::Vdst, Format::Vopd) => self.capacity[Field::VdstX],
+            (Field::Vdst, Format::Vopd) => self.frame.capacity(Field::VdstX),
             // Before gfx9 the register goes in the offset field.
-            (Field::Soffset, Format::Smem) => self.capacity[Field::Data],
-            _ => self.capacity[field],
+            (Field::Soffset, Format::Smem) => self.frame.capacity(Field::Data),
+            _ => self.frame.capacity(field),
         };
         // A field that holds only vector registers lacks the bit that marks them.
         let code = if room < FIRST_VECTOR { code % FIRST_VECTOR } else { code };

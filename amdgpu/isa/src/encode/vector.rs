@@ -7,10 +7,13 @@ use crate::{Accepts, Dual, Effects, Generation, Inst, Modifier, Modifiers, Reg, 
 
 impl Encoder<'_> {
     pub(super) fn vector(&mut self) -> Attempt {
-        self.check_modifiers()?;
+        let is_packed = self.row.op.effects().contains(Effects::PACKED);
+        if self.has_modifiers || is_packed || self.extension != Extension::None {
+            self.check_modifiers()?;
+        }
         self.move_modifiers();
         self.announce_extension()?;
-        if self.row.format == Format::Vop3 && self.row.spec(Slot::Def(0)).is_none() && self.writes_exec() {
+        if self.row.format == Format::Vop3 && !self.row.has(Slot::Def(0)) && self.writes_exec() {
             self.fields[Field::Vdst] = Reg::EXEC.index().into();
         }
         if let Some(dual) = self.inst.dual {
@@ -76,7 +79,6 @@ impl Encoder<'_> {
     /// Moves modifiers into the fields that they borrow.
     fn move_modifiers(&mut self) {
         let mods = &mut self.mods;
-        let has_one_source = self.row.source_count() < 2;
         if self.row.format == Format::Vop3p {
             mods.neg_hi |= std::mem::take(&mut mods.abs);
             mods.op_sel_hi |= 0b111 & (0b111 << self.row.source_count());
@@ -87,7 +89,7 @@ impl Encoder<'_> {
             let table = std::mem::take(&mut mods.bitop3);
             (mods.neg, mods.abs, mods.omod) = (table & 7, table >> 3 & 7, table >> 6);
         }
-        if self.extension == Extension::Sdwa && has_one_source {
+        if self.extension == Extension::Sdwa && self.row.source_count() < 2 {
             mods.src1_sel = 0;
         }
         if self.extension == Extension::Sdwa && self.row.op.byte_float_source_bits().is_some() {
@@ -128,7 +130,7 @@ impl Encoder<'_> {
             self.fields[first] = std::mem::replace(&mut self.fields[plain], other.fields[plain]);
         }
         (self.literal, self.scalars) = (other.literal, other.scalars);
-        let can_lead = self.fields[Field::OpcodeX] <= self.capacity[Field::OpcodeX];
+        let can_lead = self.fields[Field::OpcodeX] <= self.frame.capacity(Field::OpcodeX);
         require(can_lead, Refusal::Whole("the operation can only be the second half of a pair"))?;
         let parities_differ = (self.fields[Field::VdstX] ^ self.fields[Field::Vdst]) & 1 != 0;
         require(parities_differ, Refusal::Whole("one result of a pair must be even and the other odd"))?;

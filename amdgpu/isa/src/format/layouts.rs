@@ -14,6 +14,7 @@ pub const CDNA3: u16 = 1 << 5;
 pub const G10: u16 = 1 << 6;
 pub const G11: u16 = 1 << 7;
 pub const G12: u16 = 1 << 8;
+pub const FAMILY_COUNT: usize = ALL.count_ones() as usize;
 
 const CDNA: u16 = CDNA2 | CDNA3;
 const G9: u16 = VEGA | CDNA;
@@ -87,7 +88,7 @@ impl Bits {
     }
 }
 
-pub fn of(format: Format) -> &'static Layout {
+pub const fn of(format: Format) -> &'static Layout {
     match format {
         Format::Sopp => &SOPP,
         Format::Sopc => &SOPC,
@@ -120,14 +121,24 @@ pub fn of(format: Format) -> &'static Layout {
 }
 
 /// Positions count from the start of the extra dword.
-pub fn extension(format: Format, extension: Extension) -> &'static [Bits] {
+pub const EXTENSIONS: [&[Bits]; 6] = [
+    &[],
+    SDWA.split_at(SDWA_RESULT_FIELDS_AT).0,
+    SDWA.split_at(SDWA_COMPARE_FIELDS).1,
+    DPP.split_at(DPP_SOURCE_MODIFIERS_AT).0,
+    &DPP,
+    &DPP8,
+];
+
+/// A position in [`EXTENSIONS`].
+pub fn extension(format: Format, extension: Extension) -> usize {
     match extension {
-        Extension::None => &[],
-        Extension::Sdwa if format == Format::Vopc => &SDWA[..SDWA_RESULT_FIELDS_AT],
-        Extension::Sdwa => &SDWA[SDWA_COMPARE_FIELDS..],
-        Extension::Dpp if format.is_e64() => &DPP[..DPP_SOURCE_MODIFIERS_AT],
-        Extension::Dpp => &DPP,
-        Extension::Dpp8 => &DPP8,
+        Extension::None => 0,
+        Extension::Sdwa if format == Format::Vopc => 1,
+        Extension::Sdwa => 2,
+        Extension::Dpp if format.is_e64() => 3,
+        Extension::Dpp => 4,
+        Extension::Dpp8 => 5,
     }
 }
 

@@ -3,9 +3,10 @@
 //! This layer knows nothing of operations. It packs numbers into dwords and takes them out again.
 
 mod layouts;
+mod placement;
 
 use crate::{Features, Generation, Modifier, Target};
-use layouts::{Bits, Layout};
+use placement::{FAMILIES, Family, Placement};
 
 /// A machine encoding. Where two share their fixed bits, the opcode tells them apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -138,12 +139,14 @@ pub enum Field {
 }
 
 const PLAIN_FIELDS: usize = 31;
-const FIELD_COUNT: usize = PLAIN_FIELDS + Modifier::ALL.len();
+const MODIFIER_FIELDS: usize = Modifier::ALL.len();
+const FIELD_COUNT: usize = MODIFIER_FIELDS + PLAIN_FIELDS;
 
 impl Field {
+    /// The modifiers come first, as they do in the enum's own representation, so that this costs nothing.
     const fn index(self) -> usize {
         use Field::*;
-        match self {
+        let plain = match self {
             Opcode => 0,
             Vdst => 1,
             Sdst => 2,
@@ -175,8 +178,9 @@ impl Field {
             VdstX => 28,
             Src0X => 29,
             Src1X => 30,
-            Mod(modifier) => PLAIN_FIELDS + modifier as usize,
-        }
+            Mod(modifier) => return modifier as usize,
+        };
+        MODIFIER_FIELDS + plain
     }
 }
 
@@ -192,7 +196,7 @@ impl Default for Fields {
 
 impl Fields {
     pub(crate) fn set_modifiers(&mut self, values: &[u32; Modifier::ALL.len()]) {
-        self.0[PLAIN_FIELDS..].copy_from_slice(values);
+        self.0[..MODIFIER_FIELDS].copy_from_slice(values);
     }
 }
 
@@ -221,11 +225,9 @@ pub(crate) enum Extension {
 /// A format with its extension, on one target.
 #[derive(Clone, Copy)]
 pub struct Frame {
-    layout: &'static Layout,
-    extension: &'static [Bits],
-    family: u16,
-    /// The length without the extension, a literal or further image addresses.
-    base_dwords: u32,
+    family: &'static Family,
+    base: &'static Placement,
+    extension: &'static Placement,
 }
 
 impl Format {
@@ -241,9 +243,10 @@ impl Format {
 
     /// None if the target lacks the format.
     pub fn frame(self, target: &Target) -> Option<Frame> {
-        let (layout, family) = (layouts::of(self), family(target));
-        let prefix = layout.prefixes.iter().find(|prefix| prefix.families & family != 0)?;
-        Some(Frame { layout, extension: &[], family, base_dwords: prefix.dwords })
+        let family = &FAMILIES[family(target).trailing_zeros() as usize];
+        let base = &family.formats[self as usize];
+        let extension = &family.extensions[layouts::extension(self, Extension::None)];
+        (base.dwords != 0).then_some(Frame { family, base, extension })
     }
 
     /// Whether it is a 32-bit vector encoding.
@@ -274,55 +277,43 @@ impl Format {
 
 impl Frame {
     pub(crate) fn extended(self, format: Format, extension: Extension) -> Frame {
-        Frame { extension: layouts::extension(format, extension), ..self }
+        Frame { extension: &self.family.extensions[layouts::extension(format, extension)], ..self }
     }
 
     /// The length, without a literal or further image addresses.
     pub fn dwords(&self) -> usize {
-        self.base_dwords as usize + usize::from(!self.extension.is_empty())
-    }
-
-    /// Each run of bits with its position in the whole instruction.
-    fn runs(&self) -> impl Iterator<Item = (&Bits, u32)> {
-        let plain = self.layout.fields.iter().flat_map(|list| list.iter()).map(|run| (run, run.position));
-        let extra = self.extension.iter().map(|run| (run, run.position + 32 * self.base_dwords));
-        plain.chain(extra).filter(|(run, _)| run.families & self.family != 0)
-    }
-
-    fn prefix(&self) -> (u32, u32) {
-        let prefix = self.layout.prefixes.iter().find(|prefix| prefix.families & self.family != 0);
-        prefix.map_or((0, 0), |prefix| (prefix.mask, prefix.bits))
+        (self.base.dwords + self.extension.dwords) as usize
     }
 
     /// Whether an instruction that starts with `dword` has this format's fixed bits.
     pub fn matches(&self, dword: u32) -> bool {
-        let (mask, bits) = self.prefix();
-        dword & mask == bits
+        dword & self.base.prefix_mask == self.base.prefix
     }
 
-    /// For each field, the bits of its value that have a place.
-    #[inline(always)]
-    pub fn capacity(&self) -> Fields {
-        let mut masks = Fields::default();
-        for (run, _) in self.runs() {
-            masks[run.field] |= run.mask() << run.from;
-        }
-        masks
+    /// The bits of a field's value that have a place.
+    pub fn capacity(&self, field: Field) -> u32 {
+        self.base.capacity[field] | self.extension.capacity[field]
+    }
+
+    /// The capacity of each modifier, in the order of [`Modifier::ALL`].
+    pub(crate) fn modifier_capacities(&self) -> impl Iterator<Item = u32> {
+        let [base, extension] = [self.base, self.extension].map(|part| &part.capacity.0[..MODIFIER_FIELDS]);
+        base.iter().zip(extension).map(|(base, extension)| base | extension)
     }
 
     /// Packs the fields, dropping whatever has no place.
     pub fn pack(&self, fields: &Fields) -> u128 {
-        self.runs().fold(self.prefix().1.into(), |word: u128, (run, position)| {
-            word | u128::from(fields[run.field] >> run.from & run.mask()) << position
-        })
+        match self.extension.dwords {
+            0 => self.base.pack(fields),
+            _ => self.base.pack(fields) | self.extension.pack(fields) << (32 * self.base.dwords),
+        }
     }
 
     /// The fields of an instruction's dwords, the first lowest.
     pub fn unpack(&self, word: u128) -> Fields {
         let mut fields = Fields::default();
-        for (run, position) in self.runs() {
-            fields[run.field] |= ((word >> position) as u32 & run.mask()) << run.from;
-        }
+        self.base.unpack(word, &mut fields);
+        self.extension.unpack(word >> (32 * self.base.dwords), &mut fields);
         fields
     }
 }
