@@ -73,6 +73,8 @@ pub(crate) fn run(editor: &mut Editor<'_>) -> bool {
 impl<'a> Hoister<'a> {
     fn new(editor: &Editor<'_>, dominators: &'a Dominators, loops: &'a Loops) -> Hoister<'a> {
         let (mut homes, mut uses) = (SecondaryMap::new(), SecondaryMap::new());
+        homes.resize(editor.body.inst_count());
+        uses.resize(editor.body.inst_count());
         for &block in &editor.body.layout {
             for &inst in editor.body.insts(block) {
                 homes[inst] = Some(block);

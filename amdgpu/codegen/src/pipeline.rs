@@ -44,7 +44,9 @@ pub(crate) fn run(program: &Program<'_>, routine: &Routine) -> Result<Compiled> 
 
     let source =
         select::Source { function: &function, loops: &loops, divergence: &divergence, is_scalar: &is_scalar };
-    let mut function = select::run(source, subtarget, stack)?;
+    let selected = select::run(source, subtarget, stack)?;
+    drop((function, loops, divergence, is_scalar));
+    let mut function = selected;
     mir::parts::run(&mut function, subtarget);
     mir::dead_code::run(&mut function);
     mir::modes::run(&mut function, subtarget);
@@ -61,6 +63,7 @@ pub(crate) fn run(program: &Program<'_>, routine: &Routine) -> Result<Compiled> 
     check(&|| mir::validate::run(&function))?;
 
     let mut items = finish::lower::run(&function, subtarget, &frame, inputs.start.as_ref())?;
+    drop(function);
     finish::peephole::run(&mut items, subtarget);
     finish::pairs::run(&mut items, subtarget);
     finish::waits::run(&mut items, subtarget, routine.starts_wave());

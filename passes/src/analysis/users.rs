@@ -13,21 +13,15 @@ pub(crate) struct Users {
 impl Users {
     pub fn new(body: &Body) -> Users {
         let arg_count = body.params().len();
-        let each_use = |visit: &mut dyn FnMut(usize, InstId)| {
-            for inst in body.all_insts() {
-                let slots = body.operands(inst).iter().filter_map(|&operand| slot(arg_count, operand));
-                slots.for_each(|slot| visit(slot, inst));
-            }
-        };
         let mut starts = vec![0; arg_count + body.inst_count() + 1];
-        each_use(&mut |slot, _| starts[slot] += 1);
+        for_each_use(body, |slot, _| starts[slot] += 1);
         let mut total = 0;
         for start in &mut starts {
             total += *start;
             *start = total;
         }
         let mut users = vec![InstId::from_u32(0); total as usize];
-        each_use(&mut |slot, user| {
+        for_each_use(body, |slot, user| {
             starts[slot] -= 1;
             users[starts[slot] as usize] = user;
         });
@@ -41,6 +35,15 @@ impl Users {
             None => &[],
         }
     }
+}
+
+/// Visits each use with the slot of its value.
+fn for_each_use(body: &Body, mut visit: impl FnMut(usize, InstId)) {
+    let arg_count = body.params().len();
+    body.all_insts().for_each(|inst| {
+        let slots = body.operands(inst).iter().filter_map(|&operand| slot(arg_count, operand));
+        slots.for_each(|slot| visit(slot, inst));
+    });
 }
 
 fn slot(arg_count: usize, value: Value) -> Option<usize> {

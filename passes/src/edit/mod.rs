@@ -232,15 +232,23 @@ impl Editor<'_> {
         }
     }
 
+    #[inline]
     pub fn keep(&mut self, inst: InstId) {
+        if !self.carried.is_empty() {
+            self.hand_on_records(inst);
+        }
+        self.pending.push(inst);
+    }
+
+    /// Gives the carried records to an instruction, if it can have any.
+    fn hand_on_records(&mut self, inst: InstId) {
         let op = self.body[inst].op;
-        if !self.carried.is_empty() && op != Op::Phi && !op.is_exception_pad() {
+        if op != Op::Phi && !op.is_exception_pad() {
             let own = self.body.take_records(inst);
             for record in self.carried.drain(..).chain(own) {
                 self.body.push_record(inst, record);
             }
         }
-        self.pending.push(inst);
     }
 
     pub fn discard(&mut self, inst: InstId) {

@@ -67,7 +67,8 @@ struct Folder<'e, 'm> {
 
 /// Makes one sweep, removes dead code, and says whether anything was folded.
 pub(crate) fn run(editor: &mut Editor<'_>, mode: Mode) -> bool {
-    let mut uses = SecondaryMap::with_capacity(editor.body.inst_count());
+    let mut uses = SecondaryMap::new();
+    uses.resize(editor.body.inst_count());
     for inst in editor.body.all_insts() {
         editor
             .body

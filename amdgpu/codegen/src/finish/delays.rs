@@ -31,10 +31,8 @@ struct Pending {
 impl Pending {
     /// The code of the result that `inst` waits for. That and all older ones of its kind are then ready.
     fn take_dependency(&mut self, inst: &Inst) -> Option<u64> {
-        let sources: smallvec::SmallVec<[Reg; 12]> = reads(inst).collect();
-        let is_read = |results: &Results| {
-            results.iter().flatten().any(|result| sources.iter().any(|reg| reg.overlaps(*result)))
-        };
+        let sources = reads(inst);
+        let is_read = |results: &Results| results.iter().flatten().any(|&result| sources.overlaps(result));
         let kinds = [(&mut self.transcendental, VALU_REACH), (&mut self.ordinary, 0)];
         kinds.into_iter().find_map(|(results, first_code)| {
             let distance = results.iter().position(is_read)?;
@@ -50,7 +48,7 @@ impl Pending {
         } else {
             (&mut self.ordinary, VALU_REACH)
         };
-        results.push_front([inst.defs[0].reg(), inst.dual.and_then(|dual| dual.def.reg())]);
+        results.push_front([inst.defs[0].reg(), inst.dual.as_ref().and_then(|dual| dual.def.reg())]);
         results.truncate(reach);
     }
 }
@@ -77,7 +75,7 @@ pub(crate) fn run(items: &mut Vec<Item>, subtarget: &Subtarget) {
         }
     }
     let hint =
-        |(position, bits): (usize, u64)| (position, Inst::new(op::S_DELAY_ALU, &[], &[Operand::Const(bits)]));
+        |(position, bits): (usize, u64)| (position, Item::new(op::S_DELAY_ALU, &[], &[Operand::Const(bits)]));
     super::insert(items, hints.list.into_iter().map(hint).collect());
 }
 

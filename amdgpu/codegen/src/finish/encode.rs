@@ -61,6 +61,7 @@ pub(crate) fn run(
     let (plain, sizes) = encode_plain(items, subtarget)?;
     let (labels, forms) = lay_out(items, sizes.clone(), subtarget);
     let mut plain = &plain[..];
+    encoder.code.bytes.reserve(sizes.iter().sum());
     for ((item, form), size) in items.iter().zip(forms).zip(sizes) {
         match item {
             Item::Inst(inst) => {
@@ -79,7 +80,7 @@ pub(crate) fn run(
             Item::Relocated(inst, symbol, kind) => encoder.relocated(inst, symbol, *kind)?,
             Item::Drain(_) => unreachable!("waits have been placed"),
             Item::Asm(asm) => {
-                asm.insts.iter().for_each(|inst| encoder.count_registers(reads(inst).chain(writes(inst))));
+                asm.insts.iter().for_each(|inst| encoder.count_operands(inst));
                 encoder.count_registers(asm.regs.iter().copied());
                 encoder.code.bytes.extend(&asm.bytes);
                 if encoder.names.is_some() {
@@ -187,7 +188,7 @@ impl Encoder<'_> {
 
     /// Notes the instruction whose bytes have just been added.
     fn record(&mut self, inst: &Inst, symbol: Option<String>) {
-        self.count_registers(reads(inst).chain(writes(inst)));
+        self.count_operands(inst);
         if inst.op == op::S_GETPC_B64 {
             self.program_counter = self.code.bytes.len();
         }
@@ -198,6 +199,11 @@ impl Encoder<'_> {
                 None => writeln!(self.code.text, "\t{display}"),
             };
         }
+    }
+
+    fn count_operands(&mut self, inst: &Inst) {
+        self.count_registers(reads(inst));
+        self.count_registers(writes(inst));
     }
 
     fn count_registers(&mut self, regs: impl Iterator<Item = Reg>) {

@@ -9,7 +9,7 @@ use crate::abi::shader::CHAIN_FREE_VGPRS;
 use crate::abi::{self, ScratchSource, StackUse, Start};
 use crate::error::{Fault, Result};
 use crate::mir::{Constraint, File, Function, Group, Inst, Kind};
-use crate::regalloc::{self, Allocation, Pool, RegSet};
+use crate::regalloc::{self, Allocation, NO_REGS, Pool, RegSet};
 use crate::subtarget::Subtarget;
 
 const VGPR_COUNT: u16 = 256;
@@ -110,8 +110,8 @@ impl Planner<'_> {
     fn allocate(&mut self, file: File, mut order: Vec<u16>, limit: usize) -> Result<u32> {
         order.truncate(limit);
         order.sort_by_key(|&index| self.stack.must_preserve(index));
-        let mut preserved = RegSet::ZERO;
-        order.iter().for_each(|&index| preserved.set(index.into(), self.stack.survives_calls(index)));
+        let mut preserved = NO_REGS;
+        order.iter().for_each(|&index| preserved[usize::from(index)] = self.stack.survives_calls(index));
         let pool = Pool { file, order, preserved, aligned_vgprs: self.subtarget.has_aligned_vgprs() };
         let slots = regalloc::allocate(self.function, &pool, &mut self.allocation).map_err(|_| {
             let name = if file == File::Scalar { "SGPRs" } else { "VGPRs" };
@@ -156,7 +156,7 @@ impl Planner<'_> {
         let is_free = |&number: &u16| !reserved.iter().any(|reg| reg.overlaps(Reg::sgpr(number, 1)));
         let slots =
             self.allocate(File::Scalar, (0..count).filter(is_free).collect(), self.budget.allocatable_sgprs)?;
-        let unused = quads.into_iter().find(|quad| self.allocation.used[quad.indices()].not_any());
+        let unused = quads.into_iter().find(|quad| !self.allocation.used[quad.indices()].contains(&true));
         Ok((given.or(unused).unwrap_or(held_back), slots))
     }
 
@@ -235,25 +235,27 @@ impl Planner<'_> {
 }
 
 fn fixed_registers<'a>(groups: impl Iterator<Item = &'a Group>) -> RegSet {
-    let mut set = RegSet::ZERO;
-    for group in groups {
+    let mut set = NO_REGS;
+    groups.for_each(|group| {
         if let Constraint::Fixed(reg) = group.constraint {
             set[reg.indices()].fill(true);
         }
-    }
+    });
     set
 }
 
 /// A pair that carries no argument, need not be saved, and holds no operand of inline assembly.
 fn choose_temporary(function: &Function, stack: StackUse) -> Option<Reg> {
     const CANDIDATES: std::ops::Range<u16> = 40..88;
-    let operands = fixed_registers(function.insts().flat_map(Inst::used).map(|var| function.group(var)));
+    let operands =
+        fixed_registers(function.insts().flat_map(Inst::used_runs).map(|run| function.group(run.first)));
     let mut pairs = CANDIDATES
         .step_by(2)
         .filter(|&number| !stack.must_preserve(number))
         .map(|number| Reg::sgpr(number, 2));
     pairs.find(|pair| {
-        operands[pair.indices()].not_any() && !(stack.has_chain && pair.overlaps(abi::CHAIN_SCRATCH_RESOURCE))
+        let is_resource = stack.has_chain && pair.overlaps(abi::CHAIN_SCRATCH_RESOURCE);
+        !is_resource && !operands[pair.indices()].contains(&true)
     })
 }
 

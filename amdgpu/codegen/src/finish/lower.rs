@@ -34,7 +34,7 @@ pub(crate) fn run(
     if frame.temporary.is_none() && has_spills && frame.size > STACK_OFFSET_LIMIT {
         return Err(super::frame::no_temporary());
     }
-    let items = Vec::with_capacity(function.insts().count() + function.blocks.len());
+    let items = Vec::with_capacity(function.blocks.iter().map(|block| block.insts.len() + 1).sum());
     let mut lowering = Lowering {
         function,
         subtarget,
@@ -71,11 +71,14 @@ impl Lowering<'_> {
 
     fn inst(&mut self, inst: &mir::Inst) -> Result<()> {
         match inst.kind {
-            Kind::Machine { op, encoding, mods } => {
-                let mut machine = Inst { encoding, mods, ..Inst::new(op, &[], &[]) };
-                machine.defs.iter_mut().zip(&inst.defs).for_each(|(to, &from)| *to = self.operand(from));
-                machine.srcs.iter_mut().zip(&inst.srcs).for_each(|(to, &from)| *to = self.operand(from));
-                self.items.push(Item::Inst(machine));
+            Kind::Machine { op, encoding, ref mods } => {
+                let physical = |operand: Option<&mir::Operand>| {
+                    operand.map_or(Operand::None, |&operand| self.operand(operand))
+                };
+                let (defs, srcs) = (&inst.defs[..], &inst.srcs[..]);
+                let defs = std::array::from_fn(|index| physical(defs.get(index)));
+                let srcs = std::array::from_fn(|index| physical(srcs.get(index)));
+                self.items.push(Inst { op, encoding, defs, srcs, mods: **mods, dual: None }.into());
             }
             Kind::Copy => self.copy(inst.defs[0].run().expect("a copy defines variables"), inst.srcs[0]),
             Kind::Branch { op, target } => self.items.push(Item::Branch(op, target)),
@@ -101,7 +104,7 @@ impl Lowering<'_> {
             Kind::Lanes(_) => unreachable!("the modes of lanes have been resolved"),
             Kind::Absolute(ref symbol) => {
                 let inst = Inst::new(op::S_MOV_B32, &[self.operand(inst.defs[0])], &[Operand::Literal(0)]);
-                self.items.push(Item::Relocated(inst, symbol.clone(), RelocationKind::Abs32Lo));
+                self.items.push(Item::Relocated(Box::new(inst), symbol.clone(), RelocationKind::Abs32Lo));
             }
             Kind::Return => {
                 self.epilogue();
@@ -130,7 +133,7 @@ impl Lowering<'_> {
                 &[self.subtarget.exec().into()],
                 &[constant(0)],
             );
-            self.items.push(Item::Inst(export));
+            self.items.push(export.into());
         }
         self.emit(op::S_ENDPGM, &[], &[]);
         self.items.push(Item::Label(label));
@@ -224,7 +227,7 @@ impl Lowering<'_> {
             inst.srcs[slot::BASE] = self.frame.resource.into();
             inst.srcs[slot::SOFFSET] = if base.is_none() { constant(0) } else { base };
         }
-        self.items.push(Item::Inst(inst));
+        self.items.push(inst.into());
     }
 
     pub(super) fn scaled_frame_size(&self) -> Operand {
@@ -285,7 +288,7 @@ impl Lowering<'_> {
         for (half, op) in [op::S_ADD_U32, op::S_ADDC_U32].into_iter().enumerate() {
             let reg = pair.part(half as u8, 1).into();
             self.items.push(Item::Relocated(
-                Inst::new(op, &[reg], &[reg, Operand::Literal(0)]),
+                Box::new(Inst::new(op, &[reg], &[reg, Operand::Literal(0)])),
                 Symbol::Global(symbol),
                 kinds[half],
             ));

@@ -9,24 +9,26 @@ pub(crate) mod hazards;
 pub(crate) mod lower;
 pub(crate) mod pairs;
 pub(crate) mod peephole;
+mod registers;
 pub(crate) mod start;
 pub(crate) mod waits;
 
 use bcforge_isa::code_object::RelocationKind;
-use bcforge_isa::{Effects, Inst, Op, Operand, Reg, op};
+use bcforge_isa::{Inst, Op, Operand, Reg, op};
 use hashbrown::HashMap;
-use smallvec::SmallVec;
 
+use self::registers::{reads, writes};
 use crate::mir::{BlockId, Drain};
 use crate::module::Symbol;
 
+/// Instructions are boxed, since they are large and each pass moves the items.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Item {
-    Inst(Inst),
+    Inst(Box<Inst>),
     Label(BlockId),
     Branch(Op, BlockId),
     /// Its literal is the symbol's value, or its distance from the end of the latest `s_getpc_b64`.
-    Relocated(Inst, Symbol, RelocationKind),
+    Relocated(Box<Inst>, Symbol, RelocationKind),
     /// Becomes a wait, or nothing.
     Drain(Drain),
     Asm(Box<Asm>),
@@ -42,9 +44,15 @@ pub(crate) struct Asm {
     pub regs: Vec<Reg>,
 }
 
+impl From<Inst> for Item {
+    fn from(inst: Inst) -> Item {
+        Item::Inst(Box::new(inst))
+    }
+}
+
 impl Item {
     pub fn new(op: Op, defs: &[Operand], srcs: &[Operand]) -> Item {
-        Item::Inst(Inst::new(op, defs, srcs))
+        Inst::new(op, defs, srcs).into()
     }
 
     /// Its instructions, unless it is a branch.
@@ -66,45 +74,13 @@ impl Item {
     }
 }
 
-/// The registers that an instruction writes, SCC aside.
-fn writes(inst: &Inst) -> impl Iterator<Item = Reg> + '_ {
-    let exec = inst.op.effects().contains(Effects::WRITES_EXEC).then_some(Reg::EXEC);
-    let defs = [inst.defs[0], inst.defs[1], inst.dual.map_or(Operand::None, |dual| dual.def)];
-    defs.into_iter().filter_map(|def| def.reg()).filter(|reg| !reg.is_sizeless()).chain(exec)
-}
-
-/// The registers that an instruction reads, SCC and `exec` aside.
-fn reads(inst: &Inst) -> impl Iterator<Item = Reg> + use<> {
-    let mut regs: SmallVec<[Reg; 12]> = SmallVec::new();
-    let mut add = |op: Op, def: Operand, srcs: &[Operand]| {
-        regs.extend(srcs.iter().filter_map(|src| src.reg()));
-        if let (Operand::Reg(reg), true) = (def, op.effects().contains(Effects::READS_DEF)) {
-            regs.push(reg);
-        }
-    };
-    add(inst.op, inst.defs[0], &inst.srcs);
-    if let Some(dual) = &inst.dual {
-        add(dual.op, dual.def, &dual.srcs);
-    }
-    let effects = inst.op.effects();
-    if effects.contains(Effects::READS_VCC) {
-        regs.push(Reg::VCC);
-    }
-    if effects.contains(Effects::READS_M0) || inst.mods.gds || inst.mods.lds || inst.mods.row_en {
-        regs.push(Reg::M0);
-    }
-    regs.into_iter()
-}
-
-/// Puts each instruction in front of the item at its position. The positions ascend.
-fn insert(items: &mut Vec<Item>, insertions: Vec<(usize, Inst)>) {
+/// Puts each new item in front of the one at its position. The positions ascend.
+fn insert(items: &mut Vec<Item>, insertions: Vec<(usize, Item)>) {
     let mut end = items.len();
-    items.resize(end + insertions.len(), Item::Label(0));
-    for (earlier, (at, inst)) in insertions.into_iter().enumerate().rev() {
-        for index in (at..end).rev() {
-            items[index + earlier + 1] = std::mem::replace(&mut items[index], Item::Label(0));
-        }
-        items[at + earlier] = Item::Inst(inst);
+    items.resize_with(end + insertions.len(), || Item::Label(0));
+    for (earlier, (at, item)) in insertions.into_iter().enumerate().rev() {
+        (at..end).rev().for_each(|index| items.swap(index, index + earlier + 1));
+        items[at + earlier] = item;
         end = at;
     }
 }
@@ -123,13 +99,7 @@ trait Flow: Clone + PartialEq {
 /// Runs an analysis to its fixed point, and makes its insertions.
 fn insert_by_flow<F: Flow>(items: &mut Vec<Item>, context: &F::Context, start: F) {
     let mut at_labels: HashMap<BlockId, F> = HashMap::new();
-    let mut reach = |label: BlockId, state: &F| {
-        let known = at_labels.entry(label).or_insert_with(|| state.clone());
-        let old = known.clone();
-        known.join(state);
-        (known.clone(), *known != old)
-    };
-    let mut insertions: Vec<(usize, Inst)> = Vec::new();
+    let mut insertions: Vec<(usize, Item)> = Vec::new();
     let mut before = Vec::new();
     let mut again = true;
     while std::mem::take(&mut again) {
@@ -139,14 +109,20 @@ fn insert_by_flow<F: Flow>(items: &mut Vec<Item>, context: &F::Context, start: F
         for (index, item) in items.iter().enumerate() {
             state.step(context, item, &mut before);
             if !before.is_empty() {
-                insertions.extend(before.drain(..).map(|inst| (index, inst)));
+                insertions.extend(before.drain(..).map(|inst| (index, inst.into())));
             }
             match *item {
                 Item::Label(label) => {
                     passed.insert(label);
-                    state = reach(label, &state).0;
+                    let known = at_labels.entry(label).and_modify(|known| known.join(&state));
+                    state = known.or_insert(state).clone();
                 }
-                Item::Branch(_, label) => again |= reach(label, &state).1 && passed.contains(&label),
+                Item::Branch(_, label) if let Some(known) = at_labels.get_mut(&label) => {
+                    let old = passed.contains(&label).then(|| known.clone());
+                    known.join(&state);
+                    again |= old.is_some_and(|old| *known != old);
+                }
+                Item::Branch(_, label) => drop(at_labels.insert(label, state.clone())),
                 _ => {}
             }
             if item.is_barrier() {

@@ -4,7 +4,6 @@
 //! registers of the two suit each other is left to chance, since allocation does not plan for pairs.
 
 use bcforge_isa::{Class, Dual, Effects, Encoding, Generation, Inst, Modifiers, Operand, Reg, op};
-use smallvec::SmallVec;
 
 use super::{Item, reads, writes};
 use crate::subtarget::Subtarget;
@@ -22,7 +21,7 @@ pub(crate) fn run(items: &mut Vec<Item>, subtarget: &Subtarget) {
         if is_free[first]
             && let Some((second, pair)) = find_partner(items, first, &is_free, &is_taken, subtarget)
         {
-            items[first] = Item::Inst(pair);
+            items[first] = pair.into();
             (is_free[second], is_taken[second]) = (false, true);
         }
     }
@@ -55,15 +54,14 @@ fn find_partner(
 ) -> Option<(usize, Inst)> {
     let end = items.len().min(first + LOOKAHEAD);
     let last = (first + 1..end).rfind(|&at| is_free[at])?;
-    let (mut read, mut written) = (SmallVec::<[Reg; 48]>::new(), SmallVec::<[Reg; 24]>::new());
+    let leader = &items[first].insts()[0];
     for at in (first..=last).filter(|&at| !is_taken[at]) {
         let Item::Inst(inst) = &items[at] else { return None };
-        let touches = |regs: &[Reg], reg: Reg| regs.iter().any(|other| other.overlaps(reg));
-        if at > first
-            && is_free[at]
-            && !reads(inst).any(|reg| touches(&written, reg))
-            && !writes(inst).any(|reg| touches(&written, reg) || touches(&read, reg))
-            && let Some(pair) = join(&items[first].insts()[0], inst, subtarget)
+        let passed = (first..at).rev().filter(|&at| !is_taken[at]).map(|at| &items[at].insts()[0]);
+        if is_free[at]
+            && results_differ_in_parity(leader, inst)
+            && are_independent(inst, passed)
+            && let Some(pair) = join(leader, inst, subtarget)
         {
             return Some((at, pair));
         }
@@ -71,14 +69,25 @@ fn find_partner(
         let is_plain = matches!(inst.op.class(), Class::Valu | Class::Trans | Class::Salu)
             && !inst.defs[0].is_none()
             && !inst.op.effects().contains(Effects::READS_M0)
-            && !writes(inst).any(|reg| reg.overlaps(Reg::EXEC));
+            && !writes(inst).overlaps(Reg::EXEC);
         if !is_plain {
             return None;
         }
-        read.extend(reads(inst));
-        written.extend(writes(inst));
     }
     None
+}
+
+fn results_differ_in_parity(a: &Inst, b: &Inst) -> bool {
+    vgpr(a.defs[0]).zip(vgpr(b.defs[0])).is_some_and(|(a, b)| a.number() % 2 != b.number() % 2)
+}
+
+/// Whether `inst` may move in front of all of `others`.
+fn are_independent<'a>(inst: &Inst, mut others: impl Iterator<Item = &'a Inst>) -> bool {
+    let (read, written) = (reads(inst), writes(inst));
+    !others.any(|other| {
+        writes(other).any(|reg| read.overlaps(reg) || written.overlaps(reg))
+            || reads(other).any(|reg| written.overlaps(reg))
+    })
 }
 
 /// The instruction with its first two sources exchanged, if that still has a pair form.
@@ -91,9 +100,6 @@ fn commuted(inst: &Inst) -> Option<Inst> {
 fn join(first: &Inst, second: &Inst, subtarget: &Subtarget) -> Option<Inst> {
     const BANKS: u16 = 4;
     let number = |operand: Operand| vgpr(operand).map(Reg::number);
-    if number(first.defs[0])? % 2 == number(second.defs[0])? % 2 {
-        return None;
-    }
     let shares_bank = |other: &Inst, port: usize| {
         number(first.srcs[port]).zip(number(other.srcs[port])).is_some_and(|(a, b)| a % BANKS == b % BANKS)
     };

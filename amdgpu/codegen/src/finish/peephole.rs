@@ -1,7 +1,7 @@
 //! Tidies what only shows once copies have vanished: chains of branches and pairs of moves.
 
 use bcforge_isa::{Class, Encoding, Inst, Op, Operand, Reg, Type, op};
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 
 use super::Item;
 use crate::mir::BlockId;
@@ -21,7 +21,7 @@ pub(crate) fn run(items: &mut Vec<Item>, subtarget: &Subtarget) {
     drop_repeated_m0(items);
     items.dedup_by(|second, first| match (first, second) {
         (Item::Inst(first), Item::Inst(second)) => {
-            fuse(first, second, subtarget).map(|both| *first = both).is_some()
+            fuse(first, second, subtarget).map(|both| **first = both).is_some()
         }
         _ => false,
     });
@@ -32,7 +32,10 @@ pub(crate) fn run(items: &mut Vec<Item>, subtarget: &Subtarget) {
 
 /// A multiply-add that overwrites its addend has a short form, which can also be paired.
 fn accumulate_in_place(item: &mut Item) {
-    let Item::Inst(inst @ Inst { op: op::V_FMA_F32, .. }) = item else { return };
+    let inst = match item {
+        Item::Inst(inst) if inst.op == op::V_FMA_F32 => &mut **inst,
+        _ => return,
+    };
     let is_vector = |operand: Operand| operand.reg().is_some_and(|reg| !reg.is_scalar());
     let [a, b, addend, _] = inst.srcs;
     let factors = if is_vector(b) { [a, b] } else { [b, a] };
@@ -71,10 +74,18 @@ fn thread_jumps(items: &mut [Item]) {
 fn drop_unused(items: &mut Vec<Item>) {
     let targets =
         items.iter().filter_map(|item| if let Item::Branch(_, to) = item { Some(*to) } else { None });
-    let named: HashSet<BlockId> = targets.collect();
+    let mut is_named = Vec::new();
+    for target in targets.map(|target| target as usize) {
+        is_named.resize(is_named.len().max(target + 1), false);
+        is_named[target] = true;
+    }
     let mut is_reached = true;
     items.retain(|item| {
-        let keep = if let Item::Label(label) = item { named.contains(label) } else { is_reached };
+        let keep = if let Item::Label(label) = *item {
+            is_named.get(label as usize) == Some(&true)
+        } else {
+            is_reached
+        };
         if keep {
             is_reached = !item.is_barrier();
         }
@@ -87,13 +98,13 @@ fn drop_unused(items: &mut Vec<Item>) {
 fn drop_repeated_m0(items: &mut Vec<Item>) {
     // What `m0` holds after an item that changes it.
     let change = |item: &Item| {
-        let changes =
-            |inst: &Inst| inst.op == op::S_SWAPPC_B64 || super::writes(inst).any(|reg| reg == Reg::M0);
+        let changes = |inst: &Inst| inst.op == op::S_SWAPPC_B64 || inst.defs.contains(&Reg::M0.into());
         match item {
-            Item::Inst(inst @ Inst { op: op::S_MOV_B32, srcs: [Operand::Const(bits), ..], .. })
-                if changes(inst) =>
+            Item::Inst(inst)
+                if let (op::S_MOV_B32, Operand::Const(bits)) = (inst.op, inst.srcs[0])
+                    && changes(inst) =>
             {
-                Some(Some(*bits))
+                Some(Some(bits))
             }
             Item::Asm(asm) if asm.regs.contains(&Reg::M0) => Some(None),
             _ => item.insts().iter().any(changes).then_some(None),

@@ -31,7 +31,7 @@ fn scalar_load(to: Reg, base: Reg, offset: i32) -> Item {
     let op = [op::S_LOAD_B32, op::S_LOAD_B64, op::S_LOAD_B128, op::S_LOAD_B256][to.count().ilog2() as usize];
     let mut load = Inst::new(op, &[to.into()], &[]);
     (load.srcs[slot::BASE], load.mods.offset) = (base.into(), offset);
-    Item::Inst(load)
+    load.into()
 }
 
 /// Firmware that preloads arguments skips the first 256 bytes of the kernel. Older firmware runs them,
@@ -127,7 +127,7 @@ impl Lowering<'_> {
             ScratchSource::Relocated => self.items.extend((0..2).map(|index| {
                 let symbol = Symbol::Named(format!("SCRATCH_RSRC_DWORD{index}").into_bytes().into());
                 Item::Relocated(
-                    Inst::new(op::S_MOV_B32, &word(index), &[Operand::Literal(0)]),
+                    Box::new(Inst::new(op::S_MOV_B32, &word(index), &[Operand::Literal(0)])),
                     symbol,
                     RelocationKind::Abs32Lo,
                 )

@@ -122,7 +122,7 @@ pub(crate) fn run(items: &mut Vec<Item>, subtarget: &Subtarget, is_entry: bool) 
         let (mut counts, mut waits) = ([Some(0); GFX12_WAITS.len()], Vec::new());
         counts[Kind::Store as usize] = None;
         emit(counts, subtarget, &mut waits);
-        items.splice(0..0, waits.into_iter().map(Item::Inst));
+        items.splice(0..0, waits.into_iter().map(Item::from));
     }
     items.retain(|item| !matches!(item, Item::Drain(_)));
     join_near_waits(items, subtarget);
@@ -132,21 +132,21 @@ pub(crate) fn run(items: &mut Vec<Item>, subtarget: &Subtarget, is_entry: bool) 
 fn join_near_waits(items: &mut Vec<Item>, subtarget: &Subtarget) {
     let mut keep = vec![true; items.len()];
     let mut open: Option<usize> = None;
-    for at in 0..items.len() {
-        let Item::Inst(inst) = items[at] else {
+    for (at, keep) in keep.iter_mut().enumerate() {
+        let (earlier, [Item::Inst(inst), ..]) = items.split_at_mut(at) else {
             open = None;
             continue;
         };
         if inst.op == op::S_WAITCNT || GFX12_WAITS.contains(&inst.op) {
             if let Some(Item::Inst(first)) =
-                open.filter(|first| at - first <= NEAR).map(|first| &mut items[first])
-                && let Some(bits) = stricter(first, &inst, subtarget)
+                open.filter(|first| at - first <= NEAR).map(|first| &mut earlier[first])
+                && let Some(bits) = stricter(first, inst, subtarget)
             {
-                (first.srcs[0], keep[at]) = (Operand::Const(bits), false);
+                (first.srcs[0], *keep) = (Operand::Const(bits), false);
             } else {
                 open = Some(at);
             }
-        } else if !is_arithmetic(&inst) {
+        } else if !is_arithmetic(inst) {
             open = None;
         }
     }
@@ -215,14 +215,11 @@ impl Flow for State {
         let counts = match item {
             Item::Label(_) | Item::Branch(..) => return,
             Item::Drain(drain) => self.drain(*drain, subtarget),
-            Item::Asm(asm) => {
-                let operands = asm.regs.iter().map(|&reg| (reg, true));
-                self.needed_for(operands.chain(asm.insts.iter().flat_map(touched)))
-            }
             Item::Inst(inst) if inst.op == op::S_SETPC_B64 => self.drain(Drain::REGISTERS, subtarget),
-            Item::Inst(inst) | Item::Relocated(inst, ..) => self.needed_for(touched(inst)),
+            _ if self.0.iter().all(|counter| counter.claims.is_empty()) => Counts::default(),
+            _ => self.needed_for(item),
         };
-        if counts != Counts::default() {
+        if counts.iter().any(Option::is_some) {
             emit(counts, subtarget, before);
             self.0.iter_mut().zip(counts).for_each(|(counter, count)| counter.wait(count));
         }
@@ -230,13 +227,17 @@ impl Flow for State {
     }
 }
 
-/// Each register, and whether it is written.
-fn touched(inst: &Inst) -> impl Iterator<Item = (Reg, bool)> + '_ {
+/// Visits each register, and says whether it is written.
+fn for_each_touched(inst: &Inst, mut visit: impl FnMut(Reg, bool)) {
     let class = inst.op.class();
-    let lds = matches!(class, Class::Lds | Class::Flat).then_some(LDS);
-    let stores = class.is_vmem() && class != Class::Scratch && inst.op.effects().contains(Effects::STORES);
-    let written = writes(inst).chain(stores.then_some(GLOBAL));
-    reads(inst).chain(lds).map(|reg| (reg, false)).chain(written.map(|reg| (reg, true)))
+    reads(inst).for_each(|reg| visit(reg, false));
+    writes(inst).for_each(|reg| visit(reg, true));
+    if matches!(class, Class::Lds | Class::Flat) {
+        visit(LDS, false);
+    }
+    if class.is_vmem() && class != Class::Scratch && inst.op.effects().contains(Effects::STORES) {
+        visit(GLOBAL, true);
+    }
 }
 
 fn vector_memory_kind(inst: &Inst) -> Kind {
@@ -259,14 +260,18 @@ impl State {
         state
     }
 
-    fn needed_for(&self, regs: impl Iterator<Item = (Reg, bool)>) -> Counts {
+    fn needed_for(&self, item: &Item) -> Counts {
         let mut counts = Counts::default();
-        if self.0.iter().any(|counter| !counter.claims.is_empty()) {
-            for (reg, is_write) in regs {
-                for (count, counter) in counts.iter_mut().zip(&self.0) {
-                    *count = count.iter().copied().chain(counter.needed_for(reg, is_write)).min();
+        for (count, counter) in counts.iter_mut().zip(&self.0).filter(|pair| !pair.1.claims.is_empty()) {
+            let mut touch = |reg: Reg, is_write: bool| {
+                if let Some(needed) = counter.needed_for(reg, is_write) {
+                    *count = Some(count.map_or(needed, |count| count.min(needed)));
                 }
+            };
+            if let Item::Asm(asm) = item {
+                asm.regs.iter().for_each(|&reg| touch(reg, true));
             }
+            item.insts().iter().for_each(|inst| for_each_touched(inst, &mut touch));
         }
         counts
     }

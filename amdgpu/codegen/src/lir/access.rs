@@ -190,7 +190,7 @@ impl Op {
 
 impl Template {
     fn order(&self) -> Order {
-        let Kind::Machine { op, mods, .. } = self.kind else { return Order::Fixed };
+        let Kind::Machine { op, ref mods, .. } = self.kind else { return Order::Fixed };
         let is_plain_buffer = op.class() == Class::Buffer && !mods.lds;
         match (self.has_effects, op.effects().intersects(Effects::ATOMIC)) {
             (false, false) if op.class().is_valu() => Order::Free,

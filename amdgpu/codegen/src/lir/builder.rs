@@ -2,7 +2,9 @@
 //!
 //! The arithmetic, which simplifies as it goes, is in [`super::fold`].
 
-use hashbrown::HashMap;
+use std::hash::BuildHasher;
+
+use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
 use super::{
     Block, BlockId, Def, Edge, Function, InstId, IntOp, Op, Slot, Template, Terminator, Value, Words,
@@ -21,9 +23,14 @@ pub(crate) struct Builder {
     /// On Evergreen, each operation that it lacks is replaced as it is appended.
     pub evergreen: Option<crate::r600::Expansion>,
     current: BlockId,
-    constants: HashMap<(Def, bool), Value>,
-    /// The pure instructions of the current block.
-    available: HashMap<(Op, Words), InstId>,
+    /// By their bits.
+    constants: HashMap<u32, Value>,
+    /// False and true.
+    truths: [Option<Value>; 2],
+    undef: Option<Value>,
+    /// The pure instructions of the current block, each with the low half of its hash.
+    available: HashTable<(u32, InstId)>,
+    hasher: DefaultHashBuilder,
 }
 
 impl Builder {
@@ -31,8 +38,10 @@ impl Builder {
         Builder { function, ..Builder::default() }
     }
 
-    pub fn for_target(target: bcforge_isa::Target) -> Builder {
-        Builder { target: Some(target), ..Builder::default() }
+    /// Starts a function, with room for about `size` instructions.
+    pub fn for_target(target: bcforge_isa::Target, size: usize) -> Builder {
+        let (insts, values) = (Vec::with_capacity(size), Vec::with_capacity(2 * size));
+        Builder { target: Some(target), ..Builder::resume(Function { blocks: Vec::new(), insts, values }) }
     }
 
     pub fn has(&self, op: bcforge_isa::Op) -> bool {
@@ -75,7 +84,7 @@ impl Builder {
     pub fn forget_available(&mut self) {
         // Clearing takes time in proportion to the capacity, which one large block may have left.
         match self.available.capacity() > REUSED_CAPACITY {
-            true => self.available = HashMap::new(),
+            true => self.available = HashTable::new(),
             false => self.available.clear(),
         }
     }
@@ -132,19 +141,8 @@ impl Builder {
         next
     }
 
-    fn leaf(&mut self, def: Def, is_bool: bool) -> Value {
-        *self.constants.entry((def, is_bool)).or_insert_with(|| {
-            let value = self.function.new_value(def, is_bool);
-            if let Def::Const(bits) = def {
-                let info = &mut self.function.values[value.index()];
-                (info.possible, info.sign_bits) = (bits, bits.leading_zeros().max(bits.leading_ones()) as u8);
-            }
-            value
-        })
-    }
-
     pub fn constant(&mut self, bits: u32) -> Value {
-        self.leaf(Def::Const(bits), false)
+        *self.constants.entry(bits).or_insert_with(|| self.function.new_constant(bits, false))
     }
 
     pub fn constant64(&mut self, bits: u64) -> Words {
@@ -152,12 +150,16 @@ impl Builder {
     }
 
     pub fn truth(&mut self, value: bool) -> Value {
-        self.leaf(Def::Const(if value { u32::MAX } else { 0 }), true)
+        let bits = if value { u32::MAX } else { 0 };
+        *self.truths[usize::from(value)].get_or_insert_with(|| self.function.new_constant(bits, true))
     }
 
     /// An undefined truth value is false.
     pub fn undef(&mut self, is_bool: bool) -> Value {
-        if is_bool { self.truth(false) } else { self.leaf(Def::Undef, false) }
+        match is_bool {
+            true => self.truth(false),
+            false => *self.undef.get_or_insert_with(|| self.function.new_value(Def::Undef, false)),
+        }
     }
 
     pub fn is_undef(&self, value: Value) -> bool {
@@ -197,7 +199,7 @@ impl Builder {
         }
         let id = self.function.new_inst(op, args, results);
         self.function.blocks[self.current].insts.push(id);
-        self.function.inst(id).results().collect()
+        self.function.inst(id).result_words()
     }
 
     /// Appends an instruction whose results depend on its operands alone, unless the block has it.
@@ -205,16 +207,25 @@ impl Builder {
         if let Op::Valu(op) | Op::Saturating(op) = op {
             self.require(op);
         }
-        let args: Words = args.iter().map(|&arg| self.defined(arg)).collect();
+        let mut args = Words::from_slice(args);
+        args.iter_mut().for_each(|arg| *arg = self.defined(*arg));
         if let Some(words) = self.expand(&op, &args, results) {
             return words;
         }
-        let id = *self.available.entry((op, args)).or_insert_with_key(|(op, args)| {
-            let id = self.function.new_inst(op.clone(), args, results.iter().copied());
-            self.function.blocks[self.current].insts.push(id);
-            id
-        });
-        self.function.inst(id).results().collect()
+        let hash = self.hasher.hash_one((&op, &args)) as u32;
+        // The table looks at both ends of a hash.
+        let widen = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
+        let is_same = |&(_, id): &(u32, InstId)| {
+            let inst = self.function.inst(id);
+            inst.args == args && inst.op == op
+        };
+        let entry =
+            self.available.entry(widen(hash), is_same, |&(hash, _)| widen(hash)).or_insert_with(|| {
+                let id = self.function.new_inst(op, &args, results.iter().copied());
+                self.function.blocks[self.current].insts.push(id);
+                (hash, id)
+            });
+        self.function.inst(entry.get().1).result_words()
     }
 
     pub fn valu(&mut self, op: bcforge_isa::Op, args: &[Value]) -> Value {

@@ -9,7 +9,8 @@
 //! the parameters there are divergent. And if lanes wait outside a loop that others go on with, they
 //! saw different iterations, so what the loop computed is divergent after it.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, BinaryHeap};
 
 use super::loops::Loops;
 use super::{BlockId, Def, Function, Inst, Op, Space, Template, Value, spread};
@@ -47,7 +48,7 @@ pub(crate) fn analyse(function: &Function, loops: &Loops) -> Divergence {
         if sweeps > spread::PLAIN_SWEEPS {
             spread::run(function, &mut divergence.divergent, true, |inst| !matches!(inst.op, Op::Machine(_)));
         }
-        let mut waiting = BTreeSet::new();
+        let mut waiting = BinaryHeap::new();
         for block in 0..blocks {
             divergence.visit_values(function, loops, block);
             divergence.visit_edges(function, loops, block, &mut waiting);
@@ -95,7 +96,8 @@ impl Divergence {
                 for (result, slot) in inst.results().zip(Template::slot_of_each(&template.defs)) {
                     self.divergent[result.index()] = !slot.is_scalar();
                 }
-            } else if is_source(inst) || inst.args.iter().any(|&arg| self.is_divergent_in(loops, arg, block))
+            } else if inst.results().any(|result| !self.is_divergent(result))
+                && (is_source(inst) || inst.args.iter().any(|&arg| self.is_divergent_in(loops, arg, block)))
             {
                 inst.results().for_each(|result| self.divergent[result.index()] = true);
             }
@@ -116,11 +118,13 @@ impl Divergence {
         function: &Function,
         loops: &Loops,
         block: BlockId,
-        waiting: &mut BTreeSet<BlockId>,
+        waiting: &mut BinaryHeap<Reverse<BlockId>>,
     ) {
-        waiting.remove(&block);
-        waiting.extend(&self.waiting_outside[block]);
-        let next = waiting.first().copied();
+        while waiting.peek() == Some(&Reverse(block)) {
+            waiting.pop();
+        }
+        self.waiting_outside[block].iter().for_each(|&target| waiting.push(Reverse(target)));
+        let next = waiting.peek().map(|first| first.0);
         self.next_waiting[block] = next;
         let terminator = &function.blocks[block].terminator;
         let splits =
@@ -133,7 +137,7 @@ impl Divergence {
                 continue;
             }
             self.changed |= !std::mem::replace(&mut self.has_waiters[target], true);
-            waiting.insert(target);
+            waiting.push(Reverse(target));
             if let Some((id, left)) = loops.left_by(block, target)
                 && behind.is_some_and(|behind| left.contains(behind))
             {

@@ -1,5 +1,7 @@
 //! Cuts fields out of words, and joins them into words.
 
+use smallvec::SmallVec;
+
 use super::builder::Builder;
 use super::{IntOp, Value, Words, low_bits};
 
@@ -10,6 +12,8 @@ struct Piece {
     shift: u32,
     width: u32,
 }
+
+type Pieces = SmallVec<[Piece; 4]>;
 
 impl Builder {
     /// The 32 bits at `shift` of `high:low`.
@@ -39,7 +43,7 @@ impl Builder {
 
     /// Joins integers of the given widths, the first lowest.
     pub fn concat<'a>(&mut self, parts: impl IntoIterator<Item = (&'a [Value], u32)>) -> Words {
-        let (mut out, mut pieces, mut filled) = (Words::new(), Vec::new(), 0);
+        let (mut out, mut pieces, mut filled) = (Words::new(), Pieces::new(), 0);
         for (words, bits) in parts {
             for (&word, done) in words.iter().zip((0..bits).step_by(32)) {
                 let value = if self.is_bool(word) { self.select_const(word, 1, 0) } else { word };
@@ -47,7 +51,8 @@ impl Builder {
                 pieces.push(Piece { value, shift: filled, width: width.min(room) });
                 filled = (filled + width) % 32;
                 if width >= room {
-                    out.push(self.join(&std::mem::take(&mut pieces)));
+                    out.push(self.join(&mut pieces));
+                    pieces.clear();
                 }
                 if width > room {
                     pieces.push(Piece {
@@ -59,13 +64,13 @@ impl Builder {
             }
         }
         if !pieces.is_empty() {
-            out.push(self.join(&pieces));
+            out.push(self.join(&mut pieces));
         }
         out
     }
 
-    fn join(&mut self, pieces: &[Piece]) -> Value {
-        let pieces: Vec<Piece> = pieces.iter().copied().filter(|piece| !self.is_undef(piece.value)).collect();
+    fn join(&mut self, pieces: &mut Pieces) -> Value {
+        pieces.retain(|piece| !self.is_undef(piece.value));
         // Pieces that were cut from one word, and are back in their places, are that word.
         let origin = |piece: &Piece| match self.function.with_constant(piece.value, IntOp::LShr) {
             _ if piece.shift == 0 => Some(piece.value),

@@ -8,6 +8,8 @@
 //! order. Without the edges to its header, a loop is a region again. A component with several entries
 //! gets a new header that dispatches on which entry was meant.
 
+use smallvec::SmallVec;
+
 use super::builder::Builder;
 use super::{BlockId, Edge, Function, Predicate, Terminator, Value, Words};
 use crate::error::{Fault, Result};
@@ -104,7 +106,8 @@ impl Orderer {
         let first_region = self.regions + 1;
         let mut components = self.components(start);
         // For each component, the edges into it from outside and from within.
-        let mut arriving: Vec<[Vec<EdgeId>; 2]> = vec![Default::default(); components.len()];
+        let mut arriving: Vec<[SmallVec<[EdgeId; 2]>; 2]> =
+            components.iter().map(|_| Default::default()).collect();
         for &block in components.iter().flatten() {
             for (index, edge) in self.edges(block).iter().enumerate().filter(|(_, edge)| edge.target != start)
             {
@@ -117,7 +120,7 @@ impl Orderer {
         let mut exit = None;
         while let (Some(component), Some([entering, inner])) = (components.pop(), arriving.pop()) {
             if !inner.is_empty() {
-                self.place_loop(component, &entering, inner, within)?;
+                self.place_loop(component.into_vec(), &entering, inner.into_vec(), within)?;
             } else if self.edges(component[0]).is_empty() {
                 exit = Some(component[0]);
             } else {
@@ -129,7 +132,7 @@ impl Orderer {
     }
 
     /// Tarjan's algorithm over the marked region. Gives the components last first, each marked anew.
-    fn components(&mut self, start: BlockId) -> Vec<Vec<BlockId>> {
+    fn components(&mut self, start: BlockId) -> Vec<SmallVec<[BlockId; 2]>> {
         let region = self.regions;
         let (mut components, mut open, mut count) = (Vec::new(), vec![start], 1);
         self.nodes[start] = Node { region, number: count, lowest: count };
@@ -149,7 +152,9 @@ impl Orderer {
                     self.nodes[block].lowest = self.nodes[block].lowest.min(node.number);
                 }
             } else if self.nodes[block].lowest == self.nodes[block].number {
-                let component = open.split_off(open.iter().rposition(|&other| other == block).unwrap_or(0));
+                let root = open.iter().rposition(|&other| other == block).unwrap_or(0);
+                let component = SmallVec::from_slice(&open[root..]);
+                open.truncate(root);
                 self.mark(&component);
                 components.push(component);
             } else if let Some(&(parent, _)) = path.last() {

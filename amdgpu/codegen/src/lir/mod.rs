@@ -76,6 +76,13 @@ impl Inst {
         (self.first_result..self.first_result + self.result_count).map(Value)
     }
 
+    fn result_words(&self) -> Words {
+        match self.result_count {
+            1 => Words::from_slice(&[self.result(0)]),
+            _ => self.results().collect(),
+        }
+    }
+
     pub fn result(&self, index: usize) -> Value {
         Value(self.first_result + index as u32)
     }
@@ -184,7 +191,9 @@ impl Function {
 
     /// The operands of `value`, if it is the result of `op`.
     pub fn operands_of(&self, value: Value, op: IntOp) -> Option<&[Value]> {
-        self.producer(value).filter(|inst| inst.op == Op::Int(op)).map(|inst| &inst.args[..])
+        self.producer(value)
+            .filter(|inst| matches!(inst.op, Op::Int(own) if own == op))
+            .map(|inst| &inst.args[..])
     }
 
     /// The `x` and `c` of a value that is `x op c` for a constant `c`.
@@ -195,7 +204,7 @@ impl Function {
 
     /// The two 64-bit terms of which `pair` is the sum.
     pub fn terms_of(&self, pair: &[Value]) -> Option<(&[Value], &[Value])> {
-        let inst = self.producer(pair[0]).filter(|inst| inst.op == Op::Wide(WideOp::Add))?;
+        let inst = self.producer(pair[0]).filter(|inst| matches!(inst.op, Op::Wide(WideOp::Add)))?;
         inst.results().eq(pair.iter().copied()).then(|| inst.args.split_at(2))
     }
 
@@ -218,6 +227,13 @@ impl Function {
         Value(self.values.len() as u32 - 1)
     }
 
+    fn new_constant(&mut self, bits: u32, is_bool: bool) -> Value {
+        let value = self.new_value(Def::Const(bits), is_bool);
+        let info = &mut self.values[value.index()];
+        (info.possible, info.sign_bits) = (bits, bits.leading_zeros().max(bits.leading_ones()) as u8);
+        value
+    }
+
     /// Makes an instruction that is in no block yet. Each item of `results` says whether it is a truth value.
     fn new_inst(&mut self, op: Op, args: &[Value], results: impl IntoIterator<Item = bool>) -> InstId {
         let (id, first_result) = (self.insts.len() as InstId, self.values.len() as u32);
@@ -237,9 +253,12 @@ impl Function {
     /// How often each value is read.
     pub fn use_counts(&self) -> Vec<u32> {
         let mut counts = vec![0; self.values.len()];
-        (0..self.blocks.len())
-            .flat_map(|block| self.uses(block))
-            .for_each(|value| counts[value.index()] += 1);
+        let mut count = |values: &[Value]| values.iter().for_each(|value| counts[value.index()] += 1);
+        for block in &self.blocks {
+            block.insts.iter().for_each(|&id| count(&self.inst(id).args));
+            block.terminator.edges().iter().for_each(|edge| count(&edge.args));
+            count(block.terminator.condition().as_slice());
+        }
         counts
     }
 
@@ -281,8 +300,8 @@ impl Function {
     fn defining_blocks(&self) -> Vec<BlockId> {
         let mut blocks = vec![0; self.values.len()];
         for (id, block) in self.blocks.iter().enumerate() {
-            let defined = block.params.iter().copied().chain(self.insts(id).flat_map(Inst::results));
-            defined.for_each(|value| blocks[value.index()] = id);
+            block.params.iter().for_each(|param| blocks[param.index()] = id);
+            self.insts(id).for_each(|inst| inst.results().for_each(|result| blocks[result.index()] = id));
         }
         blocks
     }

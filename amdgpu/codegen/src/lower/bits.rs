@@ -104,6 +104,9 @@ impl Builder {
 
     pub(super) fn unpack(&mut self, shape: Shape, packed: &[Value]) -> Words {
         let bits = shape.scalar.bits;
+        if bits.is_multiple_of(32) {
+            return Words::from_slice(&packed[..shape.words()]);
+        }
         let element = |index: u32| {
             let field = self.field(packed, index * bits, bits);
             self.truncate(&field, bits)

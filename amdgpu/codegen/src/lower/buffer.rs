@@ -95,8 +95,7 @@ impl Builder {
             offset: constant as i32,
             ..place.mods
         };
-        let mut template =
-            Template::of_kind(Kind::Machine { op, encoding: Default::default(), mods }, &[], &srcs);
+        let mut template = Template::of_kind(Kind::with_mods(op, Default::default(), &mods), &[], &srcs);
         template.defs.extend((count > 0).then_some(vgprs(count)));
         template.tied.extend((count > 0 && !data.is_empty()).then_some((0, slot::DATA as u8)));
         template.has_effects = count == 0 || !data.is_empty() || place.is_kept;

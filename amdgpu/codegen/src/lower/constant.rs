@@ -46,9 +46,10 @@ impl Lowerer<'_> {
         items: impl IntoIterator<Item = T>,
         mut lower: impl FnMut(&mut Self, T) -> Result<Words>,
     ) -> Result<Words> {
-        let mut words = Words::new();
+        let items = items.into_iter();
+        let mut words = Words::with_capacity(items.size_hint().0);
         for item in items {
-            words.extend(lower(self, item)?);
+            lower(self, item)?.iter().for_each(|&word| words.push(word));
         }
         Ok(words)
     }
@@ -57,14 +58,16 @@ impl Lowerer<'_> {
     fn number(&mut self, parts: &[u64], ty: ir::TypeId) -> Result<Words> {
         let shape = self.shape(ty)?;
         let word = |index: usize| parts.get(index / 2).map_or(0, |part| (part >> (32 * (index % 2))) as u32);
-        let element: Words = match shape.scalar.bits {
-            1 => smallvec![self.b.truth(word(0) != 0)],
+        let mut words = Words::new();
+        match shape.scalar.bits {
+            1 => words.push(self.b.truth(word(0) != 0)),
             bits @ ..32 if shape.scalar.float.is_none() => {
-                smallvec![self.b.constant(((word(0) << (32 - bits)) as i32 >> (32 - bits)) as u32)]
+                words.push(self.b.constant(((word(0) << (32 - bits)) as i32 >> (32 - bits)) as u32));
             }
-            _ => (0..shape.scalar.words()).map(|index| self.b.constant(word(index))).collect(),
-        };
-        Ok(element.iter().copied().cycle().take(shape.words()).collect())
+            _ => (0..shape.scalar.words()).for_each(|index| words.push(self.b.constant(word(index)))),
+        }
+        (0..shape.words() - words.len()).for_each(|index| words.push(words[index]));
+        Ok(words)
     }
 
     /// The 32-bit value that the driver gives a symbol.

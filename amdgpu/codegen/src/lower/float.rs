@@ -121,7 +121,10 @@ impl Builder {
     }
 
     fn operand_words(&mut self, args: &[Real], kind: FloatKind) -> Words {
-        args.iter().flat_map(|&arg| Words::from(self.convert(arg, kind))).collect()
+        let mut words = Words::new();
+        args.iter()
+            .for_each(|&arg| self.convert(arg, kind).words().iter().for_each(|&word| words.push(word)));
+        words
     }
 
     /// Applies an operation whose operands and result are of one kind.

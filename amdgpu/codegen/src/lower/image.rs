@@ -79,11 +79,8 @@ impl Access {
             slot(&self.resource, Slot::Uniform),
             slot(&self.sampler, Slot::Uniform),
         ];
-        let mut template = Template::of_kind(
-            Kind::Machine { op: self.op, encoding: Default::default(), mods: self.mods },
-            &[],
-            &srcs,
-        );
+        let mut template =
+            Template::of_kind(Kind::with_mods(self.op, Default::default(), &self.mods), &[], &srcs);
         template.defs.extend((result > 0).then_some(Slot::Vector(result as u8)));
         template.tied.extend((result > 0 && !data.is_empty()).then_some((0, slot::DATA as u8)));
         (template, [&self.address[..], data, &self.resource, &self.sampler].concat().into())

@@ -121,15 +121,21 @@ impl Lowerer<'_> {
         operands: &[ir::Value],
         mut lower: impl FnMut(&mut Builder, &[Element<'_>]) -> Words,
     ) -> Result<Words> {
-        let values: SmallVec<[_; 3]> =
-            operands.iter().map(|&value| self.shaped(value)).collect::<Result<_>>()?;
+        let mut values = SmallVec::<[_; 3]>::new();
+        for &operand in operands {
+            values.push(self.shaped(operand)?);
+        }
         let mut result = Words::new();
         for index in 0..values.iter().map(|(_, shape)| shape.len).max().unwrap_or(0) {
-            let elements = values.iter().map(|(words, shape)| {
+            let mut elements = SmallVec::<[_; 3]>::new();
+            for (words, shape) in &values {
                 let size = shape.scalar.words();
-                Element { words: &words[index % shape.len * size..][..size], scalar: shape.scalar }
-            });
-            result.extend(lower(&mut self.b, &elements.collect::<SmallVec<[_; 3]>>()));
+                elements.push(Element {
+                    words: &words[index % shape.len * size..][..size],
+                    scalar: shape.scalar,
+                });
+            }
+            lower(&mut self.b, &elements).iter().for_each(|&word| result.push(word));
         }
         Ok(result)
     }

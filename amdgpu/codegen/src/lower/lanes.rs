@@ -16,7 +16,7 @@ const VGPR: Slot = Slot::Vector(1);
 
 /// A move with a DPP control, from a source into what the result held before.
 fn dpp_move(encoding: Encoding, mods: Modifiers) -> Template {
-    Template::of_kind(Kind::Machine { op: op::V_MOV_B32, encoding, mods }, &[VGPR], &[VGPR]).updating(VGPR)
+    Template::of_kind(Kind::with_mods(op::V_MOV_B32, encoding, &mods), &[VGPR], &[VGPR]).updating(VGPR)
 }
 
 impl Builder {

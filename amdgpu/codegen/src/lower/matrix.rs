@@ -154,9 +154,7 @@ impl Lowerer<'_> {
             }
             _ => Template { tied: vec![(0, 2)], ..Template::new(op, &slots[2..], &slots) },
         };
-        let packed = self
-            .b
-            .machine(template.with_mods(change).pure(), &operands.into_iter().flatten().collect::<Words>());
+        let packed = self.b.machine(template.with_mods(change).pure(), &operands.concat());
         Ok(self.b.unpack(shape, &packed))
     }
 

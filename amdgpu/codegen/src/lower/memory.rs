@@ -160,7 +160,8 @@ impl Lowerer<'_> {
     pub(super) fn gep(&mut self, source: TypeId, operands: &[ir::Value], ty: TypeId) -> Result<Words> {
         let (types, layout) = (&self.ctx.types, &self.program.layout);
         // Each variable index with its stride, and the sum of all that is constant.
-        let (mut variables, mut strides, mut constant) = (vec![operands[0]], Vec::new(), 0u64);
+        let (mut variables, mut strides, mut constant) =
+            (SmallVec::<[_; 4]>::from_slice(&operands[..1]), SmallVec::<[u64; 3]>::new(), 0u64);
         let mut current = source;
         for (position, &index) in operands[1..].iter().enumerate() {
             if position > 0 && types.as_struct(current).is_some() {
@@ -197,7 +198,9 @@ impl Lowerer<'_> {
                     (b.extend(index.words, index.scalar.bits, true, count), b.constant_words(stride, count));
                 terms.push(b.multiply(&index, &stride));
             }
-            b.sum_address(&terms, constant).into_iter().chain(x[0].words[count..].iter().copied()).collect()
+            let mut sum = b.sum_address(&terms, constant);
+            x[0].words[count..].iter().for_each(|&word| sum.push(word));
+            sum
         })?;
         Ok(sums.iter().copied().cycle().take(shape.words()).collect())
     }

@@ -118,13 +118,15 @@ fn new_lowerer<'a>(program: &'a Program<'a>, routine: &'a Routine) -> Lowerer<'a
         Role::Function(convention) => stack.convention = convention,
         Role::Kernel(_) | Role::Shader(_) => stack.is_entry = true,
     }
+    let body = program.body(routine.id);
+    let size = body.layout.iter().map(|&block| body.insts(block).len()).sum();
     Lowerer {
         program,
         routine,
         subtarget: &routine.subtarget,
         ctx: &program.module.ctx,
-        body: program.body(routine.id),
-        b: Builder::for_target(routine.subtarget.target),
+        body,
+        b: Builder::for_target(routine.subtarget.target, size),
         args: Vec::new(),
         results: SecondaryMap::new(),
         is_used: SecondaryMap::new(),
@@ -147,6 +149,8 @@ impl Lowerer<'_> {
     fn function(&mut self, mut on_fault: impl FnMut(Fault) -> Result<()>) -> Result<()> {
         let cfg = Cfg::new(self.body);
         let order = cfg.reverse_postorder();
+        self.results.resize(self.body.inst_count());
+        self.is_used.resize(self.body.inst_count());
         for operand in self.body.all_insts().flat_map(|inst| self.body.operands(inst)) {
             operand.as_inst().into_iter().for_each(|inst| self.is_used[inst] = true);
         }
@@ -206,8 +210,8 @@ impl Lowerer<'_> {
 
     fn value(&mut self, value: ir::Value) -> Result<Words> {
         match value.kind() {
-            ValueKind::Inst(inst) => Ok(self.results[inst].clone()),
-            ValueKind::Arg(number) => Ok(self.args[number as usize].clone()),
+            ValueKind::Inst(inst) => Ok(Words::from_slice(&self.results[inst])),
+            ValueKind::Arg(number) => Ok(Words::from_slice(&self.args[number as usize])),
             ValueKind::Const(constant) => self.constant(constant),
             _ => Err(Fault::unsupported("a label or metadata as a value")),
         }

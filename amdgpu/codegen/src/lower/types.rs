@@ -1,6 +1,7 @@
 //! Takes IR types apart.
 
 use bcforge_ir::{FloatKind, Type, TypeId};
+use smallvec::SmallVec;
 
 use super::Lowerer;
 use super::bits::{Scalar, Shape};
@@ -56,7 +57,18 @@ impl Lowerer<'_> {
     }
 
     /// `void` and `token` have none.
-    pub(super) fn leaves(&self, ty: TypeId) -> Result<Vec<Leaf>> {
+    pub(super) fn leaves(&self, ty: TypeId) -> Result<SmallVec<[Leaf; 1]>> {
+        match self.ctx.types[ty] {
+            Type::Void | Type::Token => Ok(SmallVec::new()),
+            Type::Struct(_) | Type::Array { .. } => self.aggregate_leaves(ty).map(SmallVec::from_vec),
+            _ => match self.shape(ty)? {
+                shape if shape.words() > MAX_VALUE_WORDS => Err(too_large()),
+                shape => Ok(SmallVec::from_buf([Leaf { shape, offset: 0 }])),
+            },
+        }
+    }
+
+    fn aggregate_leaves(&self, ty: TypeId) -> Result<Vec<Leaf>> {
         let (types, layout) = (&self.ctx.types, &self.program.layout);
         let (mut leaves, mut words) = (Vec::new(), 0);
         let mut work = vec![(ty, 0)];
@@ -95,13 +107,14 @@ impl Lowerer<'_> {
     /// A value of type `ty` that is all zeros, or undefined.
     pub(super) fn blank(&mut self, ty: TypeId, is_zero: bool) -> Result<Words> {
         let mut words = Words::new();
-        for Leaf { shape, .. } in self.leaves(ty)? {
+        for Leaf { shape, .. } in &self.leaves(ty)? {
             let word = if is_zero && shape.scalar.bits > 1 {
                 self.b.constant(0)
             } else {
                 self.b.undef(shape.scalar.bits == 1)
             };
-            words.extend(std::iter::repeat_n(word, shape.words()));
+            words.reserve(shape.words());
+            (0..shape.words()).for_each(|_| words.push(word));
         }
         Ok(words)
     }

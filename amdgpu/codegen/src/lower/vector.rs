@@ -71,7 +71,9 @@ impl Lowerer<'_> {
         let element = |&index| {
             self.b.as_const(index).map_or(&undefined[..], |index| &both[index as usize * size..][..size])
         };
-        Ok(mask.iter().flat_map(element).copied().collect())
+        let mut words = Words::with_capacity(mask.len() * size);
+        mask.iter().map(element).for_each(|element| element.iter().for_each(|&word| words.push(word)));
+        Ok(words)
     }
 
     /// The words of the member at `indices`.

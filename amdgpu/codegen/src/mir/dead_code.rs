@@ -2,11 +2,13 @@
 
 use bcforge_isa::Effects;
 
-use super::{Function, Inst, Operand};
+use super::{Function, Operand};
 
 pub(crate) fn run(function: &mut Function) {
     let mut uses = vec![0u32; function.var_count()];
-    function.insts().flat_map(Inst::used).for_each(|var| uses[var as usize] += 1);
+    for inst in function.insts() {
+        inst.used_runs().for_each(|run| run.vars().for_each(|var| uses[var as usize] += 1));
+    }
     for block in function.blocks.iter_mut().rev() {
         let mut scc_is_live = false;
         let mut keep = vec![true; block.insts.len()];

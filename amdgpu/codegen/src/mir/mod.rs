@@ -13,12 +13,14 @@
 pub(crate) mod dead_code;
 pub(crate) mod families;
 pub(crate) mod modes;
+mod modifiers;
 pub(crate) mod parts;
 pub(crate) mod validate;
 
 use bcforge_isa::{Class, Effects, Encoding, Modifiers, Op, Reg};
 use smallvec::SmallVec;
 
+use self::modifiers::Mods;
 use crate::module::{Symbol, SymbolId};
 
 /// A virtual 32-bit register.
@@ -169,7 +171,7 @@ pub(crate) enum Kind {
     Machine {
         op: Op,
         encoding: Encoding,
-        mods: Modifiers,
+        mods: Mods,
     },
     /// Between any two places, except from a VGPR to an SGPR. Leaves SCC alone.
     Copy,
@@ -205,8 +207,14 @@ pub(crate) enum Kind {
 
 impl Kind {
     pub fn machine(op: Op) -> Kind {
-        let mods = bcforge_isa::Inst::new(op, &[], &[]).mods;
-        Kind::Machine { op, encoding: Encoding::Shortest, mods }
+        match op.effects().contains(Effects::PACKED) {
+            true => Kind::with_mods(op, Encoding::Shortest, op.default_modifiers()),
+            false => Kind::Machine { op, encoding: Encoding::Shortest, mods: Mods::default() },
+        }
+    }
+
+    pub fn with_mods(op: Op, encoding: Encoding, mods: &Modifiers) -> Kind {
+        Kind::Machine { op, encoding, mods: mods.into() }
     }
 }
 
@@ -224,6 +232,7 @@ pub(crate) struct Inst {
 }
 
 impl Inst {
+    #[inline]
     pub fn new(kind: Kind, defs: &[Operand], srcs: &[Operand]) -> Inst {
         let has_effects = match kind {
             Kind::Machine { op, .. } => op.effects().intersects(Effects::STORES | Effects::LOADS),
@@ -238,12 +247,20 @@ impl Inst {
         Inst::new(Kind::Copy, &[to.into()], &[from.into()])
     }
 
+    pub fn defined_runs(&self) -> impl Iterator<Item = Run> + '_ {
+        self.defs.iter().filter_map(|def| def.run())
+    }
+
+    pub fn used_runs(&self) -> impl Iterator<Item = Run> + '_ {
+        self.srcs.iter().filter_map(|src| src.run())
+    }
+
     pub fn defined(&self) -> impl Iterator<Item = Var> + '_ {
-        self.defs.iter().filter_map(|def| def.run()).flat_map(Run::vars)
+        self.defined_runs().flat_map(Run::vars)
     }
 
     pub fn used(&self) -> impl Iterator<Item = Var> + '_ {
-        self.srcs.iter().filter_map(|src| src.run()).flat_map(Run::vars)
+        self.used_runs().flat_map(Run::vars)
     }
 
     /// The destination and source of a copy between variables.
@@ -346,7 +363,7 @@ impl Function {
             Kind::Machine { op, .. } => {
                 !matches!(op.class(), Class::Salu | Class::Smem | Class::Control | Class::Branch)
             }
-            _ => inst.defined().chain(inst.used()).any(|var| self.file(var) != File::Scalar),
+            _ => inst.defined_runs().chain(inst.used_runs()).any(|run| self.file(run.first) != File::Scalar),
         }
     }
 

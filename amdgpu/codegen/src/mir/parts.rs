@@ -88,7 +88,7 @@ fn extraction(function: &Function, inst: &Inst, block: usize) -> Option<(super::
 }
 
 fn read_part(function: &Function, inst: &mut Inst, index: usize, part: Part, subtarget: &Subtarget) {
-    let Kind::Machine { op, encoding: Encoding::Shortest | Encoding::Sdwa, mods } = inst.kind else {
+    let Kind::Machine { op, encoding: Encoding::Shortest | Encoding::Sdwa, ref mods } = inst.kind else {
         return;
     };
     let is_simple = matches!(op.class(), Class::Valu | Class::Trans)
@@ -103,13 +103,13 @@ fn read_part(function: &Function, inst: &mut Inst, index: usize, part: Part, sub
         && takes_sdwa(function, inst, op, &signature, subtarget)
         && let Some(part) = part.as_read_by(op, info)
     {
-        let mut mods = mods;
+        let mut mods = **mods;
         if !is_comparison(&signature) && op.byte_float_source_bits().is_none() {
             mods.dst_unused = PAD;
         }
         *(if index == 0 { &mut mods.src0_sel } else { &mut mods.src1_sel }) = part.selector();
         mods.sext |= u8::from(part.is_signed) << index;
-        inst.kind = Kind::Machine { op, encoding: Encoding::Sdwa, mods };
+        inst.kind = Kind::with_mods(op, Encoding::Sdwa, &mods);
     } else {
         return;
     }

@@ -6,11 +6,13 @@ use bcforge_isa::Reg;
 
 use super::coalesce::{Bundle, Bundles};
 use super::liveness::Segment;
-use super::{OutOfRegisters, Pool, RegSet};
-use crate::mir::{Constraint, Function};
+use super::{NO_REGS, OutOfRegisters, Pool, RegSet};
+use crate::mir::{Constraint, File, Function};
 
 /// A lane mask takes `vcc` only if it lives for at most this many points.
 const LONGEST_IN_VCC: u32 = 24;
+/// The indices of each file of registers start at a multiple of this.
+const FILE_SIZE: usize = 256;
 
 pub(super) enum Outcome {
     /// The first register of each bundle.
@@ -21,20 +23,25 @@ pub(super) enum Outcome {
 
 /// When each of a row of places is taken, as sorted and disjoint ranges of points.
 #[derive(Default)]
-pub(super) struct Occupancy(Vec<Vec<(u32, u32)>>);
+pub(super) struct Occupancy {
+    /// The number of the first place.
+    first: usize,
+    places: Vec<Vec<(u32, u32)>>,
+}
 
 impl Occupancy {
     /// The range in which a place is taken at a point, if it is.
     fn range_at(&self, place: usize, point: u32) -> Option<(u32, u32)> {
-        let taken = self.0.get(place)?;
-        taken
-            .get(taken.partition_point(|&(_, end)| end <= point))
-            .copied()
-            .filter(|&(start, _)| start <= point)
+        let taken = self.places.get(place - self.first)?;
+        let &(start, end) = match taken.last()? {
+            last if last.0 <= point => last,
+            _ => &taken[taken.partition_point(|&(_, end)| end <= point)],
+        };
+        (start..end).contains(&point).then_some((start, end))
     }
 
     pub fn fits(&self, bundle: &Bundle, base: usize) -> bool {
-        bundle.lanes.iter().zip(self.0.iter().skip(base)).all(|(segments, taken)| {
+        bundle.lanes.iter().zip(self.places.iter().skip(base - self.first)).all(|(segments, taken)| {
             segments.iter().all(|segment| {
                 // Bundles mostly come in the order of their starts, so the last range mostly decides.
                 let next = match taken.last() {
@@ -48,10 +55,11 @@ impl Occupancy {
 
     /// Fixed registers may be taken twice, as when assembly clobbers its own input.
     pub fn take(&mut self, bundle: &Bundle, base: usize) {
-        if self.0.len() < base + bundle.lanes.len() {
-            self.0.resize(base + bundle.lanes.len(), Vec::new());
+        let base = base - self.first;
+        if self.places.len() < base + bundle.lanes.len() {
+            self.places.resize(base + bundle.lanes.len(), Vec::new());
         }
-        for (segments, taken) in bundle.lanes.iter().zip(&mut self.0[base..]) {
+        for (segments, taken) in bundle.lanes.iter().zip(&mut self.places[base..]) {
             for &Segment { start, end, .. } in segments {
                 if taken.last().is_none_or(|&(_, last)| last < start) {
                     taken.push((start, end));
@@ -62,7 +70,12 @@ impl Occupancy {
                 let joined = taken[first..first + count]
                     .iter()
                     .fold((start, end), |a, b| (a.0.min(b.0), a.1.max(b.1)));
-                taken.splice(first..first + count, [joined]);
+                if count == 0 {
+                    taken.insert(first, joined);
+                } else {
+                    taken[first] = joined;
+                    taken.drain(first + 1..first + count);
+                }
             }
         }
     }
@@ -74,9 +87,12 @@ struct Assigner<'a> {
     bundles: &'a Bundles,
     calls: &'a [u32],
     allowed: RegSet,
+    /// The registers of the pool that keep their value over a call, best first.
+    preserved_order: Vec<u16>,
     occupancy: Occupancy,
-    /// For each register, the range in which it was last found taken. That mostly rules it out for the next bundle.
-    last_taken: Vec<(u32, u32)>,
+    /// For each register, the start and length of the range in which it was last found taken. That mostly rules
+    /// it out for the next bundle.
+    last_taken: [(u32, u32); FILE_SIZE],
     bases: Vec<Option<u16>>,
 }
 
@@ -98,7 +114,8 @@ pub(super) fn run(
             .hints
             .iter()
             .any(|&(var, _)| matches!(function.group(var).constraint, Constraint::Fixed(_)));
-        (!follows_fixed, Reverse(bundle.lanes.len().max(2)), extent(bundle).0)
+        let narrowness = !(bundle.lanes.len().max(2) as u8);
+        u64::from(!follows_fixed) << 40 | u64::from(narrowness) << 32 | u64::from(extent(bundle).0)
     });
     let mut assigner = Assigner::new(function, pool, bundles, calls);
     if queue.iter().all(|&index| assigner.place(index)) {
@@ -131,9 +148,11 @@ fn extent(bundle: &Bundle) -> (u32, u32) {
 impl<'a> Assigner<'a> {
     /// Starts with the fixed bundles in place.
     fn new(function: &'a Function, pool: &'a Pool, bundles: &'a Bundles, calls: &'a [u32]) -> Self {
-        let mut allowed = RegSet::ZERO;
-        pool.order.iter().for_each(|&index| allowed.set(index.into(), true));
-        let (mut occupancy, mut bases) = (Occupancy::default(), vec![None; bundles.list.len()]);
+        let mut allowed = NO_REGS;
+        pool.order.iter().for_each(|&index| allowed[usize::from(index)] = true);
+        let first = if pool.file == File::Scalar { Reg::sgpr(0, 1) } else { Reg::vgpr(0, 1) };
+        let mut occupancy = Occupancy { first: first.index().into(), places: Vec::new() };
+        let mut bases = vec![None; bundles.list.len()];
         for (bundle, base) in
             bundles.list.iter().zip(&mut bases).filter(|(bundle, _)| !bundle.members.is_empty())
         {
@@ -142,8 +161,10 @@ impl<'a> Assigner<'a> {
                 *base = Some(reg.index());
             }
         }
-        let last_taken = vec![(0, 0); Reg::INDEX_LIMIT];
-        Assigner { function, pool, bundles, calls, allowed, occupancy, last_taken, bases }
+        let last_taken = [(0, 0); FILE_SIZE];
+        let preserved_order =
+            pool.order.iter().copied().filter(|&index| pool.preserved[usize::from(index)]).collect();
+        Assigner { function, pool, bundles, calls, allowed, preserved_order, occupancy, last_taken, bases }
     }
 
     fn finish(self) -> Outcome {
@@ -164,33 +185,34 @@ impl<'a> Assigner<'a> {
             };
             // The cheapest tests come first.
             base & (bundle.align - 1) == 0
-                && (crossing & 1 == 0 || self.pool.preserved[base])
+                && usable((0, base))
                 && self.occupancy.fits(bundle, base)
-                && (base..base + bundle.lanes.len()).enumerate().all(usable)
+                && (base..base + bundle.lanes.len()).enumerate().skip(1).all(usable)
         };
         let hinted = bundle.hints.iter().filter_map(|&(var, own_offset)| {
             let (other, offset) = self.bundles.home(self.function, var)?;
             (self.bases[other]? + offset as u16).checked_sub(own_offset.into())
         });
         let vcc = may_be_vcc.then_some(Reg::VCC.index());
-        let first_point = bundle
-            .lanes
-            .first()
-            .and_then(|lane| lane.first())
-            .filter(|first| first.start < first.end)
-            .map(|first| first.start);
-        let mut is_taken = |base: u16, point: u32| {
-            let known = &mut self.last_taken[usize::from(base)];
-            (known.0..known.1).contains(&point)
-                || self.occupancy.range_at(base.into(), point).inspect(|&range| *known = range).is_some()
-        };
-        let mut others = self
-            .pool
-            .order
-            .iter()
-            .copied()
-            .filter(|&base| !first_point.is_some_and(|point| is_taken(base, point)));
-        let base = hinted.chain(vcc).find(fits).or_else(|| others.find(fits));
+        let first = bundle.lanes.first().and_then(|lane| lane.first());
+        // No register is taken at the greatest point.
+        let point = first.filter(|first| first.start < first.end).map_or(u32::MAX, |first| first.start);
+        let order = if crossing & 1 == 0 { &self.pool.order } else { &self.preserved_order };
+        let last_taken = &mut self.last_taken;
+        let base = hinted.chain(vcc).find(fits).or_else(|| {
+            let mut rest = order.iter().copied();
+            loop {
+                let base = rest.find(|&base| {
+                    let (start, length) = last_taken[usize::from(base) % FILE_SIZE];
+                    point.wrapping_sub(start) >= length && usize::from(base) & (bundle.align - 1) == 0
+                })?;
+                match self.occupancy.range_at(base.into(), point) {
+                    Some((start, end)) => last_taken[usize::from(base) % FILE_SIZE] = (start, end - start),
+                    None if fits(&base) => return Some(base),
+                    None => {}
+                }
+            }
+        });
         if let Some(base) = base {
             self.occupancy.take(bundle, base.into());
         }
@@ -199,15 +221,19 @@ impl<'a> Assigner<'a> {
     }
 
     fn may_be_vcc(&self, bundle: &Bundle) -> bool {
-        let (start, end) = extent(bundle);
+        let is_short = |(start, end): (u32, u32)| end - start <= LONGEST_IN_VCC;
         let prefers_vcc = |&(group, _): &(u32, u8)| self.function.groups[group as usize].prefers_vcc;
-        end - start <= LONGEST_IN_VCC && bundle.lanes.len() <= 2 && bundle.members.iter().any(prefers_vcc)
+        self.pool.file == File::Scalar
+            && bundle.lanes.len() <= 2
+            && is_short(extent(bundle))
+            && bundle.members.iter().any(prefers_vcc)
     }
 
     fn crosses_call(&self, segments: &[Segment]) -> bool {
-        segments.iter().any(|segment| {
-            let next = self.calls.partition_point(|&call| call < segment.start);
-            self.calls.get(next).is_some_and(|&call| segment.end > call + 1)
-        })
+        !self.calls.is_empty()
+            && segments.iter().any(|segment| {
+                let next = self.calls.partition_point(|&call| call < segment.start);
+                self.calls.get(next).is_some_and(|&call| segment.end > call + 1)
+            })
     }
 }

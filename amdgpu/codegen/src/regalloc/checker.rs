@@ -200,7 +200,7 @@ mod tests {
 
     use super::*;
     use crate::mir::{Block, Operand};
-    use crate::regalloc::{RegSet, allocate};
+    use crate::regalloc::{NO_REGS, allocate};
 
     /// `a` is defined before a loop and read at its top. `b` lives only further down the loop.
     fn looping(middle: Kind) -> (Function, Pool, Allocation, [Run; 2]) {
@@ -213,8 +213,8 @@ mod tests {
             Block { insts: vec![Inst::copy(a, Operand::Const(1))], ..Block::default() },
             Block { insts: body, linear_preds: [0, 1].into(), ..Block::default() },
         ];
-        let mut preserved = RegSet::ZERO;
-        preserved.set(2, true);
+        let mut preserved = NO_REGS;
+        preserved[2] = true;
         let pool = Pool { file: File::Scalar, order: vec![0, 1, 2], preserved, aligned_vgprs: false };
         let mut allocation = Allocation::default();
         assert_eq!(allocate(&mut function, &pool, &mut allocation), Ok(0));

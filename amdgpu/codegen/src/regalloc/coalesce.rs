@@ -1,11 +1,11 @@
 //! Merges the groups that copies and tied operands join, so that they get the same registers.
 
 use bcforge_isa::op;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::liveness::{Liveness, Segment, Segments};
 use super::{Pool, alignment};
-use crate::mir::{Constraint, Function, Kind, Var};
+use crate::mir::{Constraint, Function, Kind, Run, Var};
 
 /// Groups that take their registers together.
 #[derive(Debug, Default)]
@@ -21,13 +21,6 @@ pub(super) struct Bundle {
 }
 
 impl Bundle {
-    /// Each variable with its offset.
-    pub fn vars<'a>(&'a self, function: &'a Function) -> impl Iterator<Item = (Var, usize)> + 'a {
-        self.members
-            .iter()
-            .flat_map(|&(group, at)| function.groups[group as usize].run.vars().zip(at.into()..))
-    }
-
     /// The members of a bundle all have the same constraint.
     pub fn constraint(&self, function: &Function) -> Constraint {
         function.groups[self.members[0].0 as usize].constraint
@@ -48,6 +41,7 @@ pub(super) struct Bundles {
 pub(super) fn run(function: &Function, pool: &Pool, liveness: &mut Liveness) -> Bundles {
     let mut bundles = Bundles::new(function, pool, liveness);
     let (mut copies, mut wishes) = (Vec::new(), Vec::new());
+    let has_home = |bundles: &Bundles, run: Run| bundles.homes[function.group_index(run.first)].is_some();
     for block in &function.blocks {
         for inst in &block.insts {
             for &(def, src) in &inst.tied {
@@ -62,7 +56,9 @@ pub(super) fn run(function: &Function, pool: &Pool, liveness: &mut Liveness) -> 
                     inst.defs[0].run().zip(inst.srcs[2].run()).map(|(to, from)| (to.first, from.first)),
                 );
             }
-            if let Some((to, from)) = inst.as_copy() {
+            if let Some((to, from)) =
+                inst.as_copy().filter(|&(to, from)| has_home(&bundles, to) && has_home(&bundles, from))
+            {
                 copies.extend(to.vars().zip(from.vars()).map(|pair| (block.loop_depth, pair)));
             }
         }
@@ -86,13 +82,19 @@ impl Bundles {
             Bundles { list: Vec::with_capacity(count), homes: vec![None; function.groups.len()] };
         for (index, group) in function.groups.iter().enumerate() {
             let vars = group.run.vars().start as usize..group.run.vars().end as usize;
-            if liveness.segments[vars.clone()].iter().all(|segments| segments.is_empty()) {
+            if group.file != pool.file
+                || liveness.segments[vars.clone()].iter().all(|segments| segments.is_empty())
+            {
                 continue;
             }
             bundles.homes[index] = Some((bundles.list.len() as u32, 0));
+            let lanes = match &mut liveness.segments[vars.clone()] {
+                [only] => SmallVec::from_buf([std::mem::take(only)]),
+                all => SmallVec::from_vec(all.iter_mut().map(std::mem::take).collect()),
+            };
             bundles.list.push(Bundle {
-                members: smallvec![(index as u32, 0)],
-                lanes: liveness.segments[vars.clone()].iter_mut().map(std::mem::take).collect(),
+                members: SmallVec::from_slice(&[(index as u32, 0)]),
+                lanes,
                 align: alignment(pool.file, vars.len(), pool.aligned_vgprs),
                 weight: liveness.weights[vars].iter().sum(),
                 hints: SmallVec::new(),
@@ -131,10 +133,10 @@ impl Bundles {
         let guest = std::mem::take(&mut self.list[inner.0]);
         let host = &mut self.list[outer.0];
         host.weight += guest.weight;
-        for (lane, segments) in host.lanes[shift..].iter_mut().zip(guest.lanes) {
-            segments.into_iter().for_each(|segment| insert(lane, segment));
+        for (lane, segments) in host.lanes[shift..].iter_mut().zip(&guest.lanes) {
+            segments.iter().for_each(|&segment| insert(lane, segment));
         }
-        for (group, offset) in guest.members {
+        for &(group, offset) in &guest.members {
             host.members.push((group, offset + shift as u8));
             self.homes[group as usize] = Some((outer.0 as u32, offset + shift as u8));
         }
@@ -155,10 +157,15 @@ fn clash(host: &[Segment], guest: &[Segment]) -> bool {
 }
 
 /// Whatever `segment` overlaps has its value.
-fn insert(list: &mut Segments, mut segment: Segment) {
+fn insert(list: &mut Segments, segment: Segment) {
     let range = overlapping(list, &segment);
-    for other in list.drain(range.clone()) {
-        (segment.start, segment.end) = (segment.start.min(other.start), segment.end.max(other.end));
+    let overlapped = &list[range.clone()];
+    let Some((first, last)) = overlapped.first().zip(overlapped.last()) else {
+        return list.insert(range.start, segment);
+    };
+    list[range.start] =
+        Segment { start: segment.start.min(first.start), end: segment.end.max(last.end), ..segment };
+    if range.len() > 1 {
+        list.drain(range.start + 1..range.end);
     }
-    list.insert(range.start, segment);
 }

@@ -4,7 +4,8 @@
 
 use smallvec::SmallVec;
 
-use crate::mir::{BlockId, File, Function, Kind, Run, Var};
+use super::live_out::{Bound, LiveOut};
+use crate::mir::{BlockId, Constraint, File, Function, Inst, Kind, Run, Var};
 
 /// A half-open range of points.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,57 +28,112 @@ pub(super) struct Liveness {
     pub calls: Vec<u32>,
 }
 
+/// What the allocation of one file has to do with a variable.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    OtherFile,
+    Spilled,
+    Wanted,
+}
+
 pub(super) fn compute(function: &Function, file: File) -> Liveness {
     const LOOP_WEIGHT: f32 = 8.0;
     const DEEPEST_WEIGHED_LOOP: u32 = 8;
     let count = function.var_count();
-    let wanted: Vec<bool> =
-        (0..count as Var).map(|var| function.file(var) == file && function.slot(var).is_none()).collect();
-    let survey = Survey::new(function, file, &wanted);
-    let live_out = LiveOut::new(function, file, &survey);
-    let values = Values::new(survey);
-    let mut liveness =
-        Liveness { segments: vec![Segments::new(); count], weights: vec![0.0; count], calls: vec![] };
-    // Walking backwards: the end of the segment whose start has not been reached yet.
-    let mut open: Vec<Option<u32>> = vec![None; count];
-    let mut point = 2 * function.blocks.iter().map(|block| block.insts.len() as u32).sum::<u32>();
-    let mut opened = Vec::new();
+    let mut roles = vec![Role::OtherFile; count];
+    for group in function.groups.iter().filter(|group| group.file == file) {
+        let role = if let Constraint::Slot(_) = group.constraint { Role::Spilled } else { Role::Wanted };
+        group.run.vars().for_each(|var| roles[var as usize] = role);
+    }
+    let survey = Survey::new(function, &roles);
+    let live_out = LiveOut::new(function, file, &survey.exposed, &survey.defined_in);
+    let segments = std::iter::repeat_with(Segments::new).take(count).collect();
+    let mut sweep = Sweep {
+        roles,
+        values: Values::new(survey),
+        liveness: Liveness { segments, weights: vec![0.0; count], calls: vec![] },
+        open: vec![CLOSED; count],
+        opened: Vec::new(),
+        point: 2 * function.blocks.iter().map(|block| block.insts.len() as u32).sum::<u32>(),
+    };
     for (index, block) in function.blocks.iter().enumerate().rev() {
-        opened.extend_from_slice(live_out.of(index));
         let weight = LOOP_WEIGHT.powi(block.loop_depth.min(DEEPEST_WEIGHED_LOOP) as i32);
-        opened.iter().for_each(|&var| open[var as usize] = Some(point));
-        for inst in block.insts.iter().rev() {
-            point -= 2;
-            if matches!(inst.kind, Kind::Call) {
-                liveness.calls.push(point);
-            }
-            for (index, run) in inst.defs.iter().enumerate().filter_map(|(i, def)| Some((i, def.run()?))) {
-                let start = point + u32::from(!inst.clobbers_early(index));
-                for var in run.vars().filter(|&var| wanted[var as usize]) {
-                    let end = open[var as usize].take().unwrap_or(point + 2);
-                    let copy = inst.as_copy().filter(|(_, from)| function.file(from.first) == file);
-                    let source = copy.map(|(to, from)| from.first + (var - to.first));
-                    liveness.add(var, Segment { start, end, value: values.defined(var, source) });
-                    liveness.weights[var as usize] += weight;
-                }
-            }
-            inst.used().filter(|&var| wanted[var as usize]).for_each(|var| {
-                liveness.weights[var as usize] += weight;
-                if open[var as usize].is_none() {
-                    open[var as usize] = Some(point + 1);
-                    opened.push(var);
-                }
-            });
-        }
-        for var in opened.drain(..) {
-            if let Some(end) = open[var as usize].take().filter(|&end| end > point) {
-                liveness.add(var, Segment { start: point, end, value: values.root[var as usize] });
-            }
+        live_out.bounds(index).iter().for_each(|&bound| sweep.end_of_block(bound));
+        block.insts.iter().rev().for_each(|inst| sweep.inst(inst, weight));
+        while let Some(var) = sweep.opened.pop() {
+            sweep.close_here(var);
         }
     }
+    let mut liveness = sweep.liveness;
     liveness.segments.iter_mut().for_each(|segments| segments.reverse());
     liveness.calls.reverse();
     liveness
+}
+
+/// In place of the end of a segment.
+const CLOSED: u32 = u32::MAX;
+
+/// A walk from the last instruction to the first.
+struct Sweep {
+    roles: Vec<Role>,
+    values: Values,
+    liveness: Liveness,
+    /// For each variable, the end of the segment whose start has not been reached yet.
+    open: Vec<u32>,
+    /// The variables whose segments stop at the start of this block, at the latest.
+    opened: Vec<Var>,
+    point: u32,
+}
+
+impl Sweep {
+    fn end_of_block(&mut self, bound: Bound) {
+        let (Bound::First(var) | Bound::Last(var)) = bound;
+        if let Bound::First(_) = bound {
+            self.close_here(var);
+            self.opened.push(var);
+        }
+        self.open[var as usize] = self.point;
+    }
+
+    /// Starts the variable's open segment at the start of a block.
+    fn close_here(&mut self, var: Var) {
+        let end = std::mem::replace(&mut self.open[var as usize], CLOSED);
+        if end != CLOSED && end > self.point {
+            self.liveness.add(var, Segment { start: self.point, end, value: self.values.root[var as usize] });
+        }
+    }
+
+    fn inst(&mut self, inst: &Inst, weight: f32) {
+        self.point -= 2;
+        let point = self.point;
+        if matches!(inst.kind, Kind::Call) {
+            self.liveness.calls.push(point);
+        }
+        let role = |run: &Run| self.roles[run.first as usize];
+        for (index, def) in inst.defs.iter().enumerate() {
+            let Some(run) = def.run().filter(|run| role(run) == Role::Wanted) else { continue };
+            let start = point + u32::from(!inst.clobbers_early(index));
+            let copied = inst.as_copy().map(|(_, from)| from).filter(|from| role(from) != Role::OtherFile);
+            for var in run.vars() {
+                let end = match std::mem::replace(&mut self.open[var as usize], CLOSED) {
+                    CLOSED => point + 2,
+                    end => end,
+                };
+                let source = copied.map(|from| from.first + (var - run.first));
+                self.liveness.add(var, Segment { start, end, value: self.values.defined(var, source) });
+                self.liveness.weights[var as usize] += weight;
+            }
+        }
+        for run in inst.used_runs().filter(|run| role(run) == Role::Wanted) {
+            for var in run.vars() {
+                self.liveness.weights[var as usize] += weight;
+                if self.open[var as usize] == CLOSED {
+                    self.open[var as usize] = point + 1;
+                    self.opened.push(var);
+                }
+            }
+        }
+    }
 }
 
 impl Liveness {
@@ -95,45 +151,51 @@ impl Liveness {
 
 /// What one walk over the instructions finds out.
 struct Survey {
-    /// How often each variable is defined.
+    /// How often each variable of the file is defined.
     definitions: Vec<u32>,
-    /// The blocks that define each wanted variable, in order.
-    defined_in: Vec<SmallVec<[BlockId; 2]>>,
     /// The wanted variables that a block reads before it defines them. Sorted.
     exposed: Vec<(Var, BlockId)>,
+    /// The blocks that define those variables. Sorted.
+    defined_in: Vec<(Var, BlockId)>,
     /// The target and source of each copy within the file. One to the other file reaches only the active
     /// lanes, so it makes a new value.
     copies: Vec<(Run, Run)>,
 }
 
 impl Survey {
-    fn new(function: &Function, file: File, wanted: &[bool]) -> Survey {
-        let mut definitions = vec![0; wanted.len()];
-        let mut defined_in: Vec<SmallVec<[BlockId; 2]>> = vec![SmallVec::new(); wanted.len()];
+    fn new(function: &Function, roles: &[Role]) -> Survey {
+        let role = |run: &Run| roles[run.first as usize];
+        let mut definitions = vec![0; roles.len()];
         let (mut exposed, mut copies) = (Vec::new(), Vec::new());
+        let mut defined_in = Vec::with_capacity(roles.iter().filter(|&&role| role == Role::Wanted).count());
         // The latest block that has read or defined each variable.
-        let mut seen_in = vec![BlockId::MAX; wanted.len()];
+        let mut seen_in = vec![BlockId::MAX; roles.len()];
         for (block, id) in function.blocks.iter().zip(0..) {
             for inst in &block.insts {
-                inst.used().filter(|&var| wanted[var as usize]).for_each(|var| {
-                    if std::mem::replace(&mut seen_in[var as usize], id) != id {
-                        exposed.push((var, id));
+                for run in inst.used_runs().filter(|run| role(run) == Role::Wanted) {
+                    for var in run.vars() {
+                        if std::mem::replace(&mut seen_in[var as usize], id) != id {
+                            exposed.push((var, id));
+                        }
                     }
-                });
-                inst.defined().map(|var| var as usize).for_each(|var| {
-                    definitions[var] += 1;
-                    if wanted[var] && defined_in[var].last() != Some(&id) {
-                        defined_in[var].push(id);
-                        seen_in[var] = id;
+                }
+                for run in inst.defined_runs().filter(|run| role(run) != Role::OtherFile) {
+                    for var in run.vars() {
+                        definitions[var as usize] += 1;
+                        seen_in[var as usize] = id;
+                        defined_in.push((var, id));
                     }
-                });
-                let is_within =
-                    |(to, from): &(Run, Run)| [to, from].map(|run| function.file(run.first)) == [file; 2];
-                copies.extend(inst.as_copy().filter(is_within));
+                    copies.extend(inst.as_copy().filter(|(_, from)| role(from) != Role::OtherFile));
+                }
             }
         }
-        exposed.sort_unstable();
-        Survey { definitions, defined_in, exposed, copies }
+        let mut is_exposed = vec![false; roles.len()];
+        exposed.iter().for_each(|&(var, _)| is_exposed[var as usize] = true);
+        defined_in.retain(|&(var, _)| is_exposed[var as usize]);
+        for list in [&mut exposed, &mut defined_in] {
+            list.sort_unstable_by_key(|&(var, block)| u64::from(var) << BlockId::BITS | u64::from(block));
+        }
+        Survey { definitions, exposed, defined_in, copies }
     }
 }
 
@@ -161,58 +223,4 @@ impl Values {
             _ => var,
         }
     }
-}
-
-/// The variables that are live at the end of each block, in one list.
-struct LiveOut {
-    vars: Vec<Var>,
-    /// Where the variables of each block start, and where the last end.
-    starts: Vec<usize>,
-}
-
-impl LiveOut {
-    fn new(function: &Function, file: File, survey: &Survey) -> LiveOut {
-        let pairs = walk_back_from_uses(function, file, survey);
-        let mut starts = vec![0; function.blocks.len() + 1];
-        pairs.iter().for_each(|&(block, _)| starts[block as usize] += 1);
-        (1..starts.len()).for_each(|block| starts[block] += starts[block - 1]);
-        // Each start is now an end, and moves down as its block is filled.
-        let mut vars = vec![0; pairs.len()];
-        for (block, var) in pairs.into_iter().rev() {
-            starts[block as usize] -= 1;
-            vars[starts[block as usize]] = var;
-        }
-        LiveOut { vars, starts }
-    }
-
-    fn of(&self, block: usize) -> &[Var] {
-        &self.vars[self.starts[block]..self.starts[block + 1]]
-    }
-}
-
-/// Each block with each variable that is live at its end.
-///
-/// The linear graph has paths that no wave takes, on which a use is reached without its definition.
-/// So the walk stops short of the blocks that stand before the first definition.
-fn walk_back_from_uses(function: &Function, file: File, survey: &Survey) -> Vec<(BlockId, Var)> {
-    let preds: Vec<&[BlockId]> = function.blocks.iter().map(|block| block.preds(file)).collect();
-    // The uses of one variable are adjacent, so a block need only remember the latest to reach it.
-    let mut reached_by = vec![Var::MAX; preds.len()];
-    let (mut pairs, mut work) = (Vec::new(), Vec::new());
-    for &(var, block) in &survey.exposed {
-        let definitions = survey.defined_in[var as usize].as_slice();
-        let Some(&first) = definitions.first() else { continue };
-        work.push(block);
-        while let Some(block) = work.pop() {
-            for &pred in preds[block as usize] {
-                if first <= pred && std::mem::replace(&mut reached_by[pred as usize], var) != var {
-                    pairs.push((pred, var));
-                    if definitions.binary_search(&pred).is_err() {
-                        work.push(pred);
-                    }
-                }
-            }
-        }
-    }
-    pairs
 }

@@ -9,16 +9,18 @@
 mod assign;
 pub(crate) mod checker;
 mod coalesce;
+mod live_out;
 mod liveness;
 mod spill;
 
 use bcforge_isa::Reg;
-use bitvec::prelude::*;
 
 use crate::mir::{File, Function, Run};
 
 /// A set of registers, by [`Reg::index`].
-pub(crate) type RegSet = BitArr!(for Reg::INDEX_LIMIT, in u64);
+pub(crate) type RegSet = [bool; Reg::INDEX_LIMIT];
+
+pub(crate) const NO_REGS: RegSet = [false; Reg::INDEX_LIMIT];
 
 /// The registers of one file that the allocator may hand out.
 #[derive(Clone, Debug)]
@@ -43,16 +45,32 @@ pub(crate) fn alignment(file: File, count: usize, aligned_vgprs: bool) -> usize 
 }
 
 /// The register of each variable that is not in a spill slot.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct Allocation {
     index: Vec<u16>,
     /// Every register that some variable has.
     pub used: RegSet,
 }
 
+impl Default for Allocation {
+    fn default() -> Allocation {
+        Allocation { index: Vec::new(), used: NO_REGS }
+    }
+}
+
 impl Allocation {
     pub fn reg(&self, run: Run) -> Reg {
         Reg::new(self.index[run.first as usize], run.count)
+    }
+
+    fn record(&mut self, function: &Function, bundle: &coalesce::Bundle, base: u16) {
+        for &(group, offset) in &bundle.members {
+            let vars = function.groups[group as usize].run.vars();
+            vars.zip(base + u16::from(offset)..).for_each(|(var, index)| self.index[var as usize] = index);
+        }
+        for (lane, used) in bundle.lanes.iter().zip(&mut self.used[base.into()..]) {
+            *used |= !lane.is_empty();
+        }
     }
 }
 
@@ -74,13 +92,7 @@ pub(crate) fn allocate(
             assign::Outcome::Placed(bases) => {
                 allocation.index.resize(function.var_count(), 0);
                 for (bundle, base) in bundles.list.iter().zip(bases) {
-                    for (var, offset) in bundle.vars(function) {
-                        let index = base + offset as u16;
-                        allocation.index[var as usize] = index;
-                        if !bundle.lanes[offset].is_empty() {
-                            allocation.used.set(index.into(), true);
-                        }
-                    }
+                    allocation.record(function, bundle, base);
                 }
                 return Ok(slots);
             }

@@ -24,6 +24,11 @@ pub(super) fn run<'a>(
         }
     }
     for index in 0..function.blocks.len() {
+        let is_spilled = |&operand: &Operand| spilled(function, file, operand).is_some();
+        if !function.blocks[index].insts.iter().any(|inst| inst.srcs.iter().chain(&inst.defs).any(is_spilled))
+        {
+            continue;
+        }
         let old = std::mem::take(&mut function.blocks[index].insts);
         let mut new = Vec::with_capacity(old.len());
         old.into_iter().for_each(|inst| rewrite(function, file, inst, &mut new));

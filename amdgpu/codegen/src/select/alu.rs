@@ -260,7 +260,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn vector_operation(&mut self, op: Op, inst: &lir::Inst) -> Result<()> {
-        let signature = self.subtarget.signature(op)?;
+        let signature = self.signature(op)?;
         let mut srcs: SmallVec<[VectorSource; 4]> = SmallVec::new();
         let mut rest = &inst.args[..];
         for (index, info) in signature.srcs.into_iter().flatten().enumerate() {

@@ -128,6 +128,7 @@ impl Selector<'_> {
             self.plan.skip(block).into_iter().for_each(|skip| self.branch(op::S_CBRANCH_EXECZ, skip));
         }
         self.start_block(plan.body);
+        self.out.blocks[plan.body as usize].insts.reserve(likely_size(self.lir, block));
         for &param in &self.lir.blocks[block].params {
             if let Some(&incoming) = self.incoming.get(&param) {
                 let run = self.define([param]);
@@ -255,4 +256,18 @@ impl Selector<'_> {
             self.push(Inst::copy(mask, self.exec()));
         }
     }
+}
+
+/// How many machine instructions a block is likely to become. A list that grows is copied, and its
+/// outgrown forms are memory that a short run pays for.
+fn likely_size(function: &lir::Function, block: BlockId) -> usize {
+    let size = |inst: &lir::Inst| match inst.op {
+        lir::Op::Machine(_) | lir::Op::Store(_) | lir::Op::Wide(_) => 1 + inst.args.len(),
+        lir::Op::Load(_) | lir::Op::Select => 2,
+        _ => 1,
+    };
+    let lir::Block { params, terminator, .. } = &function.blocks[block];
+    let at_end: usize = terminator.edges().iter().map(|edge| 1 + edge.args.len()).sum();
+    let body: usize = function.insts(block).map(size).sum();
+    params.len() + body + body / 8 + at_end
 }

@@ -13,7 +13,8 @@ mod memory;
 mod operands;
 mod template;
 
-use bcforge_isa::Effects;
+use bcforge_isa::{Effects, Signature};
+use hashbrown::hash_map::Entry;
 use smallvec::SmallVec;
 
 use self::linear::Plan;
@@ -48,6 +49,8 @@ struct Selector<'a> {
     /// The variable that the edges to a parameter's block write.
     incoming: hashbrown::HashMap<Value, Run>,
     use_counts: Vec<u32>,
+    /// Those of the operations so far, since each takes a search of the table.
+    signatures: hashbrown::HashMap<bcforge_isa::Op, Signature>,
     masks: control::Masks,
     /// Operands that this block has lately copied to registers.
     recent_copies: SmallVec<[(Operand, Run); operands::RECENT_COPIES]>,
@@ -73,6 +76,7 @@ pub(crate) fn run(source: Source<'_>, subtarget: &Subtarget, stack: StackUse) ->
         runs: vec![None; lir.value_count()],
         incoming: hashbrown::HashMap::new(),
         use_counts: lir.use_counts(),
+        signatures: hashbrown::HashMap::new(),
         masks: control::Masks::default(),
         recent_copies: SmallVec::new(),
         recent_resource: None,
@@ -128,6 +132,13 @@ impl<'a> Selector<'a> {
             self.forget_recent();
         }
         self.out.blocks[self.current as usize].insts.push(inst);
+    }
+
+    fn signature(&mut self, op: bcforge_isa::Op) -> Result<Signature> {
+        Ok(match self.signatures.entry(op) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(new) => *new.insert(self.subtarget.signature(op)?),
+        })
     }
 
     fn forget_recent(&mut self) {

@@ -145,7 +145,7 @@ impl Selector<'_> {
 
     /// Emits a scalar instruction, which takes one literal. Anything in front of it leaves SCC alone.
     pub(super) fn salu(&mut self, op: Op, defs: &[Operand], srcs: &[Operand]) -> Result<()> {
-        let signature = self.subtarget.signature(op)?;
+        let signature = self.signature(op)?;
         let mut srcs: SmallVec<[Operand; 2]> = SmallVec::from_slice(srcs);
         let mut literal = None;
         for (src, info) in srcs.iter_mut().zip(signature.srcs.into_iter().flatten()) {
@@ -189,15 +189,14 @@ impl Selector<'_> {
         defs: &[Operand],
         mut srcs: SmallVec<[VectorSource; 4]>,
     ) -> Result<()> {
-        let mut signature = self.subtarget.signature(op)?;
+        let mut signature = self.signature(op)?;
         if let [first, second, ..] = srcs[..]
             && signature.has_e32
             && self.is_in_vgprs(first.operand)
             && !self.is_in_vgprs(second.operand)
-            && let Some((swapped, other)) =
-                op.swapped().and_then(|op| Some((op, op.signature(self.subtarget)?)))
+            && let Some(swapped) = op.swapped().filter(|&swapped| self.subtarget.has(swapped))
         {
-            (op, signature) = (swapped, other);
+            (op, signature) = (swapped, self.signature(swapped)?);
             srcs.swap(0, 1);
         }
         let is_short = signature.has_e32
@@ -219,10 +218,15 @@ impl Selector<'_> {
                 None => src.operand,
             };
             // An implicit source stands after the four that are encoded.
-            inst.srcs.resize(if signature.srcs[index].is_some() { index } else { 4 }, Operand::None);
+            let position = if signature.srcs[index].is_some() { index } else { 4 };
+            if position != inst.srcs.len() {
+                inst.srcs.resize(position, Operand::None);
+            }
             inst.srcs.push(operand);
-            inst.mods().neg |= u8::from(src.neg) << index;
-            inst.mods().abs |= u8::from(src.abs) << index;
+            if src.neg || src.abs {
+                inst.mods().neg |= u8::from(src.neg) << index;
+                inst.mods().abs |= u8::from(src.abs) << index;
+            }
         }
         debug_assert!(!op.effects().contains(Effects::READS_DEF));
         // The remedy for that erratum passes the amount through the result.

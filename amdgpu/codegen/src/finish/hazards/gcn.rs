@@ -254,7 +254,7 @@ pub(super) fn move_shift_amounts(items: &mut Vec<Item>, subtarget: &Subtarget) {
             && let Some(result) = inst.defs[0].reg()
         {
             let low = Operand::Reg(result.part(0, 1));
-            moves.push((at, Inst::new(op::V_MOV_B32, &[low], &[std::mem::replace(&mut inst.srcs[0], low)])));
+            moves.push((at, Item::new(op::V_MOV_B32, &[low], &[std::mem::replace(&mut inst.srcs[0], low)])));
         }
     }
     insert(items, moves);

@@ -80,12 +80,11 @@ impl Rules for State {
         } else if class.is_valu() {
             traces.grow_older(1, |trace| trace != Trace::MaskRead);
             let results = || writes(inst).filter(|reg| !reg.is_scalar());
-            traces.leave(
-                Trace::TransWrite,
-                results().filter(|_| class == Class::Trans && is_gfx11),
-                TRANS_LIFETIME,
-            );
-            traces.leave(Trace::MatrixWrite, results().filter(|_| class == Class::Matrix), 1);
+            match class {
+                Class::Trans if is_gfx11 => traces.leave(Trace::TransWrite, results(), TRANS_LIFETIME),
+                Class::Matrix => traces.leave(Trace::MatrixWrite, results(), 1),
+                _ => {}
+            }
             traces.leave(Trace::ExecWrite, writes(inst).filter(|&reg| reg == Reg::EXEC), 1);
             if subtarget.wave64 && is_gfx11 {
                 traces.leave(Trace::Forwarded, results(), FORWARDING_LIFETIME);
@@ -95,7 +94,7 @@ impl Rules for State {
                     1,
                 );
             }
-        } else if class == Class::Salu {
+        } else if class == Class::Salu && subtarget.wave64 {
             if traces.left(Trace::MaskRead, writes(inst)) > 0 {
                 traces.leave(Trace::MaskWrite, writes(inst), 1);
             }

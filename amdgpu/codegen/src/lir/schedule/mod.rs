@@ -46,11 +46,12 @@ pub(crate) fn run(
 
 /// Reorders the blocks that need more than `comfortable` VGPRs, and returns the most that any then needs.
 fn relieve(function: &mut Function, pressure: &mut Pressure, comfortable: u32) -> u32 {
-    let mut peak = 0;
+    let (mut peak, mut positions) = (0, Vec::new());
     for block in 0..function.blocks.len() {
         let mut own = pressure.peak(function, block, &function.blocks[block].insts);
         if own > comfortable {
-            let order = sink::order(function, block);
+            positions.resize(function.insts.len(), 0);
+            let order = sink::order(function, block, &mut positions);
             let lower = pressure.peak(function, block, &order);
             if lower < own {
                 (function.blocks[block].insts, own) = (order, lower);

@@ -55,7 +55,7 @@ impl Pressure {
                         life.dies_in.max(around.map_or(until, |(_, outermost)| outermost.latch + 1) as u32);
                 }
             };
-            function.insts(id).flat_map(|inst| &inst.args).for_each(|&value| read(value, id));
+            function.insts(id).for_each(|inst| inst.args.iter().for_each(|&value| read(value, id)));
             block
                 .terminator
                 .edges()
@@ -95,10 +95,9 @@ impl Pressure {
                 }
             }
         }
-        order
-            .iter()
-            .flat_map(|&id| &function.inst(id).args)
-            .for_each(|arg| self.is_read_later[arg.index()] = false);
+        for &id in order {
+            function.inst(id).args.iter().for_each(|arg| self.is_read_later[arg.index()] = false);
+        }
         let mut live = self.on_entry[block][bank as usize];
         let after = |change: i32| {
             live += change;

@@ -3,7 +3,6 @@
 //! Writes, and instructions that nothing nearby reads, keep their order. Each first calls up what it
 //! depends on, longest chain first. Nothing moves up, and nothing passes an [`Order::Fixed`].
 
-use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use crate::lir::access::{Memories, Order};
@@ -18,11 +17,12 @@ struct Node {
     is_placed: bool,
 }
 
-pub(super) fn order(function: &Function, block: BlockId) -> Vec<InstId> {
+/// `positions` is scratch space, with an entry for each instruction of the function.
+pub(super) fn order(function: &Function, block: BlockId, positions: &mut [u32]) -> Vec<InstId> {
     let insts = &function.blocks[block].insts;
     let mut order = Vec::with_capacity(insts.len());
     for stretch in insts.split_inclusive(|&id| function.inst(id).op.order() == Order::Fixed) {
-        let mut nodes = graph(function, stretch);
+        let mut nodes = graph(function, stretch, positions);
         let mut place = |nodes: &mut [Node], root: usize| visit(nodes, root, |at| order.push(stretch[at]));
         // For each memory, the loads that must be placed before the next write to it.
         let mut loads: [Vec<usize>; Memories::all().bits().count_ones() as usize] = Default::default();
@@ -48,12 +48,14 @@ pub(super) fn order(function: &Function, block: BlockId) -> Vec<InstId> {
     order
 }
 
-fn graph(function: &Function, stretch: &[InstId]) -> Vec<Node> {
-    let positions: HashMap<InstId, u32> = stretch.iter().copied().zip(0..).collect();
+fn graph(function: &Function, stretch: &[InstId], positions: &mut [u32]) -> Vec<Node> {
+    stretch.iter().zip(0..).for_each(|(&id, at)| positions[id as usize] = at);
     let mut nodes: Vec<Node> = Vec::with_capacity(stretch.len());
     for &id in stretch {
         let position = |&arg| match function[arg].def {
-            Def::Inst(producer) => positions.get(&producer).copied(),
+            Def::Inst(producer) => {
+                Some(positions[producer as usize]).filter(|&at| stretch.get(at as usize) == Some(&producer))
+            }
             _ => None,
         };
         let mut operands: SmallVec<[u32; 4]> = function.inst(id).args.iter().filter_map(position).collect();
@@ -71,7 +73,12 @@ fn visit(nodes: &mut [Node], root: usize, mut place: impl FnMut(usize)) {
     while let Some((at, next)) = stack.pop() {
         match nodes[at].operands.get(next) {
             _ if nodes[at].is_placed => {}
-            Some(&operand) => stack.extend([(at, next + 1), (operand as usize, 0)]),
+            Some(&operand) => {
+                stack.push((at, next + 1));
+                if !nodes[operand as usize].is_placed {
+                    stack.push((operand as usize, 0));
+                }
+            }
             None => {
                 nodes[at].is_placed = true;
                 place(at);

@@ -1,0 +1,44 @@
+//! Modifiers that take no room in the many instructions that have none.
+
+use std::hash::{Hash, Hasher};
+use std::ops::{Deref, DerefMut};
+
+use bcforge_isa::Modifiers;
+
+/// Acts as a [`Modifiers`]. It is put on the heap when it is first changed.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Mods(Option<Box<Modifiers>>);
+
+impl From<&Modifiers> for Mods {
+    fn from(mods: &Modifiers) -> Mods {
+        Mods((*mods != Modifiers::DEFAULT).then(|| Box::new(*mods)))
+    }
+}
+
+impl Deref for Mods {
+    type Target = Modifiers;
+
+    fn deref(&self) -> &Modifiers {
+        self.0.as_deref().unwrap_or(&Modifiers::DEFAULT)
+    }
+}
+
+impl DerefMut for Mods {
+    fn deref_mut(&mut self) -> &mut Modifiers {
+        self.0.get_or_insert_default()
+    }
+}
+
+impl PartialEq for Mods {
+    fn eq(&self, other: &Mods) -> bool {
+        **self == **other
+    }
+}
+
+impl Eq for Mods {}
+
+impl Hash for Mods {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (**self).hash(state);
+    }
+}
