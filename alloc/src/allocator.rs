@@ -70,6 +70,7 @@ unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
         let moves_out = new_size >= GROWING && new_size / 2 == layout.size();
+        // A block that jumps in size was sized by its owner, and is better off in the region's pages.
         let moves_in = new_size / 2 > layout.size() && new_size <= region::LARGEST_BLOCK;
         match (class_of(layout.size(), layout.align()), class_of(new_size, layout.align())) {
             (Some(old), Some(new)) if old == new => block,

@@ -103,7 +103,6 @@ impl Heap {
     fn next_chunk(&self) -> bool {
         let size = self.next_chunk_size.get();
         let mut chunk = region::take(size);
-        region::populate(chunk, size);
         if chunk.is_null() {
             // SAFETY: the size is small and not zero, and the grain is a power of two.
             chunk = unsafe { System.alloc(Layout::from_size_align_unchecked(size, classes::GRAIN)) };

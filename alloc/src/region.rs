@@ -20,7 +20,7 @@ const UNIT: usize = 4 << 10;
 
 const HUGE_PAGE: usize = 2 << 20;
 
-/// So much is mapped only as it is used. It holds the compiling of a kernel, which can take
+/// So much is mapped only as blocks are taken. It holds the compiling of a kernel, which can take
 /// less time than a virtual machine needs to get one huge page back from its host.
 const SMALL_PAGES: usize = 2 << 20;
 
@@ -33,8 +33,8 @@ static REGION: LazyLock<Option<Region>> = LazyLock::new(Region::map);
 /// Which units of the region belong to a block.
 static TAKEN: Mutex<Units> = Mutex::new(BitArray::ZERO);
 
-/// How much of the region is mapped or is left to faults, and what mapping has cost.
-static MAPPED: Mutex<(usize, Costs)> = Mutex::new((SMALL_PAGES, Costs::new()));
+/// How much of the region is mapped, and what mapping has cost.
+static MAPPED: Mutex<(usize, Costs)> = Mutex::new((0, Costs::new()));
 
 type Units = BitArr!(for REGION_SIZE / UNIT);
 
@@ -55,6 +55,12 @@ impl Region {
     /// Maps the region up to `end`. If the kernel refuses any of this, each page is mapped when it is touched.
     fn map_up_to(&self, end: usize) {
         let (mapped, costs) = &mut *MAPPED.lock().unwrap_or_else(PoisonError::into_inner);
+        if *mapped < end.min(SMALL_PAGES) {
+            // One call costs half as much as a fault for each page.
+            let end = end.min(SMALL_PAGES);
+            let _ = self.mapping.advise_range(Advice::PopulateWrite, self.start + *mapped, end - *mapped);
+            *mapped = end;
+        }
         while *mapped < end {
             let (pages, start) = (costs.choice(), Instant::now());
             let size = if pages == Pages::Huge { Advice::HugePage } else { Advice::NoHugePage };
@@ -98,16 +104,6 @@ pub fn take(size: usize) -> *mut u8 {
     drop(taken);
     region.map_up_to((first + count) * UNIT);
     region.mapping.as_mut_ptr().wrapping_add(region.start + first * UNIT)
-}
-
-/// Maps the pages of an early block in one call, which costs half as much as a fault for each.
-pub fn populate(block: *mut u8, size: usize) {
-    if let Some(region) = &*REGION
-        && let Some(first) = region.unit_of(block).filter(|first| first * UNIT < SMALL_PAGES)
-    {
-        // If the kernel is too old for this, each page is mapped when it is touched.
-        let _ = region.mapping.advise_range(Advice::PopulateWrite, region.start + first * UNIT, size);
-    }
 }
 
 /// Whether [`take`] gave this block.

@@ -54,6 +54,11 @@ fn threads_for(tasks: usize) -> usize {
     if tasks < least { 1 } else { rayon::current_num_threads() }
 }
 
+/// How many of so many tasks a batch needs in order to keep the threads busy.
+pub(crate) fn batch_size(tasks: usize) -> usize {
+    4 * threads_for(tasks)
+}
+
 /// Does `work` on each run, in parallel if there are many, and returns the results in order.
 pub fn map<T: Send>(runs: &[Range<usize>], work: impl Fn(Range<usize>) -> T + Sync) -> Vec<T> {
     map_batch(runs, 1, work)

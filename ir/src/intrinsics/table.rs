@@ -10,7 +10,36 @@
 //! stands `VERSION=OPERANDS;` for each earlier form, with no operands where it was absent. In a form for
 //! typed pointers, `to=PATTERN` gives a pointee other than `i8`. Without a history, nothing has changed since 14.
 
-const TABLE: &str = include_str!("table.txt");
+const TEXT: &str = include_str!("table.txt");
+static TABLE: &str = TEXT;
+
+/// How many lines [`SIGNPOSTS`] has, and how many bytes of each.
+const SIGNPOST_COUNT: usize = 256;
+const SIGNPOST_BYTES: usize = 28;
+
+/// The first bytes of evenly spaced lines, and where they start. With these a search touches few pages of the table.
+static SIGNPOSTS: [([u8; SIGNPOST_BYTES], u32); SIGNPOST_COUNT] = {
+    let (mut signposts, mut index) = ([([0; SIGNPOST_BYTES], 0); SIGNPOST_COUNT], 0);
+    while index < SIGNPOST_COUNT {
+        let mut start = TEXT.len() / SIGNPOST_COUNT * index;
+        while start > 0 && TEXT.as_bytes()[start - 1] != b'\n' {
+            start -= 1;
+        }
+        signposts[index] = (*TEXT.as_bytes().split_at(start).1.first_chunk().unwrap(), start as u32);
+        index += 1;
+    }
+    signposts
+};
+
+/// The starts of two lines. The first that does not sort before `prefix` is one of them or between them.
+fn bounds(prefix: &[u8]) -> (usize, usize) {
+    let prefix = &prefix[..prefix.len().min(SIGNPOST_BYTES)];
+    let low = SIGNPOSTS.partition_point(|(text, _)| &text[..prefix.len()] < prefix);
+    let is_undecided = |(text, _): &&([u8; SIGNPOST_BYTES], u32)| text == prefix;
+    let high = low + SIGNPOSTS[low..].iter().take_while(is_undecided).count();
+    let start = |index: usize| SIGNPOSTS.get(index).map_or(TABLE.len(), |&(_, start)| start as usize);
+    (start(low.saturating_sub(1)), start(high))
+}
 
 /// The whole line that starts at byte `start`.
 fn line_at(start: usize) -> &'static str {
@@ -21,7 +50,7 @@ fn line_at(start: usize) -> &'static str {
 /// The first line that does not sort before `prefix`, if it starts with it.
 pub(super) fn first_with_prefix(prefix: &[u8]) -> Option<&'static str> {
     // Both bounds are always the starts of lines. The comments at the top sort before every name.
-    let (mut low, mut high) = (0, TABLE.len());
+    let (mut low, mut high) = bounds(prefix);
     while low < high {
         let middle = low.midpoint(high);
         let start = memchr::memrchr(b'\n', &TABLE.as_bytes()[..middle]).map_or(0, |newline| newline + 1);

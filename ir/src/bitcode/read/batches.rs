@@ -6,7 +6,7 @@
 use std::io::{self, Write};
 
 use super::LazyModule;
-use super::body::{TASKS_PER_BATCH, weight};
+use super::body::weight;
 use crate::text::Instalments;
 use crate::upgrade::{self, LateBodies};
 use crate::{Body, ConstId, Constant, Context, GlobalId, MdKind, Module, Name, NodeId, NodeKind, parallel};
@@ -80,8 +80,10 @@ impl LazyModule<'_> {
         let functions = Vec::from_iter(self.module.globals.functions());
         let runs =
             parallel::runs(functions.iter().map(|id| self.unread.get(id).map_or(1, |it| weight(it, it.block.body))));
-        let batches = runs.len().div_ceil(TASKS_PER_BATCH);
-        for batch in runs.chunks(TASKS_PER_BATCH) {
+        // Handles depend on the size of a batch, but the text does not depend on handles.
+        let size = parallel::batch_size(runs.len());
+        let batches = runs.len().div_ceil(size);
+        for batch in runs.chunks(size) {
             let batch = &functions[batch[0].start..batch[batch.len() - 1].end];
             if !self.read_plain_batch(batch, batches) {
                 return Ok(None);

@@ -3,7 +3,7 @@
 use super::Printer;
 use crate::{
     AttrList, AttrSetId, Attribute, BlockId, Body, CallingConv, Function, FunctionType, Global, GlobalId,
-    InstId, Op, Value, intrinsics,
+    InstId, Op, Value,
 };
 
 /// The column at which the comment after a label starts.
@@ -63,7 +63,7 @@ impl<'a> Printer<'a> {
             self.word("\n");
         }
         let name = self.module.name_of(id);
-        if name.starts_with(b"llvm.") && intrinsics::Intrinsic::lookup(name).is_none() {
+        if name.starts_with(b"llvm.") && !self.shared.intrinsics.contains(&id) {
             self.word("; Unknown intrinsic\n");
         }
     }

@@ -16,7 +16,7 @@ mod summary;
 mod types;
 mod usual;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use self::kept::{FlagTexts, KeptText, Text};
 use self::numbering::Numbering;
@@ -51,6 +51,8 @@ struct Shared {
     types: TypeNames,
     /// The text of each global's name, with its sigil.
     global_names: Vec<Box<[u8]>>,
+    /// The functions that LLVM knows as intrinsics.
+    intrinsics: HashSet<GlobalId>,
     /// The intrinsics whose constant arguments are explained in comments.
     commented: HashMap<GlobalId, Intrinsic>,
     /// Whether any call may need the comment of a `gc.relocate`.
@@ -81,9 +83,10 @@ struct Printer<'a> {
 impl Shared {
     /// For a module whose text defines these structures. Its functions have yet to be added.
     fn new(module: &Module, structs: Vec<TypeId>) -> Shared {
-        let intrinsics = module.globals.functions().filter_map(|id| Some((id, Intrinsic::of(module, id)?)));
+        let intrinsics: HashMap<_, _> =
+            module.globals.functions().filter_map(|id| Some((id, Intrinsic::of(module, id)?))).collect();
         let commented: HashMap<_, _> =
-            intrinsics.filter(|(_, intrinsic)| intrinsic.has_argument_comments()).collect();
+            intrinsics.iter().filter(|(_, it)| it.has_argument_comments()).map(|(&id, &it)| (id, it)).collect();
         let has_relocations = module.globals.ids().any(|id| instructions::is_relocation(module, id));
         let mut shared = Shared {
             has_plain_calls: commented.is_empty()
@@ -92,6 +95,7 @@ impl Shared {
             numbering: Numbering::new(module),
             types: TypeNames::new(&module.ctx, structs),
             global_names: numbering::global_names(module),
+            intrinsics: intrinsics.into_keys().collect(),
             commented,
             has_relocations,
             operand_texts: Vec::new(),

@@ -135,7 +135,7 @@ struct Decoder<'a> {
 
 /// Bodies go through the three steps in batches, so that what one step leaves for the next is soon used and freed.
 /// The size is fixed, since handles depend on it.
-pub(super) const TASKS_PER_BATCH: usize = 32;
+const TASKS_PER_BATCH: usize = 32;
 
 /// About how many instructions a body has from this bit on.
 pub(super) fn weight(unread: &Unread, start: u64) -> usize {
