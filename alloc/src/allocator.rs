@@ -12,7 +12,7 @@ pub struct Allocator;
 
 /// A block that doubles to this size goes to the system, which grows it further without a copy, and maps
 /// only the pages that are used. One that grows otherwise was sized by its owner, and will be filled.
-const GROWING: usize = 2 << 20;
+const GROWING: usize = 4 << 20;
 
 // A block of the system's must not come back as one of a class.
 const _: () = assert!(GROWING > classes::LARGEST);
@@ -74,7 +74,9 @@ unsafe impl GlobalAlloc for Allocator {
         let moves_in = new_size / 2 > layout.size() && new_size <= region::LARGEST_BLOCK;
         match (class_of(layout.size(), layout.align()), class_of(new_size, layout.align())) {
             (Some(old), Some(new)) if old == new => block,
-            (None, None) if !region::holds(block) && !moves_in => unsafe { System.realloc(block, layout, new_size) },
+            (None, None) if !region::holds(block) && !moves_in => unsafe {
+                System.realloc(block, layout, new_size)
+            },
             (None, None) if !moves_out && unsafe { region::resize(block, layout.size(), new_size) } => block,
             // SAFETY: the caller promises that the new size makes a valid layout.
             _ => unsafe {

@@ -24,6 +24,9 @@ const LEAST_TASKS_IN_POOL: usize = 4;
 /// How many tasks [`stream`] may be ahead of its consumer, for each thread.
 const TASKS_PER_THREAD: usize = 3;
 
+/// Threads wait for each other at the end of a batch, so each has several tasks in it.
+const BATCH_TASKS_PER_THREAD: usize = 6;
+
 /// Cuts items with these weights into runs of about one task each.
 pub fn runs(weights: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
     let mut runs: Vec<Range<usize>> = Vec::new();
@@ -54,9 +57,16 @@ fn threads_for(tasks: usize) -> usize {
     if tasks < least { 1 } else { rayon::current_num_threads() }
 }
 
-/// How many of so many tasks a batch needs in order to keep the threads busy.
-pub(crate) fn batch_size(tasks: usize) -> usize {
-    4 * threads_for(tasks)
+/// Joins runs into batches that keep the threads busy, or that a lone thread keeps in its cache. Gives also how many
+/// batches each should count as, when it asks for threads.
+pub(crate) fn batches(runs: &[Range<usize>]) -> (Vec<Range<usize>>, usize) {
+    let threads = threads_for(runs.len());
+    if threads == 1 {
+        return (runs.to_vec(), 1);
+    }
+    let batches = runs.chunks(BATCH_TASKS_PER_THREAD * threads);
+    let count = batches.len();
+    (batches.map(|batch| batch[0].start..batch[batch.len() - 1].end).collect(), count)
 }
 
 /// Does `work` on each run, in parallel if there are many, and returns the results in order.

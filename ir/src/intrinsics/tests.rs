@@ -24,6 +24,13 @@ fn names_are_found_by_whole_components() {
     }
 }
 
+#[test]
+fn every_intrinsic_is_found_by_its_name() {
+    for intrinsic in Intrinsic::all() {
+        assert_eq!(Intrinsic::named(intrinsic.name()).map(Intrinsic::name), Some(intrinsic.name()));
+    }
+}
+
 /// A module that declares each intrinsic once, with overloads that suit them all.
 fn declare_all() -> (Module, Vec<(Intrinsic, GlobalId, Vec<TypeId>)>) {
     // Divisible by every number of parts that a vector is cut into.

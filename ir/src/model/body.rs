@@ -5,6 +5,7 @@ use std::ops::{Index, IndexMut, Range};
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
+use smallvec::{SmallVec, smallvec};
 
 use super::interner::Span;
 use crate::{
@@ -24,9 +25,10 @@ pub struct UseListOrder {
 impl UseListOrder {
     /// Whether `indices` are the numbers from 0 up, each once.
     pub(crate) fn is_permutation(indices: &[u32]) -> bool {
-        let mut sorted = indices.to_vec();
-        sorted.sort_unstable();
-        sorted.into_iter().eq(0..indices.len() as u32)
+        let mut seen: SmallVec<[bool; 64]> = smallvec![false; indices.len()];
+        indices
+            .iter()
+            .all(|&index| seen.get_mut(index as usize).is_some_and(|seen| !std::mem::replace(seen, true)))
     }
 }
 
@@ -310,7 +312,12 @@ impl Body {
     pub fn set_name(&mut self, value: Value, name: &[u8]) {
         let span = Span::push(&mut self.text, name);
         match value.kind() {
-            ValueKind::Inst(inst) => self.inst_names[inst] = span,
+            ValueKind::Inst(inst) => {
+                if self.inst_names.is_empty() {
+                    self.inst_names.resize(self.insts.len());
+                }
+                self.inst_names[inst] = span;
+            }
             ValueKind::Block(block) => self.block_names[block] = span,
             ValueKind::Arg(number) => {
                 self.arg_names.resize(self.params.len(), Span::default());

@@ -246,7 +246,9 @@ impl Globals {
         kind: GlobalKind,
     ) -> GlobalId {
         let id = self.create(ctx, ty, space, kind);
-        self.rename(ctx, id, name);
+        if !name.is_empty() {
+            self.rename(ctx, id, name);
+        }
         self.order.push(id);
         id
     }

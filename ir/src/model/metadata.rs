@@ -455,7 +455,9 @@ impl Metadata {
     pub(crate) fn store(&mut self, node: Node<'_>, state: State) -> Stored {
         let node = node.trimmed();
         let head = Head { kind: node.kind, distinct: node.distinct, state };
-        if let (NodeKind::Location, Ok(refs), Ok(ints)) = (node.kind, node.refs.try_into(), node.ints.try_into()) {
+        if let (NodeKind::Location, Ok(refs), Ok(ints)) =
+            (node.kind, node.refs.try_into(), node.ints.try_into())
+        {
             return Stored::Inline(head, PlainLocation { refs, ints });
         }
         let (refs, ints) = (Span::push(&mut self.refs, node.refs), Span::push(&mut self.ints, node.ints));

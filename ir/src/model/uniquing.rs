@@ -111,9 +111,7 @@ impl Metadata {
     fn open(&mut self, id: NodeId, merges: &Merges, stack: &mut Vec<NodeId>) {
         self.nodes[id].head_mut().state = State::Open;
         for &md in self.outline(id).1 {
-            stack.extend(
-                merges.apply(md).as_node().filter(|&operand| self.state(operand) == State::Pending),
-            );
+            stack.extend(merges.apply(md).as_node().filter(|&operand| self.state(operand) == State::Pending));
         }
     }
 

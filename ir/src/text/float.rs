@@ -4,6 +4,8 @@
 //! as their bits after a letter. Later versions write any format as its bits after `f0x`, in decimal
 //! with rounding, or as a signed infinity or NaN; those are read too.
 
+use std::io::Write;
+
 use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single, X87DoubleExtended};
 use rustc_apfloat::{Float, FloatConvert, Round, Status};
 
@@ -64,8 +66,10 @@ fn short_decimal(bits: u64) -> Option<String> {
     let value = f64::from_bits(bits);
     // The soft-float digits are LLVM's, which are not always the nearest. They are slow to make, so
     // first see whether any so few digits would do.
+    let mut shortest = [0; 32];
+    write!(&mut shortest[..], "{value:e}").ok()?;
     let fewest_digits =
-        format!("{value:e}").bytes().take_while(|&byte| byte != b'e').filter(u8::is_ascii_digit).count();
+        shortest.into_iter().take_while(|&byte| byte != b'e').filter(u8::is_ascii_digit).count();
     if !value.is_finite() || fewest_digits > DECIMAL_DIGITS {
         return None;
     }

@@ -125,7 +125,9 @@ fn is_named_well(module: &Module, id: GlobalId, intrinsic: Intrinsic, overloads:
     let mangled = intrinsic.mangled_name(&module.ctx, overloads);
     match module.name_of(id).strip_prefix(mangled.bytes.as_slice()) {
         Some([]) => !mangled.needs_number,
-        Some([b'.', digits @ ..]) => mangled.needs_number && !digits.is_empty() && digits.iter().all(u8::is_ascii_digit),
+        Some([b'.', digits @ ..]) => {
+            mangled.needs_number && !digits.is_empty() && digits.iter().all(u8::is_ascii_digit)
+        }
         _ => false,
     }
 }
@@ -137,7 +139,8 @@ pub(super) fn is_current(module: &Module, id: GlobalId) -> bool {
         let overloads = intrinsic.signature().match_type(&module.ctx.types, ty);
         overloads.is_ok_and(|overloads| is_named_well(module, id, intrinsic, &overloads))
     };
-    !name.starts_with(PREFIX) || change_for(&module.ctx, name, ty).is_none() && Intrinsic::lookup(name).is_none_or(is_sound)
+    !name.starts_with(PREFIX)
+        || change_for(&module.ctx, name, ty).is_none() && Intrinsic::lookup(name).is_none_or(is_sound)
 }
 
 /// LLVM 22 declares a lifetime marker for the type of the size, which nothing ever calls. It is harmless,

@@ -13,8 +13,8 @@ mod retired;
 mod targets;
 
 pub(crate) use self::attributes::string_attributes;
-pub(crate) use self::debug_info::{debug_attachments, drop_outdated_debug_info};
 pub use self::debug_info::strip_debug_info;
+pub(crate) use self::debug_info::{debug_attachments, drop_outdated_debug_info};
 pub(crate) use self::inline_asm::{indirect_operands, inline_asm_text, label_constraints};
 pub(crate) use self::module_flags::edit_flags;
 pub(crate) use self::retired::{element_typed_operand, is_carried_intrinsic, is_retired_intrinsic};

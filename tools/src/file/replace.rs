@@ -73,7 +73,8 @@ impl Draft {
         if names_a_descriptor(&target) || existing.as_ref().is_some_and(|file| !file.is_file()) {
             return Ok(None);
         }
-        let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder =
+            target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let create = |path: &Path| OpenOptions::new().write(true).create_new(true).open(path);
         let file = tempfile::Builder::new().prefix(".bcforge-").make_in(folder, create)?;
         if let Some(existing) = existing {

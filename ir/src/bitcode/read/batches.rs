@@ -44,10 +44,12 @@ impl Counts {
 /// Whether stripping debug info may change any of these functions, though no node is debug info.
 fn have_debug_annotations(module: &Module, functions: &[GlobalId]) -> bool {
     let kinds = upgrade::debug_attachments(&module.ctx);
-    let is_annotated =
-        |body: &Body| !body.locations.is_empty() || body.may_have_records() || body.may_have_attachments(&kinds);
+    let is_annotated = |body: &Body| {
+        !body.locations.is_empty() || body.may_have_records() || body.may_have_attachments(&kinds)
+    };
     functions.iter().any(|&id| {
-        module.globals[id].attachment(MdKind::DBG).is_some() || module.bodies.get(id).is_some_and(is_annotated)
+        module.globals[id].attachment(MdKind::DBG).is_some()
+            || module.bodies.get(id).is_some_and(is_annotated)
     })
 }
 
@@ -78,18 +80,17 @@ impl LazyModule<'_> {
         let mut text = Instalments::start(&self.module, sink)?;
 
         let functions = Vec::from_iter(self.module.globals.functions());
-        let runs =
-            parallel::runs(functions.iter().map(|id| self.unread.get(id).map_or(1, |it| weight(it, it.block.body))));
+        let runs = parallel::runs(
+            functions.iter().map(|id| self.unread.get(id).map_or(1, |it| weight(it, it.block.body))),
+        );
         // Handles depend on the size of a batch, but the text does not depend on handles.
-        let size = parallel::batch_size(runs.len());
-        let batches = runs.len().div_ceil(size);
-        for batch in runs.chunks(size) {
-            let batch = &functions[batch[0].start..batch[batch.len() - 1].end];
-            if !self.read_plain_batch(batch, batches) {
+        let (batches, count) = parallel::batches(&runs);
+        for batch in batches.into_iter().map(|batch| &functions[batch]) {
+            if !self.read_plain_batch(batch, count) {
                 return Ok(None);
             }
             upgrades.upgrade(&mut self.module, batch);
-            text.add(&self.module, batch, batches, sink)?;
+            text.add(&self.module, batch, count, sink)?;
             batch.iter().for_each(|&id| drop(self.module.bodies.take(id)));
         }
         Ok(text.finish(&self.module, sink)?.map(|start| Printed { rest: self.module, start }))

@@ -324,11 +324,7 @@ impl Numbers {
         let is_new =
             |numbers: &mut [u32], index: u32| std::mem::replace(&mut numbers[index as usize], SEEN) == UNUSED;
         if let Some(id) = md.as_node().filter(|id| is_new(&mut self.node_numbers, id.0)) {
-            if ctx.metadata.is_distinct(id) {
-                self.distinct_nodes.push(id)
-            } else {
-                self.stack.push((id, 0))
-            }
+            if ctx.metadata.is_distinct(id) { self.distinct_nodes.push(id) } else { self.stack.push((id, 0)) }
         } else if let Some(name) = md.as_string().filter(|name| is_new(&mut self.string_numbers, name.0)) {
             self.strings.push(name);
         } else if let Some(constant) = md.as_const().filter(|id| is_new(&mut self.md_constant_numbers, id.0))

@@ -41,7 +41,11 @@ struct Scratch {
 
 impl Scratch {
     fn new() -> Box<Scratch> {
-        Box::new(Scratch { operands: Operands::new(), flag_texts: FlagTexts::new(), bit_texts: HashMap::new() })
+        Box::new(Scratch {
+            operands: Operands::new(),
+            flag_texts: FlagTexts::new(),
+            bit_texts: HashMap::new(),
+        })
     }
 }
 
@@ -85,8 +89,11 @@ impl Shared {
     fn new(module: &Module, structs: Vec<TypeId>) -> Shared {
         let intrinsics: HashMap<_, _> =
             module.globals.functions().filter_map(|id| Some((id, Intrinsic::of(module, id)?))).collect();
-        let commented: HashMap<_, _> =
-            intrinsics.iter().filter(|(_, it)| it.has_argument_comments()).map(|(&id, &it)| (id, it)).collect();
+        let commented: HashMap<_, _> = intrinsics
+            .iter()
+            .filter(|(_, it)| it.has_argument_comments())
+            .map(|(&id, &it)| (id, it))
+            .collect();
         let has_relocations = module.globals.ids().any(|id| instructions::is_relocation(module, id));
         let mut shared = Shared {
             has_plain_calls: commented.is_empty()
@@ -109,13 +116,6 @@ impl Shared {
         shared
     }
 
-    /// For a module that has all its bodies.
-    fn whole(module: &Module) -> Shared {
-        let mut shared = Shared::new(module, struct_order::used_structs(module));
-        shared.add_functions(module, &Vec::from_iter(module.globals.functions()));
-        shared
-    }
-
     /// Makes the next functions printable. The module's context may have grown since the last.
     fn add_functions(&mut self, module: &Module, functions: &[GlobalId]) {
         let ctx = &module.ctx;
@@ -129,7 +129,8 @@ impl Shared {
     fn render(&self, module: &Module, print: impl FnOnce(&mut Printer<'_>)) -> Output {
         let (ctx, mut scratch) = (&module.ctx, self.scratch.take().unwrap_or_else(Scratch::new));
         scratch.operands.admit_constants(ctx.constants.ids().len());
-        let mut printer = Printer { shared: self, module, ctx, out: Output::default(), function: None, scratch };
+        let mut printer =
+            Printer { shared: self, module, ctx, out: Output::default(), function: None, scratch };
         print(&mut printer);
         self.scratch.give(printer.scratch);
         printer.out
@@ -153,7 +154,9 @@ pub struct Formatter<'a> {
 impl<'a> Formatter<'a> {
     /// Numbers the unnamed things of a module.
     pub fn new(module: &'a Module) -> Formatter<'a> {
-        Formatter { module, shared: Shared::whole(module) }
+        let mut shared = Shared::new(module, struct_order::used_structs(module));
+        shared.add_functions(module, &Vec::from_iter(module.globals.functions()));
+        Formatter { module, shared }
     }
 
     fn text(&self, print: impl FnOnce(&mut Printer<'_>)) -> String {

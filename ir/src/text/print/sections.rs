@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
-use super::struct_order::{StructOrder, identified_structs};
+use super::struct_order::{StructOrder, identified_structs, used_structs};
 use super::{Printer, Shared, summary};
 use crate::{Body, GlobalId, Module, parallel};
 
@@ -12,10 +12,20 @@ const GLOBAL_WEIGHT: usize = 4;
 
 /// Writes a module as text. It makes few and large writes, so `sink` needs no buffer.
 pub fn print(module: &Module, sink: &mut dyn Write) -> io::Result<()> {
-    let mut sections = Sections { shared: &Shared::whole(module), module, sink };
-    sections.before_functions()?;
-    sections.functions(&Vec::from_iter(module.globals.functions()), 1)?;
-    sections.after_functions()
+    let mut shared = Shared::new(module, used_structs(module));
+    Sections { shared: &shared, module, sink }.before_functions()?;
+    // Numbering leaves a batch in the cache for printing.
+    let functions = Vec::from_iter(module.globals.functions());
+    let (batches, count) = parallel::batches(&function_runs(module, &functions));
+    for batch in batches.into_iter().map(|batch| &functions[batch]) {
+        shared.add_functions(module, batch);
+        Sections { shared: &shared, module, sink }.functions(batch, count)?;
+    }
+    Sections { shared: &shared, module, sink }.after_functions()
+}
+
+fn function_runs(module: &Module, ids: &[GlobalId]) -> Vec<Range<usize>> {
+    parallel::runs(ids.iter().map(|&id| GLOBAL_WEIGHT + module.bodies.get(id).map_or(0, Body::inst_count)))
 }
 
 /// Writes a module's text while only a few of its bodies are at hand at a time.
@@ -71,7 +81,9 @@ impl Sections<'_> {
     fn before_functions(&mut self) -> io::Result<()> {
         let globals = &self.module.globals;
         self.write(|printer| printer.header())?;
-        for ids in [Vec::from_iter(globals.variables()), globals.aliases().collect(), globals.ifuncs().collect()] {
+        for ids in
+            [Vec::from_iter(globals.variables()), globals.aliases().collect(), globals.ifuncs().collect()]
+        {
             if !ids.is_empty() {
                 self.sink.write_all(b"\n")?;
             }
@@ -82,8 +94,7 @@ impl Sections<'_> {
     }
 
     fn functions(&mut self, ids: &[GlobalId], batches: usize) -> io::Result<()> {
-        let bodies = &self.module.bodies;
-        let runs = parallel::runs(ids.iter().map(|&id| GLOBAL_WEIGHT + bodies.get(id).map_or(0, Body::inst_count)));
+        let runs = function_runs(self.module, ids);
         self.write_runs(&runs, batches, |printer, run| ids[run].iter().for_each(|&id| printer.function(id)))
     }
 

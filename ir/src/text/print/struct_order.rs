@@ -4,7 +4,8 @@
 //! LLVM's: it passes over the attachments of globals, for one.
 
 use crate::{
-    AttrListId, Body, ConstId, Constant, Context, GlobalId, Md, MdOperand, Module, Op, TypeId, Value, ValueKind,
+    AttrListId, Body, ConstId, Constant, Context, GlobalId, Md, MdOperand, Module, Op, TypeId, Value,
+    ValueKind,
 };
 
 pub(super) fn used_structs(module: &Module) -> Vec<TypeId> {
@@ -37,7 +38,8 @@ fn first_time(seen: &mut [bool], index: u32) -> bool {
 impl StructOrder {
     /// Walks all that comes before the functions.
     pub(super) fn new(module: &Module) -> StructOrder {
-        let mut order = StructOrder { total: identified_structs(&module.ctx).count(), ..StructOrder::default() };
+        let mut order =
+            StructOrder { total: identified_structs(&module.ctx).count(), ..StructOrder::default() };
         let globals = &module.globals;
         order.add_globals(module, globals.variables().chain(globals.aliases()).chain(globals.ifuncs()));
         order
@@ -57,7 +59,11 @@ impl StructOrder {
     pub(super) fn finish(mut self, module: &Module) -> Vec<TypeId> {
         if self.found.len() < self.total {
             let mut walk = self.walk(&module.ctx);
-            module.named_metadata.iter().flat_map(|named| &named.nodes).for_each(|&node| walk.md(node.into()));
+            module
+                .named_metadata
+                .iter()
+                .flat_map(|named| &named.nodes)
+                .for_each(|&node| walk.md(node.into()));
         }
         self.found
     }
@@ -138,7 +144,9 @@ impl Walk<'_> {
         while let Some(md) = next {
             if let Some(constant) = md.as_const() {
                 self.constant(constant);
-            } else if let Some(node) = md.as_node().filter(|node| first_time(&mut self.order.seen_nodes, node.0)) {
+            } else if let Some(node) =
+                md.as_node().filter(|node| first_time(&mut self.order.seen_nodes, node.0))
+            {
                 stack.extend(self.ctx.metadata.node(node).refs.iter().rev());
             }
             next = stack.pop();

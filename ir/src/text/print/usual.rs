@@ -11,7 +11,7 @@ use crate::text::output::is_quotable;
 use crate::text::piece::{Draft, Piece};
 use crate::{
     Access, AttrSetId, BinaryOp, Body, Call, CallingConv, CastOp, Context, FloatPredicate, Inst, InstId,
-    IntPredicate, Md, MdOperand, NodeId, PlainLocation, NodeKind, Op, Ordering, TailKind, TypeId, Value,
+    IntPredicate, Md, MdOperand, NodeId, NodeKind, Op, Ordering, PlainLocation, TailKind, TypeId, Value,
 };
 
 /// A longer list seldom fits in a draft, so it is not tried.

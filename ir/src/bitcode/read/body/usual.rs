@@ -14,8 +14,8 @@ use crate::limits::MAX_INDEX;
 use crate::model::interner::Span;
 use crate::model::operations::ResultType;
 use crate::{
-    Access, Align, BlockId, Call, CallingConv, CastOp, Flags, FloatPredicate, Inst, IntPredicate, Op, Type, TypeId,
-    Value,
+    Access, Align, BlockId, Call, CallingConv, CastOp, Flags, FloatPredicate, Inst, IntPredicate, Op, Type,
+    TypeId, Value,
 };
 
 /// The field of flags, which is left out if it is zero.
@@ -80,7 +80,9 @@ impl Decoder<'_> {
                 self.usual_call(attributes, bits, rest)
             }
             (FUNC_CODE_DEBUG_LOC, _) => self.location_record(FUNC_CODE_DEBUG_LOC, Fields(fields)).ok(),
-            (FUNC_CODE_DEBUG_LOC_AGAIN, _) => self.location_record(FUNC_CODE_DEBUG_LOC_AGAIN, Fields(fields)).ok(),
+            (FUNC_CODE_DEBUG_LOC_AGAIN, _) => {
+                self.location_record(FUNC_CODE_DEBUG_LOC_AGAIN, Fields(fields)).ok()
+            }
             (FUNC_CODE_INST_BR, &[target]) => self.usual_branch([self.usual_block(target)?]),
             (FUNC_CODE_INST_BR, &[if_true, if_false, condition]) => {
                 let condition = self.earlier(condition).filter(|slot| slot.ty.id == TypeId::I1)?.value;
