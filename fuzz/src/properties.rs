@@ -78,6 +78,22 @@ pub fn bitcode_round_trip(data: &[u8]) {
     let module = parsed(&generate::module(data));
     assert_valid(&module);
     assert_same_text(&print(&through_bitcode(&module)), &print(&module));
+    check_batches(&bitcode::write(&module).expect("it was written before"));
+}
+
+/// If bitcode can be printed in batches, that gives the text and the warnings of the whole module. Says whether it can.
+pub fn check_batches(bytes: &[u8]) -> bool {
+    let options = ReadOptions::new("<stdin>");
+    let Ok(lazy) = bitcode::LazyModule::open(bytes, &options) else { return false };
+    let mut text = Vec::new();
+    let Some(printed) = lazy.print_in_batches(&mut text).expect("writing to memory does not fail") else {
+        return false;
+    };
+    text[..printed.start.len()].copy_from_slice(&printed.start);
+    let whole = ir::read(bytes, &options).expect("what is printed in batches can be read whole");
+    assert_same_text(str::from_utf8(&text).expect("the printer gives UTF-8"), &print(&whole));
+    assert_eq!(printed.rest.warnings, whole.warnings);
+    true
 }
 
 /// A generated module is the same after it is printed and parsed, and still valid.
@@ -125,13 +141,12 @@ fn check_if_readable(bytes: &[u8]) {
     }
 }
 
-/// See `check_if_readable`. Input that lacks the magic number is given it.
+/// See `check_if_readable` and [`check_batches`]. Input that lacks the magic number is given it.
 pub fn read_bitcode(data: &[u8]) {
-    if bcforge_bitstream::is_bitcode(data) {
-        check_if_readable(data);
-    } else {
-        check_if_readable(&[&IR_MAGIC, data].concat());
-    }
+    let magic: &[u8] = if bcforge_bitstream::is_bitcode(data) { &[] } else { &IR_MAGIC };
+    let bytes = [magic, data].concat();
+    check_if_readable(&bytes);
+    check_batches(&bytes);
 }
 
 /// See `check_if_readable`.

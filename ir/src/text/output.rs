@@ -314,6 +314,15 @@ mod tests {
     }
 
     #[test]
+    fn a_long_text_is_drafted_only_if_it_fits() {
+        for (length, expected) in [(0, 2), (252, 254), (253, 0), (256, 0), (1000, 0)] {
+            let mut out = Output::default();
+            out.draft(|draft| draft.str("x").long(&vec![b'x'; length]).str("x"));
+            assert_eq!(out.into_string(), "x".repeat(expected));
+        }
+    }
+
+    #[test]
     fn a_byte_that_needs_an_escape_is_found_at_every_place() {
         for (length, byte) in (1..40).flat_map(|length| (0..=u8::MAX).map(move |byte| (length, byte))) {
             for place in 0..length {

@@ -136,6 +136,38 @@ mod tests {
         assert!(fs::read(&path).unwrap() == parts.concat());
     }
 
+    /// Takes so many bytes at a time.
+    struct Sips(Vec<u8>, usize);
+
+    impl Write for Sips {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.write_vectored(&[IoSlice::new(bytes)])
+        }
+
+        fn write_vectored(&mut self, parts: &[IoSlice<'_>]) -> io::Result<usize> {
+            let before = self.0.len();
+            self.0.extend(parts.iter().flat_map(|part| part.iter()).take(self.1));
+            Ok(self.0.len() - before)
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+
+    #[test]
+    fn a_short_write_is_continued() {
+        let bytes = Vec::from_iter((0..3 * BUFFER_SIZE).map(|index| (index % 251) as u8));
+        for sip in [10, 100, 1000] {
+            let mut sips = Sips(Vec::new(), sip);
+            buffered(&mut sips, |out| {
+                out.write_all(&bytes[..100]).and_then(|()| out.write_all(&bytes[100..]))
+            })
+            .unwrap();
+            assert!(sips.0 == bytes, "{sip}");
+        }
+    }
+
     #[cfg(unix)]
     #[test]
     fn links_and_permissions_survive() {
