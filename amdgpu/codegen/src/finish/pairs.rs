@@ -104,7 +104,7 @@ fn join(first: &Inst, second: &Inst, subtarget: &Subtarget) -> Option<Inst> {
         number(first.srcs[port]).zip(number(other.srcs[port])).is_some_and(|(a, b)| a % BANKS == b % BANKS)
     };
     let suits = |other: &Inst| !shares_bank(other, 0) && !shares_bank(other, 1);
-    let second = Some(*second).filter(suits).or_else(|| commuted(second).filter(suits))?;
+    let second = if suits(second) { *second } else { commuted(second).filter(suits)? };
     let only_follows = matches!(first.op, op::V_ADD_NC_U32 | op::V_LSHLREV_B32 | op::V_AND_B32);
     let (x, y) = if only_follows { (&second, first) } else { (first, &second) };
     let dual = Dual { op: y.op, def: y.defs[0], srcs: [y.srcs[0], y.srcs[1], y.srcs[2]] };

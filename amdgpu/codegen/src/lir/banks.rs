@@ -14,8 +14,11 @@ use super::{Def, Function, Inst, InstId, IntOp, Op, Predicate, Value, spread};
 /// Makes every use after a ragged loop read a value that keeps what each lane saw last.
 /// Returns whether it added any, which makes `divergence` stale.
 pub(crate) fn add_escapes(function: &mut Function, loops: &Loops, divergence: &Divergence) -> bool {
+    if !divergence.is_ragged.contains(&true) {
+        return false;
+    }
     let mut escapes: HashMap<Value, InstId> = HashMap::new();
-    for block in (0..function.blocks.len()).filter(|_| divergence.is_ragged.contains(&true)) {
+    for block in 0..function.blocks.len() {
         // A divergent VGPR keeps its value in the lanes that have left; a lane mask does not.
         let needs_escape = |&value: &Value| {
             (function[value].is_bool || !divergence.is_divergent(value))

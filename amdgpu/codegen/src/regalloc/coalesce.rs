@@ -8,7 +8,7 @@ use super::{Pool, alignment};
 use crate::mir::{Constraint, Function, Kind, Run, Var};
 
 /// Groups that take their registers together.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Bundle {
     /// Each group's index, and how far from the bundle's first register it starts.
     pub members: SmallVec<[(u32, u8); 2]>,
@@ -130,8 +130,7 @@ impl Bundles {
         {
             return false;
         }
-        let guest = std::mem::take(&mut self.list[inner.0]);
-        let host = &mut self.list[outer.0];
+        let [host, guest] = self.list.get_disjoint_mut([outer.0, inner.0]).expect("the bundles differ");
         host.weight += guest.weight;
         for (lane, segments) in host.lanes[shift..].iter_mut().zip(&guest.lanes) {
             segments.iter().for_each(|&segment| insert(lane, segment));
@@ -140,6 +139,8 @@ impl Bundles {
             host.members.push((group, offset + shift as u8));
             self.homes[group as usize] = Some((outer.0 as u32, offset + shift as u8));
         }
+        guest.members.clear();
+        guest.lanes.clear();
         true
     }
 }
