@@ -3,6 +3,8 @@
 use bcforge_isa::{Effects, Inst, Op, Operand, Reg};
 
 /// At most `N` registers. Every pass asks for these lists, and chained iterators cost several times as much.
+///
+/// `N` is the most times that the function which fills the list can call [`Regs::add`].
 #[derive(Clone)]
 pub(super) struct Regs<const N: usize> {
     list: [Reg; N],

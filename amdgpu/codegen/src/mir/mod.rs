@@ -207,6 +207,7 @@ pub(crate) enum Kind {
 
 impl Kind {
     pub fn machine(op: Op) -> Kind {
+        // Only packed operations imply modifiers. For the others this saves comparing all fields.
         match op.effects().contains(Effects::PACKED) {
             true => Kind::with_mods(op, Encoding::Shortest, op.default_modifiers()),
             false => Kind::Machine { op, encoding: Encoding::Shortest, mods: Mods::default() },

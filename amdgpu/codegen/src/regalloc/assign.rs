@@ -81,6 +81,34 @@ impl Occupancy {
     }
 }
 
+/// For each register, the start and length of the range in which it was last found taken. That mostly rules it out
+/// for the next bundle.
+struct LastTaken([(u32, u32); FILE_SIZE]);
+
+impl LastTaken {
+    /// Those of `order` that are aligned for a bundle, and free where its first lane starts.
+    fn free_at_start(
+        &mut self,
+        occupancy: &Occupancy,
+        bundle: &Bundle,
+        order: &[u16],
+    ) -> impl Iterator<Item = u16> {
+        let first = bundle.lanes.first().and_then(|lane| lane.first());
+        // No register is taken at the greatest point.
+        let point = first.filter(|first| first.start < first.end).map_or(u32::MAX, |first| first.start);
+        order.iter().copied().filter(move |&base| {
+            let base = usize::from(base);
+            let (start, length) = self.0[base % FILE_SIZE];
+            if point.wrapping_sub(start) < length || base & (bundle.align - 1) != 0 {
+                return false;
+            }
+            let Some((start, end)) = occupancy.range_at(base, point) else { return true };
+            self.0[base % FILE_SIZE] = (start, end - start);
+            false
+        })
+    }
+}
+
 struct Assigner<'a> {
     function: &'a Function,
     pool: &'a Pool,
@@ -90,9 +118,7 @@ struct Assigner<'a> {
     /// The registers of the pool that keep their value over a call, best first.
     preserved_order: Vec<u16>,
     occupancy: Occupancy,
-    /// For each register, the start and length of the range in which it was last found taken. That mostly rules
-    /// it out for the next bundle.
-    last_taken: [(u32, u32); FILE_SIZE],
+    last_taken: LastTaken,
     bases: Vec<Option<u16>>,
 }
 
@@ -114,8 +140,10 @@ pub(super) fn run(
             .hints
             .iter()
             .any(|&(var, _)| matches!(function.group(var).constraint, Constraint::Fixed(_)));
-        let narrowness = !(bundle.lanes.len().max(2) as u8);
-        u64::from(!follows_fixed) << 40 | u64::from(narrowness) << 32 | u64::from(extent(bundle).0)
+        let narrowness = u8::MAX - bundle.lanes.len().max(2) as u8;
+        let [a, b, c, d] = extent(bundle).0.to_be_bytes();
+        // One number is compared faster than a tuple.
+        u64::from_be_bytes([0, 0, u8::from(!follows_fixed), narrowness, a, b, c, d])
     });
     let mut assigner = Assigner::new(function, pool, bundles, calls);
     if queue.iter().all(|&index| assigner.place(index)) {
@@ -161,7 +189,7 @@ impl<'a> Assigner<'a> {
                 *base = Some(reg.index());
             }
         }
-        let last_taken = [(0, 0); FILE_SIZE];
+        let last_taken = LastTaken([(0, 0); FILE_SIZE]);
         let preserved_order =
             pool.order.iter().copied().filter(|&index| pool.preserved[usize::from(index)]).collect();
         Assigner { function, pool, bundles, calls, allowed, preserved_order, occupancy, last_taken, bases }
@@ -194,25 +222,11 @@ impl<'a> Assigner<'a> {
             (self.bases[other]? + offset as u16).checked_sub(own_offset.into())
         });
         let vcc = may_be_vcc.then_some(Reg::VCC.index());
-        let first = bundle.lanes.first().and_then(|lane| lane.first());
-        // No register is taken at the greatest point.
-        let point = first.filter(|first| first.start < first.end).map_or(u32::MAX, |first| first.start);
         let order = if crossing & 1 == 0 { &self.pool.order } else { &self.preserved_order };
-        let last_taken = &mut self.last_taken;
-        let base = hinted.chain(vcc).find(fits).or_else(|| {
-            let mut rest = order.iter().copied();
-            loop {
-                let base = rest.find(|&base| {
-                    let (start, length) = last_taken[usize::from(base) % FILE_SIZE];
-                    point.wrapping_sub(start) >= length && usize::from(base) & (bundle.align - 1) == 0
-                })?;
-                match self.occupancy.range_at(base.into(), point) {
-                    Some((start, end)) => last_taken[usize::from(base) % FILE_SIZE] = (start, end - start),
-                    None if fits(&base) => return Some(base),
-                    None => {}
-                }
-            }
-        });
+        let base = hinted
+            .chain(vcc)
+            .find(fits)
+            .or_else(|| self.last_taken.free_at_start(&self.occupancy, bundle, order).find(fits));
         if let Some(base) = base {
             self.occupancy.take(bundle, base.into());
         }

@@ -99,12 +99,13 @@ impl Walk {
                 self.work.push(block - 1);
             }
             while let Some(last) = self.work.pop() {
-                if self.reached_by[last as usize] != var {
-                    let (_, defining) = definitions[definitions.partition_point(|it| it.1 <= last) - 1];
-                    let first = self.take_stretch(var, defining, last);
-                    let live_in = (first + BlockId::from(first == defining)) as usize..last as usize + 1;
-                    self.follow_jumps(var, live_in, earliest);
+                if self.reached_by[last as usize] == var {
+                    continue;
                 }
+                let (_, defining) = definitions[definitions.partition_point(|it| it.1 <= last) - 1];
+                let first = self.take_stretch(var, defining, last);
+                let live_in = (first + BlockId::from(first == defining)) as usize..last as usize + 1;
+                self.follow_jumps(var, live_in, earliest);
             }
         }
     }
@@ -112,8 +113,13 @@ impl Walk {
     /// Notes the longest new stretch that ends at `last` and does not start before `limit`. Gives its start.
     fn take_stretch(&mut self, var: Var, limit: BlockId, last: BlockId) -> BlockId {
         let limit = limit.max(self.chain_starts[last as usize]);
-        let blocks = self.reached_by[limit as usize..=last as usize].iter_mut().rev();
-        let first = last + 1 - blocks.take_while(|by| **by != var).map(|by| *by = var).count() as BlockId;
+        let mut first = last + 1;
+        for by in
+            self.reached_by[limit as usize..=last as usize].iter_mut().rev().take_while(|by| **by != var)
+        {
+            *by = var;
+            first -= 1;
+        }
         self.found.push((first, Bound::First(var)));
         if first < last {
             self.found.push((last, Bound::Last(var)));
@@ -127,6 +133,65 @@ impl Walk {
             if self.reached_by[pred as usize] != var && earliest <= pred {
                 self.work.push(pred);
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::mir::Block;
+
+    const BLOCKS: BlockId = 8;
+
+    /// The blocks in a set that has one bit for each.
+    fn blocks(set: u8) -> impl Iterator<Item = BlockId> {
+        (0..BLOCKS).filter(move |block| set >> block & 1 != 0)
+    }
+
+    /// Goes back one block at a time. Gives the set at whose ends the variable is live.
+    fn walk_plainly(function: &Function, uses: u8, definitions: u8) -> u8 {
+        let (mut live_out, mut live_in) = (0, Vec::from_iter(blocks(uses)));
+        while let Some(block) = live_in.pop() {
+            for &pred in &function.blocks[block as usize].linear_preds {
+                if pred >= definitions.trailing_zeros() && live_out >> pred & 1 == 0 {
+                    live_out |= 1 << pred;
+                    live_in.extend((definitions >> pred & 1 == 0).then_some(pred));
+                }
+            }
+        }
+        live_out
+    }
+
+    fn covered(live_out: &LiveOut, definitions: u8) -> u8 {
+        let (mut set, mut is_open) = (0, false);
+        for block in (0..BLOCKS as usize).rev() {
+            let bounds = live_out.bounds(block);
+            let is_first = bounds.contains(&Bound::First(0));
+            is_open = (is_open || bounds.contains(&Bound::Last(0))) && !is_first;
+            assert!(!is_open || definitions >> block & 1 == 0, "only the first block may define it");
+            set |= u8::from(is_open || is_first) << block;
+        }
+        set
+    }
+
+    #[test]
+    fn stretches_cover_the_blocks_that_a_plain_walk_finds() {
+        for seed in 0..5000u64 {
+            let dice = |number: u64| {
+                (seed * 3 + number).wrapping_pow(3).wrapping_mul(0x9E37_79B9_7F4A_7C15).to_be_bytes()
+            };
+            let [jumps, thinning, [falls, a, b, c, d, e, ..]] = [0, 1, 2].map(dice);
+            let block = |id: usize| {
+                let preds = jumps[id] & thinning[id] & e | (falls | e) & 1 << id >> 1;
+                Block { linear_preds: blocks(preds).collect(), ..Block::default() }
+            };
+            let mut function = Function::default();
+            function.blocks.extend((0..BLOCKS as usize).map(block));
+            let (uses, definitions) = (a & b, c & d);
+            let list = |set| Vec::from_iter(blocks(set).map(|block| (0, block)));
+            let live_out = LiveOut::new(&function, File::Scalar, &list(uses), &list(definitions));
+            assert_eq!(covered(&live_out, definitions), walk_plainly(&function, uses, definitions), "{seed}");
         }
     }
 }

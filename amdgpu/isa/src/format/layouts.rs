@@ -120,7 +120,7 @@ pub const fn of(format: Format) -> &'static Layout {
     }
 }
 
-/// Positions count from the start of the extra dword.
+/// In the order that [`extension`] gives. Positions count from the start of the extra dword.
 pub const EXTENSIONS: [&[Bits]; 6] = [
     &[],
     SDWA.split_at(SDWA_RESULT_FIELDS_AT).0,
