@@ -1,8 +1,13 @@
 //! Printing a module while it is read gives the text of the whole module, or gives up.
 
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use bcforge_bitstream::codes::block::FUNCTION_BLOCK_ID;
+use bcforge_bitstream::tree::{Node, Stream};
 use bcforge_fuzz::properties::{self, check_batches};
 use bcforge_fuzz::{damage, generate, seeded_bytes};
-use bcforge_ir::bitcode;
+use bcforge_ir::{ReadOptions, bitcode};
 
 fn assembled(text: &str) -> Vec<u8> {
     bitcode::write(&properties::read(text.as_bytes()).unwrap()).unwrap()
@@ -53,20 +58,50 @@ fn late_bodies_are_upgraded() {
     assert!(check_batches(&bytes));
 }
 
+/// The declarations allow batches, but the bodies do not.
+#[track_caller]
+fn assert_gives_up_late(bytes: &[u8]) {
+    assert!(bitcode::LazyModule::open(bytes, &ReadOptions::default()).unwrap().suits_batches());
+    assert!(!check_batches(bytes));
+}
+
 #[test]
-fn a_body_that_concerns_the_rest_ends_the_batches() {
-    let bodies = [
-        "br label %next\n next: store ptr blockaddress(@last, %next), ptr null",
-        "store i8 0, ptr null, !heapallocsite !{}",
-        "store i8 0, ptr null, !DIAssignID !0",
-        "%slot = alloca %0",
+fn what_shows_only_after_the_declarations_ends_the_batches() {
+    let endings = [
+        "define ptr @last() { br label %next\n next: ret ptr blockaddress(@last, %next) }",
+        "define void @last() { ret void, !heapallocsite !{} }",
+        "%unused = type {}\n declare !note !{%unused poison} void @last()",
     ];
-    for body in bodies {
-        let last = format!(
-            "%0 = type {{}}\n define void @last() {{ {body}\n ret void }}\n !0 = distinct !DIAssignID()"
-        );
-        assert!(!check_batches(&assembled(&(many_functions(100) + &last))), "{body}");
+    for ending in endings {
+        assert_gives_up_late(&assembled(&(many_functions(100) + ending)));
     }
+}
+
+#[test]
+fn a_block_that_is_skipped_in_a_body_ends_the_batches() {
+    let mut stream = Stream::read(&assembled(&many_functions(2))).unwrap();
+    let inner = stream.blocks.iter_mut().flat_map(|block| block.blocks_mut());
+    let body = inner.filter(|block| block.id == FUNCTION_BLOCK_ID).last().unwrap();
+    let mut unknown = body.blocks().next().unwrap().clone();
+    unknown.id = 99;
+    unknown.nodes.clear();
+    body.nodes.push(Node::Block(unknown));
+    assert_gives_up_late(&stream.write().unwrap());
+}
+
+/// LLVM puts the nodes that one function uses in that function's block.
+#[test]
+#[ignore = "needs LLVM 22"]
+fn nodes_in_the_bodies_are_printed_unless_they_are_debug_info() {
+    let by_llvm = |text: String| {
+        let mut child =
+            Command::new("llvm-as-22").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
+        child.wait_with_output().unwrap().stdout
+    };
+    assert!(check_batches(&by_llvm(many_functions(300))));
+    let last = "define void @last() { ret void, !note !DIBasicType() }";
+    assert_gives_up_late(&by_llvm(many_functions(300) + last));
 }
 
 #[test]

@@ -46,3 +46,18 @@ fn a_damaged_last_body_leaves_the_old_file() {
     assert_eq!((outcome.status, &*text), (1, "old"));
     assert!(outcome.stderr.contains("@g") && outcome.stderr.contains("lacks its terminator"), "{outcome:?}");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_failed_write_comes_after_the_warnings_and_leaves_the_old_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("out.ll");
+    fs::write(&path, "old").unwrap();
+    let bitcode = assembled("declare void @f() attribute(999)");
+    let without_room =
+        ["-c", "trap '' XFSZ; ulimit -f 0; exec \"$0\" -o \"$1\"", env!("CARGO_BIN_EXE_bc-dis")];
+    let outcome = run("sh", &[&without_room[..], &[path.to_str().unwrap()]].concat(), &bitcode);
+    let (warning, error) = outcome.stderr.split_once("error: ").expect(&outcome.stderr);
+    assert!(warning.contains("attribute kind 999") && error.contains("out.ll"), "{outcome:?}");
+    assert_eq!((outcome.status, &*fs::read_to_string(path).unwrap()), (1, "old"));
+}

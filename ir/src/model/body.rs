@@ -377,7 +377,7 @@ impl Body {
         self.attachments.iter().fold(false, |found, attachment| found | kinds.contains(&attachment.kind))
     }
 
-    /// Whether any instruction ever had a debug record.
+    /// Whether any instruction may have a debug record.
     #[inline]
     pub fn may_have_records(&self) -> bool {
         !self.records.is_empty()

@@ -5,9 +5,16 @@ use hashbrown::HashMap;
 use super::Source;
 use crate::{Body, Context, GlobalId, InstId, Md, MdKind, MdOperand, Module, NodeId, NodeKind, Op, TypeId};
 
-pub(super) fn upgrade_operands_and_attachments(module: &mut Module, functions: &[GlobalId], source: Source) {
+/// The new form of each `!llvm.loop` node that has been met.
+pub(super) type Loops = HashMap<NodeId, NodeId>;
+
+pub(super) fn upgrade_operands_and_attachments(
+    module: &mut Module,
+    functions: &[GlobalId],
+    source: Source,
+    loops: &mut Loops,
+) {
     let ctx = &mut module.ctx;
-    let mut upgraded: HashMap<(MdKind, NodeId), NodeId> = HashMap::new();
     for &id in functions {
         let Some(body) = module.bodies.get_mut(id) else { continue };
         body.md_operands.values_mut().for_each(|operand| unwrap_operand(ctx, operand));
@@ -17,7 +24,7 @@ pub(super) fn upgrade_operands_and_attachments(module: &mut Module, functions: &
             has_profile |= kind == MdKind::PROF;
             attachment.node = match kind {
                 MdKind::TBAA => access_tag(ctx, node),
-                MdKind::LOOP => *upgraded.entry((kind, node)).or_insert_with(|| loop_hints(ctx, node)),
+                MdKind::LOOP => *loops.entry(node).or_insert_with(|| loop_hints(ctx, node)),
                 _ => node,
             };
         }

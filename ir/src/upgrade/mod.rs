@@ -29,8 +29,10 @@ pub(crate) enum Source {
     Bitcode,
 }
 
+/// A step that changes the bodies of bitcode must also be done by [`LateBodies`], or else make those impossible.
 pub(crate) fn upgrade(module: &mut Module, source: Source) -> Result<()> {
-    metadata::upgrade_operands_and_attachments(module, &Vec::from_iter(module.globals.functions()), source);
+    let functions = Vec::from_iter(module.globals.functions());
+    metadata::upgrade_operands_and_attachments(module, &functions, source, &mut metadata::Loops::new());
     intrinsics::upgrade(module, source)?;
     if source == Source::Bitcode {
         attributes::upgrade_functions(module);
@@ -49,7 +51,10 @@ pub(crate) fn upgrade(module: &mut Module, source: Source) -> Result<()> {
 }
 
 /// Upgrades the bodies that are read from bitcode after [`upgrade`] has seen the rest of their module.
-pub(crate) struct LateBodies(attributes::Calls);
+pub(crate) struct LateBodies {
+    calls: attributes::Calls,
+    loops: metadata::Loops,
+}
 
 impl LateBodies {
     /// Whether that is possible: no step of [`upgrade`] would change a declaration and bodies together.
@@ -60,12 +65,12 @@ impl LateBodies {
     }
 
     pub(crate) fn new(module: &Module) -> LateBodies {
-        LateBodies(attributes::Calls::new(&module.ctx))
+        LateBodies { calls: attributes::Calls::new(&module.ctx), loops: metadata::Loops::new() }
     }
 
     pub(crate) fn upgrade(&mut self, module: &mut Module, functions: &[GlobalId]) {
-        metadata::upgrade_operands_and_attachments(module, functions, Source::Bitcode);
-        functions.iter().for_each(|&id| self.0.upgrade(module, id));
+        metadata::upgrade_operands_and_attachments(module, functions, Source::Bitcode, &mut self.loops);
+        functions.iter().for_each(|&id| self.calls.upgrade(module, id));
     }
 }
 

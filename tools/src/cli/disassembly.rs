@@ -5,7 +5,6 @@ use std::io::{self, Seek, Write};
 use bcforge_ir::bitcode::LazyModule;
 
 use super::{Job, Output, Result};
-use crate::file::io_error;
 use crate::file::replace::{Draft, buffered};
 use crate::{Member, Module};
 
@@ -20,19 +19,18 @@ impl Job {
         self.step("reading");
         let lazy = member.open_lazily()?;
         let labelled = |model| Module::with_origin(model, member.to_string(), None);
-        // If there can be no draft, a fault in the input is still the first thing to report.
         let Some(Ok(Some(draft))) = lazy.suits_batches().then(|| Draft::of(path)) else {
             let model = lazy.finish().map_err(|error| member.unreadable(&error))?;
             return self.print_whole(labelled(model), output);
         };
         self.step("writing");
-        match print_in_batches(lazy, draft).map_err(|error| io_error(path, "write", &error))?.map(labelled) {
-            Some(mut rest) => {
-                self.tell(&rest.take_diagnostics());
-                Ok(rest)
-            }
-            None => self.print_whole(self.read(member)?, output),
-        }
+        // Only the whole way reports a failure, so that it comes after the input's warnings and faults.
+        let Ok(Some(rest)) = print_in_batches(lazy, draft) else {
+            return self.print_whole(self.read(member)?, output);
+        };
+        let mut rest = labelled(rest);
+        self.tell(&rest.take_diagnostics());
+        Ok(rest)
     }
 
     fn print_whole(&self, mut module: Module, output: &Output) -> Result<Module> {

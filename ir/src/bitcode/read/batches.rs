@@ -20,7 +20,7 @@ pub struct Printed {
     pub start: Vec<u8>,
 }
 
-/// How many constants and nodes a context has.
+/// How many constants and nodes a context had at some time.
 #[derive(Clone, Copy, Default)]
 struct Counts {
     constants: u32,
@@ -32,12 +32,12 @@ impl Counts {
         Counts { constants: ctx.constants.ids().len() as u32, nodes: ctx.metadata.count() as u32 }
     }
 
-    /// Whether none of the later ones is the address of a block, or debug info, which is kept only if all is sound.
-    fn are_followed_plainly(self, ctx: &Context) -> bool {
+    /// Whether the context has since gained the address of a block, or debug info, which is kept only if all is sound.
+    fn has_obstacle_since(self, ctx: &Context) -> bool {
         let now = Counts::of(ctx);
         let is_address = |id: u32| matches!(ctx.constants[ConstId(id)], Constant::BlockAddress(..));
-        (self.nodes..now.nodes).all(|id| ctx.metadata.kind(NodeId(id)) == NodeKind::Tuple)
-            && !(self.constants..now.constants).any(is_address)
+        (self.nodes..now.nodes).any(|id| ctx.metadata.kind(NodeId(id)) != NodeKind::Tuple)
+            || (self.constants..now.constants).any(is_address)
     }
 }
 
@@ -62,7 +62,7 @@ impl LazyModule<'_> {
             && self.unread.len() == self.definitions.len()
             && module.flag("Debug Info Version").is_none()
             && self.tables.is_modern()
-            && Counts::default().are_followed_plainly(ctx)
+            && !Counts::default().has_obstacle_since(ctx)
             && !ctx.types.ids().any(is_unnamed)
             && LateBodies::are_possible(module)
     }
@@ -72,6 +72,7 @@ impl LazyModule<'_> {
     /// `None` means that what was written is worthless: the module does not [suit](Self::suits_batches), or a body
     /// does not, or is damaged.
     pub fn print_in_batches(mut self, sink: &mut dyn Write) -> io::Result<Option<Printed>> {
+        // The other steps of `finish_as_loaded` concern only the addresses of blocks, and debug info.
         if !self.suits_batches() || upgrade::upgrade(&mut self.module, upgrade::Source::Bitcode).is_err() {
             return Ok(None);
         }
@@ -103,7 +104,7 @@ impl LazyModule<'_> {
         let wanted = Vec::from_iter(functions.iter().filter_map(|id| self.unread.remove_entry(id)));
         self.read_batch(&wanted, batches).is_ok()
             && outside(self) == before
-            && counts.are_followed_plainly(&self.module.ctx)
+            && !counts.has_obstacle_since(&self.module.ctx)
             && !have_debug_annotations(&self.module, functions)
     }
 }

@@ -116,6 +116,7 @@ impl<'a> LazyModule<'a> {
         for &id in self.unread.keys() {
             self.module.make_declaration(id);
         }
+        // `print_in_batches` must do each of these steps too, or refuse the modules that need it.
         self.check_block_addresses().map_err(|error| self.with_producer(error))?;
         self.upgrade_debug_info();
         upgrade::upgrade(&mut self.module, upgrade::Source::Bitcode)?;

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// A location in the one spelling that LLVM prints, which is that of most nodes of a module with debug info.
-struct PlainLocation {
+struct SpeltLocation {
     distinct: bool,
     ints: [u64; 2],
     /// The number and the place of each reference.
@@ -30,10 +30,10 @@ fn number_after(lexer: &Lexer<'_>, position: &mut usize, lead: &[u8], max: u32) 
     Some((number, start - 1))
 }
 
-impl PlainLocation {
+impl SpeltLocation {
     /// Reads what follows the number of a node, several times faster than by tokens.
     #[inline(always)]
-    fn read(lexer: &Lexer<'_>) -> Option<PlainLocation> {
+    fn read(lexer: &Lexer<'_>) -> Option<SpeltLocation> {
         let mut end = lexer.position();
         let (distinct, (line, _)) = match number_after(lexer, &mut end, b" = !DILocation(line: ", u32::MAX) {
             Some(line) => (false, line),
@@ -42,7 +42,7 @@ impl PlainLocation {
         let (column, _) = number_after(lexer, &mut end, b", column: ", u16::MAX.into()).unwrap_or_default();
         let scope = number_after(lexer, &mut end, b", scope: !", u32::MAX)?;
         let inlined_at = number_after(lexer, &mut end, b", inlinedAt: !", u32::MAX);
-        lexer.has_at(end, b")").then_some(PlainLocation {
+        lexer.has_at(end, b")").then_some(SpeltLocation {
             distinct,
             ints: [line, column],
             scope,
@@ -56,8 +56,8 @@ impl Parser<'_> {
     /// `!0 = ...`
     pub(super) fn node_definition(&mut self) -> Result<()> {
         let token = self.token;
-        if let Some(PlainLocation { distinct, ints, scope, inlined_at, end }) =
-            PlainLocation::read(&self.lexer)
+        if let Some(SpeltLocation { distinct, ints, scope, inlined_at, end }) =
+            SpeltLocation::read(&self.lexer)
         {
             self.lexer.seek(end);
             self.advance();

@@ -134,7 +134,7 @@ struct Decoder<'a> {
 }
 
 /// Bodies go through the three steps in batches, so that what one step leaves for the next is soon used and freed.
-/// The size is fixed, since handles depend on it.
+/// Handles depend on this size, so it does not follow the number of threads.
 const TASKS_PER_BATCH: usize = 32;
 
 /// About how many instructions a body has from this bit on.
@@ -318,7 +318,7 @@ impl Decoder<'_> {
                 move |record, fields, bits| {
                     if is_modern
                         && decoder.is_in_block()
-                        && decoder.usual_instruction(record.code, fields).is_some()
+                        && decoder.usual_record(record.code, fields).is_some()
                     {
                         return Ok(());
                     }

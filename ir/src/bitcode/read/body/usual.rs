@@ -32,7 +32,7 @@ fn plain_access(align: u64, volatile: u64) -> Option<Access> {
 impl Decoder<'_> {
     /// Adds the instruction or the location of a record, unless that needs the general way.
     #[inline(always)]
-    pub(super) fn usual_instruction(&mut self, code: u32, fields: &[u64]) -> Option<()> {
+    pub(super) fn usual_record(&mut self, code: u32, fields: &[u64]) -> Option<()> {
         match (code, fields) {
             (FUNC_CODE_INST_BINOP, &[left, right, code, ref rest @ ..]) => {
                 let [left, right] = self.pair(left, right)?;
