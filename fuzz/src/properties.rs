@@ -84,7 +84,8 @@ pub fn bitcode_round_trip(data: &[u8]) {
 /// If bitcode can be printed in batches, that gives the text and the warnings of the whole module. Says whether it can.
 pub fn check_batches(bytes: &[u8]) -> bool {
     let options = ReadOptions::new("<stdin>");
-    let Ok(lazy) = bitcode::LazyModule::open(bytes, &options) else { return false };
+    let lazy = bitcode::LazyModule::open(bytes, &options).ok();
+    let Some(lazy) = lazy.filter(|lazy| lazy.suits_batches()) else { return false };
     let mut text = Vec::new();
     let Some(printed) = lazy.print_in_batches(&mut text).expect("writing to memory does not fail") else {
         return false;

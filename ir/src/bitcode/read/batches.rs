@@ -67,13 +67,13 @@ impl LazyModule<'_> {
             && LateBodies::are_possible(module)
     }
 
-    /// Writes the text of the module that [`LazyModule::finish`] would give.
+    /// Writes the text of the module that [`LazyModule::finish`] would give. It must [suit](Self::suits_batches).
     ///
-    /// `None` means that what was written is worthless: the module does not [suit](Self::suits_batches), or a body
-    /// does not, or is damaged.
+    /// `None` means that what was written is worthless. It is also the answer for a damaged body.
     pub fn print_in_batches(mut self, sink: &mut dyn Write) -> io::Result<Option<Printed>> {
+        debug_assert!(self.suits_batches());
         // The other steps of `finish_as_loaded` concern only the addresses of blocks, and debug info.
-        if !self.suits_batches() || upgrade::upgrade(&mut self.module, upgrade::Source::Bitcode).is_err() {
+        if upgrade::upgrade(&mut self.module, upgrade::Source::Bitcode).is_err() {
             return Ok(None);
         }
         upgrade::drop_outdated_debug_info(&mut self.module);
