@@ -102,7 +102,7 @@ impl<'a> Program<'a> {
 fn registers(inst: &Inst, target: &Target) -> (Regs, Regs) {
     let (mut reads, mut writes) = (Regs::new(), Regs::new());
     let stored = |operand: &Operand| operand.reg().filter(|reg| !reg.is_sizeless());
-    let second = inst.dual.map(|dual| Inst::new(dual.op, &[dual.def], &dual.srcs));
+    let second = inst.dual.as_ref().map(|dual| Inst::new(dual.op, &[dual.def], &dual.srcs));
     for half in [Some(inst), second.as_ref()].into_iter().flatten() {
         let (effects, class) = (half.op.effects(), half.op.class());
         reads.extend(half.srcs.iter().filter_map(stored).chain(half.mods.nsa.iter()));

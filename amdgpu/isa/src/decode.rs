@@ -79,7 +79,7 @@ impl<'a> Decoder<'a> {
         }
         let [a, b, c, _] = second.srcs;
         Some(Inst {
-            dual: Some(Dual { op: second.op, def: second.defs[0], srcs: [a, b, c] }),
+            dual: Some(Box::new(Dual { op: second.op, def: second.defs[0], srcs: [a, b, c] })),
             ..self.single()?
         })
     }

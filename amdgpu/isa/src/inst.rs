@@ -1,6 +1,6 @@
 //! An instruction with physical operands.
 
-use crate::{Modifiers, Op, Reg};
+use crate::{Mods, Op, Reg};
 
 /// One operand of an instruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -103,7 +103,9 @@ pub struct Dual {
 ///
 /// An operation with [`READS_DEF`](crate::Effects::READS_DEF), such as `v_fmac_f32`, does not repeat its result among
 /// its sources. A returning buffer or image atomic has the same first register as result and data.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+///
+/// What few instructions have is on the heap, which halves the size of the rest.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Inst {
     /// What it does.
     pub op: Op,
@@ -114,9 +116,9 @@ pub struct Inst {
     /// Its sources.
     pub srcs: [Operand; 4],
     /// Everything else.
-    pub mods: Modifiers,
+    pub mods: Mods,
     /// Makes this the first half of a VOPD pair.
-    pub dual: Option<Dual>,
+    pub dual: Option<Box<Dual>>,
 }
 
 impl Inst {
@@ -131,7 +133,7 @@ impl Inst {
             encoding: Encoding::Shortest,
             defs: padded(defs),
             srcs: padded(srcs),
-            mods: *op.default_modifiers(),
+            mods: op.default_modifiers(),
             dual: None,
         }
     }

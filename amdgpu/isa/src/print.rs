@@ -39,8 +39,8 @@ impl fmt::Display for InstDisplay<'_> {
             return print_unknown(inst, f);
         };
         Printer { inst, target, symbol, row, extension }.print(f)?;
-        let Some(dual) = inst.dual else { return Ok(()) };
-        let inst = &Inst { dual: Some(dual), ..Inst::new(dual.op, &[dual.def], &dual.srcs) };
+        let Some(dual) = &inst.dual else { return Ok(()) };
+        let inst = &Inst { dual: Some(dual.clone()), ..Inst::new(dual.op, &[dual.def], &dual.srcs) };
         f.write_str(" :: ")?;
         match candidates(inst, target).next() {
             Some((row, extension)) => Printer { inst, target, symbol, row, extension }.print(f),

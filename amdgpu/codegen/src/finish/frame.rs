@@ -3,6 +3,8 @@
 //! A frame holds, in this order: incoming arguments, allocas, spilled VGPRs and saved VGPRs. Spilled
 //! and saved SGPRs live in the lanes of VGPRs that are set aside for them.
 
+use std::cell::LazyCell;
+
 use bcforge_isa::{Features, Reg, RegFile};
 
 use crate::abi::shader::CHAIN_FREE_VGPRS;
@@ -63,7 +65,8 @@ pub(crate) fn run(
     budget: Budget,
     check: bool,
 ) -> Result<Frame> {
-    let (fixed, temporary) = (fixed_registers(function.groups.iter()), choose_temporary(function, stack));
+    let fixed = fixed_registers(function.groups.iter());
+    let temporary = choose_temporary(function, stack, &fixed);
     // A call that names many VGPRs needs them anyway, and some more that it preserves.
     let named = (0..VGPR_COUNT)
         .rfind(|&number| fixed[usize::from(Reg::vgpr(number, 1).index())])
@@ -245,17 +248,18 @@ fn fixed_registers<'a>(groups: impl Iterator<Item = &'a Group>) -> RegSet {
 }
 
 /// A pair that carries no argument, need not be saved, and holds no operand of inline assembly.
-fn choose_temporary(function: &Function, stack: StackUse) -> Option<Reg> {
+fn choose_temporary(function: &Function, stack: StackUse, fixed: &RegSet) -> Option<Reg> {
     const CANDIDATES: std::ops::Range<u16> = 40..88;
-    let operands =
-        fixed_registers(function.insts().flat_map(Inst::used_runs).map(|run| function.group(run.first)));
+    let operands = LazyCell::new(|| {
+        fixed_registers(function.insts().flat_map(Inst::used_runs).map(|run| function.group(run.first)))
+    });
     let mut pairs = CANDIDATES
         .step_by(2)
         .filter(|&number| !stack.must_preserve(number))
         .map(|number| Reg::sgpr(number, 2));
     pairs.find(|pair| {
         let is_resource = stack.has_chain && pair.overlaps(abi::CHAIN_SCRATCH_RESOURCE);
-        !is_resource && !operands[pair.indices()].contains(&true)
+        !is_resource && !pair.indices().any(|index| fixed[index] && operands[index])
     })
 }
 

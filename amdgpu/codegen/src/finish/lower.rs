@@ -78,7 +78,7 @@ impl Lowering<'_> {
                 let (defs, srcs) = (&inst.defs[..], &inst.srcs[..]);
                 let defs = std::array::from_fn(|index| physical(defs.get(index)));
                 let srcs = std::array::from_fn(|index| physical(srcs.get(index)));
-                self.items.push(Inst { op, encoding, defs, srcs, mods: **mods, dual: None }.into());
+                self.items.push(Inst { op, encoding, defs, srcs, mods: mods.clone(), dual: None }.into());
             }
             Kind::Copy => self.copy(inst.defs[0].run().expect("a copy defines variables"), inst.srcs[0]),
             Kind::Branch { op, target } => self.items.push(Item::Branch(op, target)),

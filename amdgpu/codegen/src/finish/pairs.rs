@@ -3,7 +3,7 @@
 //! An operation looks a little way ahead for a partner that depends on nothing in between. Whether the
 //! registers of the two suit each other is left to chance, since allocation does not plan for pairs.
 
-use bcforge_isa::{Class, Dual, Effects, Encoding, Generation, Inst, Modifiers, Operand, Reg, op};
+use bcforge_isa::{Class, Dual, Effects, Encoding, Generation, Inst, Operand, Reg, op};
 
 use super::{Item, reads, writes};
 use crate::subtarget::Subtarget;
@@ -42,7 +42,7 @@ fn may_pair(inst: &Inst) -> bool {
         | V_ADD_NC_U32 | V_LSHLREV_B32 | V_AND_B32 => vgpr(inst.srcs[1]).is_some(),
         _ => false,
     };
-    has_pair_form && inst.encoding == Encoding::Shortest && inst.mods == Modifiers::DEFAULT
+    has_pair_form && inst.encoding == Encoding::Shortest && inst.mods.are_default()
 }
 
 fn find_partner(
@@ -93,7 +93,7 @@ fn are_independent<'a>(inst: &Inst, mut others: impl Iterator<Item = &'a Inst>) 
 /// The instruction with its first two sources exchanged, if that still has a pair form.
 fn commuted(inst: &Inst) -> Option<Inst> {
     let op = inst.op.swapped().filter(|_| vgpr(inst.srcs[0]).is_some())?;
-    Some(Inst { op, srcs: [inst.srcs[1], inst.srcs[0], inst.srcs[2], inst.srcs[3]], ..*inst })
+    Some(Inst { op, srcs: [inst.srcs[1], inst.srcs[0], inst.srcs[2], inst.srcs[3]], ..inst.clone() })
         .filter(may_pair)
 }
 
@@ -104,9 +104,9 @@ fn join(first: &Inst, second: &Inst, subtarget: &Subtarget) -> Option<Inst> {
         number(first.srcs[port]).zip(number(other.srcs[port])).is_some_and(|(a, b)| a % BANKS == b % BANKS)
     };
     let suits = |other: &Inst| !shares_bank(other, 0) && !shares_bank(other, 1);
-    let second = if suits(second) { *second } else { commuted(second).filter(suits)? };
+    let second = if suits(second) { second.clone() } else { commuted(second).filter(suits)? };
     let only_follows = matches!(first.op, op::V_ADD_NC_U32 | op::V_LSHLREV_B32 | op::V_AND_B32);
     let (x, y) = if only_follows { (&second, first) } else { (first, &second) };
     let dual = Dual { op: y.op, def: y.defs[0], srcs: [y.srcs[0], y.srcs[1], y.srcs[2]] };
-    Some(Inst { dual: Some(dual), ..*x }).filter(|pair| pair.is_encodable(subtarget))
+    Some(Inst { dual: Some(Box::new(dual)), ..x.clone() }).filter(|pair| pair.is_encodable(subtarget))
 }

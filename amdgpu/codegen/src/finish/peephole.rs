@@ -13,11 +13,15 @@ const LONGEST_UNSKIPPED: usize = 4;
 pub(crate) fn run(items: &mut Vec<Item>, subtarget: &Subtarget) {
     thread_jumps(items);
     // One change to a branch often frees a label, and so allows the next.
-    for _ in 0..2 {
-        drop_unused(items);
-        simplify_branches(items);
-    }
     drop_unused(items);
+    for _ in 0..2 {
+        let count = items.len();
+        simplify_branches(items);
+        drop_unused(items);
+        if items.len() == count {
+            break;
+        }
+    }
     drop_repeated_m0(items);
     items.dedup_by(|second, first| match (first, second) {
         (Item::Inst(first), Item::Inst(second)) => {
@@ -110,10 +114,10 @@ fn drop_repeated_m0(items: &mut Vec<Item>) {
             _ => item.insts().iter().any(changes).then_some(None),
         }
     };
-    let Some(first) = items.iter().find_map(change) else { return };
+    let Some(bits) = items.iter().find_map(|item| change(item).flatten()) else { return };
     let mut first_block = items.iter().take_while(|item| !matches!(item, Item::Label(_) | Item::Branch(..)));
     let is_constant = first_block.any(|item| change(item).is_some())
-        && items.iter().filter_map(change).all(|to| to == first);
+        && items.iter().filter_map(change).all(|to| to == Some(bits));
     let mut known = None;
     items.retain(|item| match change(item) {
         Some(new) => {
@@ -173,7 +177,7 @@ fn fuse(first: &Inst, second: &Inst, subtarget: &Subtarget) -> Option<Inst> {
     let move_mask = subtarget.by_wave(op::S_MOV_B32, op::S_MOV_B64);
     if first.op == move_mask && first.defs[0] == exec {
         let overwrites = second.op == move_mask && second.defs[0] == exec;
-        return (overwrites || second.op == op::S_ENDPGM).then_some(*second);
+        return (overwrites || second.op == op::S_ENDPGM).then(|| second.clone());
     }
     if first.op == move_mask
         && second.op == subtarget.by_wave(op::S_AND_B32, op::S_AND_B64)

@@ -13,14 +13,12 @@
 pub(crate) mod dead_code;
 pub(crate) mod families;
 pub(crate) mod modes;
-mod modifiers;
 pub(crate) mod parts;
 pub(crate) mod validate;
 
-use bcforge_isa::{Class, Effects, Encoding, Modifiers, Op, Reg};
+use bcforge_isa::{Class, Effects, Encoding, Modifiers, Mods, Op, Reg};
 use smallvec::SmallVec;
 
-use self::modifiers::Mods;
 use crate::module::{Symbol, SymbolId};
 
 /// A virtual 32-bit register.
@@ -207,11 +205,7 @@ pub(crate) enum Kind {
 
 impl Kind {
     pub fn machine(op: Op) -> Kind {
-        // Only packed operations imply modifiers. For the others this saves comparing all fields.
-        match op.effects().contains(Effects::PACKED) {
-            true => Kind::with_mods(op, Encoding::Shortest, op.default_modifiers()),
-            false => Kind::Machine { op, encoding: Encoding::Shortest, mods: Mods::default() },
-        }
+        Kind::Machine { op, encoding: Encoding::Shortest, mods: op.default_modifiers() }
     }
 
     pub fn with_mods(op: Op, encoding: Encoding, mods: &Modifiers) -> Kind {

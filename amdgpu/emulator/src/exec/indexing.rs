@@ -65,7 +65,7 @@ impl Machine<'_, '_> {
             Some((op, enabled)) => (op, enabled, i64::from(m0 as i32)),
             None => (step.inst.op, m0 >> ENABLE_SHIFT, (m0 & 0xff) as i64),
         };
-        let mut inst = Inst { op, ..step.inst };
+        let mut inst = Inst { op, ..step.inst.clone() };
         let file = if step.class.is_valu() { RegFile::Vector } else { RegFile::Scalar };
         let operands = inst.srcs[..3].iter_mut().chain(&mut inst.defs[..1]);
         for (_, operand) in operands.enumerate().filter(|(bit, _)| enabled >> bit & 1 != 0) {

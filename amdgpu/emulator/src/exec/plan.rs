@@ -77,7 +77,7 @@ impl Plan {
     pub fn new(inst: &Inst, target: &Target) -> Option<Plan> {
         let name = &inst.op.name()[2..];
         let is_scalar = inst.op.class() == Class::Salu || name.starts_with("s_");
-        let passes = match (inst.dual, name.strip_prefix("pk_")) {
+        let passes = match (&inst.dual, name.strip_prefix("pk_")) {
             (Some(dual), _) => {
                 let second = Inst::new(dual.op, &[dual.def], &dual.srcs);
                 smallvec![single(inst, name, target)?, single(&second, &dual.op.name()[2..], target)?]
@@ -93,7 +93,7 @@ impl Plan {
             }
             _ => smallvec![single(inst, name.trim_start_matches("s_"), target)?],
         };
-        Some(Plan { inst: *inst, passes, is_scalar, effects: inst.op.effects() })
+        Some(Plan { inst: inst.clone(), passes, is_scalar, effects: inst.op.effects() })
     }
 }
 

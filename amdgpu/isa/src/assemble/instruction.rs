@@ -33,7 +33,7 @@ impl Context<'_> {
             tokens.expect("::")?;
             let Parsed { inst, pending } = self.half(tokens)?;
             let [a, b, c, _] = inst.srcs;
-            *dual = Dual { op: inst.op, def: inst.defs[0], srcs: [a, b, c] };
+            **dual = Dual { op: inst.op, def: inst.defs[0], srcs: [a, b, c] };
             first.pending = first.pending.or(pending);
         }
         if tokens.is_done() { Ok(first) } else { Err(tokens.unexpected("the end of the line")) }
@@ -48,7 +48,7 @@ impl Context<'_> {
             .ok_or_else(|| Error::new(format!("there is no instruction {word:?}")))?;
         let dual =
             word.starts_with("v_dual_").then_some(Dual { op, def: Operand::None, srcs: Default::default() });
-        let inst = Inst { encoding, dual, ..Inst::new(op, &[], &[]) };
+        let inst = Inst { encoding, dual: dual.map(Box::new), ..Inst::new(op, &[], &[]) };
         let (row, _) = encode::candidates(&inst, self.target)
             .last()
             .ok_or_else(|| Error::new(format!("{} does not have {word}", self.target.processor.name)))?;
@@ -110,7 +110,7 @@ impl Reader<'_> {
     }
 
     fn bind(&mut self, spec: &Spec, written: Decorated) -> Result<(), Error> {
-        let mods = &mut self.parsed.inst.mods;
+        let mods = &mut *self.parsed.inst.mods;
         let flags =
             [(&mut mods.abs, written.abs), (&mut mods.neg, written.neg), (&mut mods.sext, written.sext)];
         for (mask, is_set) in flags.into_iter().chain([(&mut mods.op_sel, written.is_high_half)]) {

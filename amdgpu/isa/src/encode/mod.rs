@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 
 use crate::format::{Extension, Field, Fields, Format, Frame};
 use crate::table::{self, Forms, Row, Slot};
-use crate::{Encoding, Error, Inst, Modifier, Modifiers, Reg, Target};
+use crate::{Encoding, Error, Inst, Modifier, Modifiers, Mods, Reg, Target};
 
 /// The size of the longest instruction, in bytes.
 const LONGEST: usize = 20;
@@ -128,7 +128,7 @@ struct Encoder<'a> {
     frame: Frame,
     fields: Fields,
     /// The modifiers that remain to be stored, each in its own field.
-    mods: Modifiers,
+    mods: Mods,
     /// Whether the instruction has any that differ from their defaults.
     has_modifiers: bool,
     literal: Option<u32>,
@@ -162,8 +162,8 @@ impl<'a> Encoder<'a> {
             target,
             frame,
             fields: Fields::default(),
-            mods: inst.mods,
-            has_modifiers: inst.mods != Modifiers::DEFAULT,
+            mods: inst.mods.clone(),
+            has_modifiers: !inst.mods.are_default(),
             literal: None,
             trailer: SmallVec::new(),
             scalars: SmallVec::new(),
@@ -191,7 +191,7 @@ impl<'a> Encoder<'a> {
 
     fn modifiers(&mut self) -> Attempt {
         const DEFAULTS: [u32; Modifier::ALL.len()] = Modifiers::DEFAULT.values();
-        if self.mods == Modifiers::DEFAULT {
+        if self.mods.are_default() {
             self.fields.set_modifiers(&DEFAULTS);
             return Ok(());
         }

@@ -16,8 +16,8 @@ impl Encoder<'_> {
         if self.row.format == Format::Vop3 && !self.row.has(Slot::Def(0)) && self.writes_exec() {
             self.fields[Field::Vdst] = Reg::EXEC.index().into();
         }
-        if let Some(dual) = self.inst.dual {
-            self.pair(&dual)?;
+        if let Some(dual) = &self.inst.dual {
+            self.pair(dual)?;
         }
         self.check_constant_bus()
     }
@@ -78,7 +78,7 @@ impl Encoder<'_> {
 
     /// Moves modifiers into the fields that they borrow.
     fn move_modifiers(&mut self) {
-        let mods = &mut self.mods;
+        let mods = &mut *self.mods;
         if self.row.format == Format::Vop3p {
             mods.neg_hi |= std::mem::take(&mut mods.abs);
             mods.op_sel_hi |= 0b111 & (0b111 << self.row.source_count());
@@ -112,7 +112,7 @@ impl Encoder<'_> {
     /// Moves this half to the first half's fields, and fills the plain ones with the second.
     fn pair(&mut self, dual: &Dual) -> Attempt {
         let mut second = Inst::new(dual.op, &[dual.def], &dual.srcs);
-        second.dual = Some(*dual);
+        second.dual = Some(Box::new(*dual));
         let (row, _) = candidates(&second, self.target)
             .next()
             .ok_or(Refusal::Whole("the second half cannot be paired"))?;

@@ -105,7 +105,8 @@ fn random(op: Op, signature: &Signature, target: &Target, dice: &mut Dice) -> In
     if op == op::V_DOT2ACC_F32_BF16 || (op.class().is_valu() && dice.next().is_multiple_of(8)) {
         let srcs =
             [Reg::vgpr(dice.pick(&[3, 4]), 1).into(), Reg::vgpr(dice.pick(&[5, 6]), 1).into(), Operand::None];
-        inst.dual = Some(Dual { op: op::V_MUL_F32, def: Reg::vgpr(dice.pick(&[8, 9]), 1).into(), srcs });
+        inst.dual =
+            Some(Box::new(Dual { op: op::V_MUL_F32, def: Reg::vgpr(dice.pick(&[8, 9]), 1).into(), srcs }));
     } else if op.class().is_valu() {
         use Encoding::*;
         inst.encoding = dice.pick(&[Shortest, Shortest, Shortest, E64, Sdwa, Dpp, Dpp8, E64Dpp, E64Dpp8]);
@@ -150,7 +151,7 @@ pub fn instances(op: Op, target: &Target, count: usize, dice: &mut Dice) -> Vec<
     let mut found: Vec<Inst> = attempts.filter(|inst| inst.is_encodable(target)).take(count).collect();
     for inst in found.iter_mut().skip(1).step_by(2) {
         for _ in 0..12 {
-            let (mut changed, modifier) = (*inst, dice.pick(Modifier::ALL));
+            let (mut changed, modifier) = (inst.clone(), dice.pick(Modifier::ALL));
             changed.mods.set(modifier, dice.pick(values(modifier)));
             if changed.is_encodable(target) {
                 *inst = changed;

@@ -3,11 +3,19 @@
 use std::hash::{Hash, Hasher};
 use std::ops::{Deref, DerefMut};
 
-use bcforge_isa::Modifiers;
+use crate::Modifiers;
 
 /// Acts as a [`Modifiers`]. It is put on the heap when it is first changed.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Mods(Option<Box<Modifiers>>);
+pub struct Mods(Option<Box<Modifiers>>);
+
+impl Mods {
+    /// Whether all have their defaults. This is quick if none was ever changed.
+    #[inline]
+    pub fn are_default(&self) -> bool {
+        self.0.as_deref().is_none_or(|mods| *mods == Modifiers::DEFAULT)
+    }
+}
 
 impl From<&Modifiers> for Mods {
     fn from(mods: &Modifiers) -> Mods {
@@ -18,6 +26,7 @@ impl From<&Modifiers> for Mods {
 impl Deref for Mods {
     type Target = Modifiers;
 
+    #[inline]
     fn deref(&self) -> &Modifiers {
         self.0.as_deref().unwrap_or(&Modifiers::DEFAULT)
     }
@@ -31,7 +40,7 @@ impl DerefMut for Mods {
 
 impl PartialEq for Mods {
     fn eq(&self, other: &Mods) -> bool {
-        **self == **other
+        (self.0.is_none() && other.0.is_none()) || **self == **other
     }
 }
 
