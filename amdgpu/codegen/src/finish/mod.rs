@@ -21,10 +21,9 @@ use self::registers::{reads, writes};
 use crate::mir::{BlockId, Drain};
 use crate::module::Symbol;
 
-/// Instructions are boxed, since they are large and each pass moves the items.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Item {
-    Inst(Box<Inst>),
+    Inst(Inst),
     Label(BlockId),
     Branch(Op, BlockId),
     /// Its literal is the symbol's value, or its distance from the end of the latest `s_getpc_b64`.
@@ -46,7 +45,7 @@ pub(crate) struct Asm {
 
 impl From<Inst> for Item {
     fn from(inst: Inst) -> Item {
-        Item::Inst(Box::new(inst))
+        Item::Inst(inst)
     }
 }
 
@@ -58,7 +57,8 @@ impl Item {
     /// Its instructions, unless it is a branch.
     pub fn insts(&self) -> &[Inst] {
         match self {
-            Item::Inst(inst) | Item::Relocated(inst, ..) => std::slice::from_ref(inst),
+            Item::Inst(inst) => std::slice::from_ref(inst),
+            Item::Relocated(inst, ..) => std::slice::from_ref(inst),
             Item::Asm(asm) => &asm.insts,
             _ => &[],
         }

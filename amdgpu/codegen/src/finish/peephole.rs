@@ -25,7 +25,7 @@ pub(crate) fn run(items: &mut Vec<Item>, subtarget: &Subtarget) {
     drop_repeated_m0(items);
     items.dedup_by(|second, first| match (first, second) {
         (Item::Inst(first), Item::Inst(second)) => {
-            fuse(first, second, subtarget).map(|both| **first = both).is_some()
+            fuse(first, second, subtarget).map(|both| *first = both).is_some()
         }
         _ => false,
     });
@@ -37,7 +37,7 @@ pub(crate) fn run(items: &mut Vec<Item>, subtarget: &Subtarget) {
 /// A multiply-add that overwrites its addend has a short form, which can also be paired.
 fn accumulate_in_place(item: &mut Item) {
     let inst = match item {
-        Item::Inst(inst) if inst.op == op::V_FMA_F32 => &mut **inst,
+        Item::Inst(inst) if inst.op == op::V_FMA_F32 => inst,
         _ => return,
     };
     let is_vector = |operand: Operand| operand.reg().is_some_and(|reg| !reg.is_scalar());
