@@ -4,6 +4,8 @@
 //! the pages are used, so all threads share the region, and a block goes into the lowest gap that holds it.
 
 use std::ptr::null_mut;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
@@ -24,6 +26,9 @@ const HUGE_PAGE: usize = 2 << 20;
 /// less time than a virtual machine needs to get one huge page back from its host.
 const SMALL_PAGES: usize = 2 << 20;
 
+/// The next huge page is mapped when less than this is left, which lasts other threads while it is cleared.
+const RESERVE: usize = 384 << 10;
+
 /// A larger block is left to the system, which can move it without a copy and takes its pages back.
 pub const LARGEST_BLOCK: usize = 16 << 20;
 
@@ -33,8 +38,11 @@ static REGION: LazyLock<Option<Region>> = LazyLock::new(Region::map);
 /// Which units of the region belong to a block.
 static TAKEN: Mutex<Units> = Mutex::new(BitArray::ZERO);
 
-/// How much of the region is mapped, and what mapping has cost.
-static MAPPED: Mutex<(usize, Costs)> = Mutex::new((0, Costs::new()));
+/// How much of the region is mapped. Only the thread that holds [`COSTS`] changes it.
+static MAPPED: AtomicUsize = AtomicUsize::new(0);
+
+/// What mapping has cost.
+static COSTS: Mutex<Costs> = Mutex::new(Costs::new());
 
 type Units = BitArr!(for REGION_SIZE / UNIT);
 
@@ -54,21 +62,26 @@ impl Region {
 
     /// Maps the region up to `end`. If the kernel refuses any of this, each page is mapped when it is touched.
     fn map_up_to(&self, end: usize) {
-        let (mapped, costs) = &mut *MAPPED.lock().unwrap_or_else(PoisonError::into_inner);
-        if *mapped < end.min(SMALL_PAGES) {
+        let wanted = if end > SMALL_PAGES { REGION_SIZE.min(end + RESERVE) } else { end };
+        let mut costs = match COSTS.try_lock() {
+            Ok(costs) => costs,
+            Err(_) if end <= MAPPED.load(Relaxed) => return,
+            Err(_) => COSTS.lock().unwrap_or_else(PoisonError::into_inner),
+        };
+        let (mapped, small_end) = (MAPPED.load(Relaxed), wanted.min(SMALL_PAGES));
+        if mapped < small_end {
             // One call costs half as much as a fault for each page.
-            let end = end.min(SMALL_PAGES);
-            let _ = self.mapping.advise_range(Advice::PopulateWrite, self.start + *mapped, end - *mapped);
-            *mapped = end;
+            let _ = self.mapping.advise_range(Advice::PopulateWrite, self.start + mapped, small_end - mapped);
+            MAPPED.store(small_end, Relaxed);
         }
-        while *mapped < end {
+        for step in (MAPPED.load(Relaxed)..wanted).step_by(HUGE_PAGE) {
             let (pages, start) = (costs.choice(), Instant::now());
             let size = if pages == Pages::Huge { Advice::HugePage } else { Advice::NoHugePage };
             for advice in [size, Advice::PopulateWrite] {
-                let _ = self.mapping.advise_range(advice, self.start + *mapped, HUGE_PAGE);
+                let _ = self.mapping.advise_range(advice, self.start + step, HUGE_PAGE);
             }
             costs.note(pages, start.elapsed());
-            *mapped += HUGE_PAGE;
+            MAPPED.store(step + HUGE_PAGE, Relaxed);
         }
     }
 
