@@ -11,6 +11,8 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, mpsc};
 
+use crate::{Body, GlobalId, Module};
+
 /// How much work one task takes, counted in instructions or the like. Less is not worth a thread.
 const TASK_WEIGHT: usize = 2048;
 
@@ -105,6 +107,22 @@ pub(crate) fn stream_batch<T: Send, E>(
     consume: impl FnMut(T) -> Result<(), E>,
 ) -> Result<(), E> {
     in_order(runs, threads_for(runs.len() * batches), TASKS_PER_THREAD, work, consume)
+}
+
+/// The functions whose bodies pass a quick `test`, in order. Its state must not affect its answers.
+pub(crate) fn filter_bodies<S: Default + Send>(
+    module: &Module,
+    test: impl Fn(&mut S, &Body) -> bool + Sync,
+) -> Vec<GlobalId> {
+    let definitions = Vec::from_iter(module.definitions());
+    let runs = runs(definitions.iter().map(|(_, body)| 1 + body.inst_count() / 2));
+    let states = Spares::default();
+    let filter = |run: Range<usize>| {
+        states.with(S::default, |state| {
+            Vec::from_iter(definitions[run].iter().filter(|(_, body)| test(state, body)).map(|&(id, _)| id))
+        })
+    };
+    map(&runs, filter).concat()
 }
 
 /// Hands out the numbers of tasks, up to a limit that rises.

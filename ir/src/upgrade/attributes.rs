@@ -5,8 +5,8 @@ use std::ops::Range;
 use hashbrown::HashSet;
 
 use crate::{
-    AttrKind, AttrList, AttrListId, Attribute, Body, Call, Context, Function, GlobalId, GlobalKind, InstId,
-    Module, Name, Names, Op, TypeId, TypeList,
+    AttrKind, AttrList, AttrListId, AttrSetId, Attribute, Body, Call, Context, Function, GlobalId,
+    GlobalKind, InstId, Module, Name, Names, Op, TypeId, TypeList, parallel,
 };
 
 pub(super) const UNSAFE_ATOMICS: &str = "amdgpu-unsafe-fp-atomics";
@@ -63,6 +63,14 @@ pub(super) fn get_string(ctx: &Context, function: &Function, key: &str) -> Optio
     ctx.attributes.of_function(function.attributes).string(&ctx.names, key).map(<[u8]>::to_vec)
 }
 
+fn set_suits(ctx: &Context, set: AttrSetId, ty: TypeId) -> bool {
+    ctx.attributes[set].items().iter().all(|item| item.fits_type(ctx, ty))
+}
+
+fn is_fixed(ctx: &Context, ty: TypeId) -> bool {
+    ctx.types.as_function(ty).is_some_and(|ty| !ty.variadic)
+}
+
 /// `list` without the attributes that do not suit the result or the parameter that they are on.
 fn suited(ctx: &mut Context, list: AttrListId, result: TypeId, params: &[TypeId]) -> AttrListId {
     let mut sets = ctx.attributes[list].clone();
@@ -70,7 +78,7 @@ fn suited(ctx: &mut Context, list: AttrListId, result: TypeId, params: &[TypeId]
     for (set, &ty) in
         std::iter::once(&mut sets.result).chain(&mut sets.params).zip([result].iter().chain(params))
     {
-        if !ctx.attributes[*set].items().iter().all(|item| item.fits_type(ctx, ty)) {
+        if !set_suits(ctx, *set, ty) {
             let kept =
                 ctx.attributes[*set].items().iter().filter(|item| item.fits_type(ctx, ty)).cloned().collect();
             (*set, changed) = (ctx.attributes.set(&ctx.names, kept), true);
@@ -104,10 +112,28 @@ impl Calls {
     }
 }
 
+/// Whether a body has a call with an attribute that does not suit the result or the argument that it is on.
+fn has_unsuited_call(ctx: &Context, body: &Body, suits: &mut Suits) -> bool {
+    let mut insts = 0..body.inst_count();
+    while let Some((inst, call)) = next_doubtful_call(body, &mut insts, suits) {
+        let sets = ctx.attributes[call.attributes].sets().skip(1);
+        let args = body.call_operands(inst).args.iter().map(|&arg| body.type_of(ctx, arg));
+        if !sets.zip([body[inst].ty].into_iter().chain(args)).all(|(set, ty)| set_suits(ctx, set, ty)) {
+            return true;
+        }
+        suits.extend(is_fixed(ctx, call.ty).then_some((call.attributes, call.ty)));
+    }
+    false
+}
+
 pub(super) fn upgrade_functions(module: &mut Module) {
     let mut calls = Calls::new(&module.ctx);
-    for id in module.globals.order.clone() {
+    let has_work =
+        |suits: &mut Suits, body: &Body| calls.has_strict || has_unsuited_call(&module.ctx, body, suits);
+    for id in parallel::filter_bodies(module, has_work) {
         calls.upgrade(module, id);
+    }
+    for id in module.globals.order.clone() {
         let suits = &mut calls.suits;
         let (ctx, global) = (&mut module.ctx, &mut module.globals[id]);
         let GlobalKind::Function(function) = &mut global.kind else { continue };
@@ -149,8 +175,7 @@ fn suit_calls(ctx: &mut Context, body: &mut Body, suits: &mut Suits) {
         let types: TypeList =
             body.call_operands(inst).args.iter().map(|&arg| body.type_of(ctx, arg)).collect();
         let list = suited(ctx, call.attributes, body[inst].ty, &types);
-        let is_fixed = ctx.types.as_function(call.ty).is_some_and(|ty| !ty.variadic);
-        suits.extend(is_fixed.then_some((list, call.ty)));
+        suits.extend(is_fixed(ctx, call.ty).then_some((list, call.ty)));
         body[inst].op.as_call_mut().into_iter().for_each(|call| call.attributes = list);
     }
 }

@@ -7,8 +7,8 @@ use crate::error::{Error, Result};
 use crate::text::spell_name;
 use crate::version::since;
 use crate::{
-    AttrList, AttrListId, Body, ConstId, Constant, Context, GlobalId, LlvmVersion, Md, MdOperand, Module,
-    Name, NodeId, NodeKind, Op, TypeId, Value, ValueKind,
+    Attachment, AttrList, AttrListId, Body, ConstId, Constant, Context, GlobalId, LlvmVersion, Md, MdOperand,
+    Module, Name, NodeId, NodeKind, Op, TypeId, Value, ValueKind,
 };
 
 /// The number of something that the module does not use.
@@ -188,7 +188,9 @@ impl Numbers {
                 self.add_operand(ctx, body, operand);
             }
         });
-        if body.has_metadata() {
+        // Without debug info, most bodies have only attachments that an earlier one had.
+        let is_new = |attachment: &Attachment| self.node_numbers[attachment.node.0 as usize] == UNUSED;
+        if !body.locations.is_empty() || body.may_have_records() || body.attachments.iter().any(is_new) {
             self.add_annotations(ctx, body);
         }
     }

@@ -166,13 +166,14 @@ impl Decoder<'_> {
         if name.is_empty() || value.as_inst().is_some_and(|inst| body[inst].ty == TypeId::VOID) {
             return;
         }
+        let names = self.names.get_or_insert_default();
         let mut unique = std::borrow::Cow::Borrowed(name);
-        while self.names.find(self.names.hash(&*unique), |other| body.name(other) == &*unique).is_some() {
+        while names.find(names.hash(&*unique), |other| body.name(other) == &*unique).is_some() {
             self.last_suffix += 1;
             unique = [name, self.last_suffix.to_string().as_bytes()].concat().into();
         }
         body.set_name(value, &unique);
-        self.names.insert(self.names.hash(&*unique), value);
+        names.insert(names.hash(&*unique), value);
     }
 
     /// As in LLVM, an order that does not fit is passed over.

@@ -128,7 +128,8 @@ struct Decoder<'a> {
     locations: Vec<Location>,
     /// The operands of the bundles for the next call.
     bundles: Vec<Value>,
-    names: HashIndex<Value>,
+    /// Made for the first name, since seeding a hasher makes threads contend.
+    names: Option<HashIndex<Value>>,
     last_suffix: u32,
     old: OldForms,
 }
@@ -287,7 +288,7 @@ fn decode<'a>(
         listed: std::mem::take(&mut scratch.listed),
         locations: std::mem::take(&mut scratch.locations),
         bundles: Vec::new(),
-        names: HashIndex::default(),
+        names: None,
         last_suffix: 0,
         old: OldForms::default(),
     };
