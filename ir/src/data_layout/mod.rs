@@ -1,9 +1,12 @@
 //! Data layouts: their text, and the sizes and alignments that follow from it.
 
 mod parse;
+mod structs;
 
-use hashbrown::HashMap;
+use std::sync::Arc;
 
+use self::structs::StructLayout;
+pub(crate) use self::structs::StructLayouts;
 use crate::{Align, StructType, Type, TypeId, Types};
 
 /// The alignments of the scalars or vectors of one width.
@@ -68,7 +71,7 @@ impl Default for DataLayout {
 }
 
 /// The size in bits and the alignments of one type.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 struct Measure {
     bits: u64,
     abi: Align,
@@ -80,9 +83,6 @@ impl Measure {
         round_up(self.bits.div_ceil(8), self.abi)
     }
 }
-
-/// The structures already measured in one query, so that shared ones are measured once.
-type Measured = HashMap<TypeId, Measure>;
 
 fn round_up(bytes: u64, align: Align) -> u64 {
     bytes.checked_next_multiple_of(align.bytes()).unwrap_or(u64::MAX)
@@ -140,7 +140,7 @@ impl DataLayout {
 
     /// The bits that a value holds.
     pub fn size_in_bits(&self, types: &Types, ty: TypeId) -> u64 {
-        self.measure(types, ty, &mut Measured::new()).bits
+        self.measure(types, ty).bits
     }
 
     /// The bytes that a store may write.
@@ -150,29 +150,27 @@ impl DataLayout {
 
     /// The bytes from one element of an array to the next.
     pub fn alloc_size(&self, types: &Types, ty: TypeId) -> u64 {
-        self.measure(types, ty, &mut Measured::new()).alloc_size()
+        self.measure(types, ty).alloc_size()
     }
 
     /// The least alignment of a type.
     pub fn abi_align(&self, types: &Types, ty: TypeId) -> Align {
-        self.measure(types, ty, &mut Measured::new()).abi
+        self.measure(types, ty).abi
     }
 
     /// The alignment that a type gets where there is a choice.
     pub fn preferred_align(&self, types: &Types, ty: TypeId) -> Align {
-        self.measure(types, ty, &mut Measured::new()).preferred
+        self.measure(types, ty).preferred
     }
 
     /// The byte offset of each field of a structure; none for any other type.
-    pub fn field_offsets(&self, types: &Types, ty: TypeId) -> Vec<u64> {
-        let mut offsets = Vec::new();
-        if let Some(structure) = types.as_struct(ty) {
-            self.lay_out(types, structure, &mut Measured::new(), |offset| offsets.push(offset));
-        }
-        offsets
+    pub fn field_offsets(&self, types: &Types, ty: TypeId) -> Arc<[u64]> {
+        types
+            .as_struct(ty)
+            .map_or_else(Arc::default, |structure| self.struct_layout(types, ty, structure).offsets)
     }
 
-    fn measure(&self, types: &Types, ty: TypeId, measured: &mut Measured) -> Measure {
+    fn measure(&self, types: &Types, ty: TypeId) -> Measure {
         let by_rule = |bits: u64, rule: &Rule| Measure { bits, abi: rule.abi, preferred: rule.preferred };
         let natural = |bits: u64, rules: &[Rule]| match rules.iter().find(|rule| u64::from(rule.bits) == bits)
         {
@@ -193,15 +191,14 @@ impl DataLayout {
             Type::Ptr(space) | Type::TypedPtr { space, .. } => pointer(*space),
             Type::Label => pointer(0),
             Type::X86Amx => Measure { bits: 8192, abi: Align::at_least(64), preferred: Align::at_least(64) },
-            Type::Vector { element, len, .. } => natural(
-                self.measure(types, *element, measured).bits.saturating_mul((*len).into()),
-                &self.vectors,
-            ),
+            Type::Vector { element, len, .. } => {
+                natural(self.measure(types, *element).bits.saturating_mul((*len).into()), &self.vectors)
+            }
             Type::Array { element, len } => {
-                let element = self.measure(types, *element, measured);
+                let element = self.measure(types, *element);
                 Measure { bits: element.alloc_size().saturating_mul(*len).saturating_mul(8), ..element }
             }
-            Type::Struct(structure) => self.lay_out(types, structure, measured, |_| {}),
+            Type::Struct(structure) => self.struct_layout(types, ty, structure).measure,
             Type::Target(target) => match target.layout().map(|layout| layout.bytes) {
                 Some(None) => pointer(0),
                 bytes => natural(bytes.flatten().unwrap_or(0) * 8, &self.vectors),
@@ -210,29 +207,26 @@ impl DataLayout {
         }
     }
 
-    fn lay_out(
-        &self,
-        types: &Types,
-        structure: &StructType,
-        measured: &mut Measured,
-        mut place: impl FnMut(u64),
-    ) -> Measure {
+    fn struct_layout(&self, types: &Types, ty: TypeId, structure: &StructType) -> StructLayout {
+        types.layouts.recall(self, ty, || self.lay_out(types, structure))
+    }
+
+    fn lay_out(&self, types: &Types, structure: &StructType) -> StructLayout {
         let (mut end, mut align) = (0, Align::ONE);
-        for &ty in &structure.fields {
-            let field = measured.get(&ty).copied().unwrap_or_else(|| self.measure(types, ty, measured));
-            if types.is_aggregate(ty) {
-                measured.insert(ty, field);
-            }
+        let place = |&ty: &TypeId| {
+            let field = self.measure(types, ty);
             let field_align = if structure.packed { Align::ONE } else { field.abi };
             let offset = round_up(end, field_align);
-            place(offset);
             end = offset.saturating_add(field.alloc_size());
             align = align.max(field_align);
-        }
-        Measure {
+            offset
+        };
+        let offsets = structure.fields.iter().map(place).collect();
+        let measure = Measure {
             bits: round_up(end, align).saturating_mul(8),
             abi: if structure.packed { Align::ONE } else { align.max(self.aggregate.abi) },
             preferred: align.max(self.aggregate.preferred),
-        }
+        };
+        StructLayout { measure, offsets }
     }
 }

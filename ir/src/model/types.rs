@@ -5,6 +5,7 @@ use std::ops::Index;
 use smallvec::SmallVec;
 
 use super::interner::{Extent, Interner};
+use crate::data_layout::StructLayouts;
 use crate::{FloatKind, Name};
 
 handle! {
@@ -158,6 +159,7 @@ pub struct Types {
     interner: Interner<TypeId, Type>,
     pub(super) extents: Vec<Extent>,
     lanes: Vec<Lanes>,
+    pub(crate) layouts: StructLayouts,
 }
 
 /// What the lanes of a vector are, or else the type itself. Vectors and scalars mix too irregularly to branch on.
@@ -180,7 +182,12 @@ enum LaneKind {
 
 impl Default for Types {
     fn default() -> Types {
-        let mut types = Types { interner: Interner::default(), extents: Vec::new(), lanes: Vec::new() };
+        let mut types = Types {
+            interner: Interner::default(),
+            extents: Vec::new(),
+            lanes: Vec::new(),
+            layouts: StructLayouts::default(),
+        };
         for ty in common_types() {
             types.intern(ty);
         }
@@ -291,6 +298,7 @@ impl Types {
     pub fn set_fields(&mut self, id: TypeId, fields: &[TypeId], packed: bool) {
         if let Type::Struct(structure @ StructType { name: Some(_), .. }) = &mut self.interner.values[id] {
             *structure = StructType { name: structure.name, fields: fields.into(), packed, opaque: false };
+            self.layouts = StructLayouts::default();
         }
     }
 

@@ -62,7 +62,7 @@ fn member_at(f: &mut Folder<'_, '_>, mut whole: ConstId, mut offset: u64, wanted
             }
             Type::Struct(_) => {
                 let offsets = f.editor.module.data_layout.field_offsets(types, ty);
-                let index = offsets.iter().rposition(|&start| start <= offset)?;
+                let index = offsets.partition_point(|&start| start <= offset).checked_sub(1)?;
                 (index as u64, offsets[index])
             }
             _ => return None,

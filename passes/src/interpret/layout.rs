@@ -46,7 +46,7 @@ impl Layout<'_> {
             }
             other => {
                 let offsets = self.0.data_layout.field_offsets(types, ty);
-                other.children().zip(offsets).map(|(field, offset)| (field, offset as usize)).collect()
+                other.children().zip(&*offsets).map(|(field, &offset)| (field, offset as usize)).collect()
             }
         }
     }

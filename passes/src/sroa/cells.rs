@@ -47,7 +47,7 @@ pub(super) fn leaves(editor: &Editor<'_>, ty: TypeId, start: u64) -> Option<Vec<
         if visited > 2 * MAX_CELLS {
             return None;
         }
-        for (index, offset) in offsets.into_iter().enumerate().rev() {
+        for (index, &offset) in offsets.iter().enumerate().rev() {
             let path = path.iter().copied().chain([index as u32]).collect();
             work.push((types.element(ty, index as u64)?, start.checked_add(offset)?, path));
         }

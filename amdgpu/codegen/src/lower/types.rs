@@ -78,7 +78,7 @@ impl Lowerer<'_> {
                 Type::Struct(ref structure) => {
                     let offsets = layout.field_offsets(types, ty);
                     work.extend(
-                        structure.fields.iter().zip(offsets).rev().map(|(&field, at)| (field, offset + at)),
+                        structure.fields.iter().zip(&*offsets).rev().map(|(&field, at)| (field, offset + at)),
                     );
                 }
                 Type::Array { len, .. } if len > MAX_VALUE_WORDS as u64 => return Err(too_large()),

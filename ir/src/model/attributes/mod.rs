@@ -179,7 +179,13 @@ impl AttrSet {
 
     /// The value of the string attribute `key`.
     pub fn string<'a>(&self, names: &'a Names, key: &str) -> Option<&'a [u8]> {
-        self.items[self.kinds.count_ones() as usize..].iter().find_map(|attribute| match *attribute {
+        /// Among so few, comparing lengths beats halving.
+        const FEW: usize = 32;
+        let mut rest = &self.items[self.kinds.count_ones() as usize..];
+        if rest.len() > FEW {
+            rest = &rest[rest.partition_point(|item| item.key(names) < (2, 0, key.as_bytes()))..];
+        }
+        rest.iter().take(FEW).find_map(|attribute| match *attribute {
             Attribute::String(name, value) if &names[name] == key.as_bytes() => Some(&names[value]),
             _ => None,
         })
