@@ -8,10 +8,10 @@ use bcforge_ir::{
 };
 use cranelift_entity::{EntityRef, EntitySet};
 
-use crate::attachments::tbaa::WideTypes;
 use crate::debug_info::Chains;
 use crate::describe::LazyFormatter;
 use crate::intrinsics::{self, Declaration};
+use crate::long_lists::LongLists;
 use crate::problem::Passed;
 use crate::type_facts::{TypeFacts, TypeTable};
 
@@ -33,7 +33,7 @@ pub struct Facts<'m> {
     pub passed_function_sets: Passed,
     /// By node; the key is the kind of attachment.
     pub passed_attachments: Passed,
-    pub wide_tbaa_types: WideTypes,
+    pub long_lists: LongLists,
     pub is_amdgpu: bool,
     pub formatter: &'m dyn LazyFormatter,
     semantic_interposition: bool,
@@ -68,7 +68,7 @@ impl<'m> Facts<'m> {
             passed_lists: Passed::new(attributes.lists().len()),
             passed_function_sets: Passed::new(attributes.sets().len()),
             passed_attachments: Passed::new(ctx.metadata.count()),
-            wide_tbaa_types: WideTypes::default(),
+            long_lists: LongLists::default(),
             is_amdgpu: matches!(architecture, b"amdgcn" | b"r600") || architecture.starts_with(b"amdgpu"),
             formatter,
             semantic_interposition: module.flag("SemanticInterposition").and_then(|md| ctx.md_u64(md))

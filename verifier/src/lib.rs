@@ -30,6 +30,7 @@ mod facts;
 mod globals;
 mod graph;
 mod intrinsics;
+mod long_lists;
 mod module_flags;
 mod nodes;
 mod report;

@@ -10,11 +10,12 @@ use bcforge_ir::{Align, Attachment, AttrKind, CastOp, Constant, Md, MdKind, Memo
 use crate::body::Site;
 use crate::calls::CallSite;
 use crate::facts::Facts;
+use crate::long_lists::{Rule, Sought};
 use crate::problem::{Check, Faults};
 
 const CAPTURE_COMPONENTS: [&[u8]; 4] = [b"address", b"address_is_null", b"provenance", b"read_provenance"];
 
-/// The kinds whose content can be of any size, and so is checked once for all the places that share it.
+/// The kinds whose content is slow to check even in a short node, and so is not checked again once it has passed.
 const LARGE_KINDS: [MdKind; 11] = [
     MdKind::TBAA,
     MdKind::ALIAS_SCOPE,
@@ -48,10 +49,13 @@ fn check_one(site: &Site<'_>, Attachment { kind, node }: Attachment, faults: &mu
         MdKind::PROF => faults.add(profile::check(site, operands)),
         MdKind::RANGE => {
             let bits = site.types.int_bits(site.types.scalar(site.ty));
-            faults.add(ranges::check(facts, kind, operands, bits));
+            faults.add(ranges::check(facts, kind, node.into(), bits));
         }
         _ => {
-            let check = |faults: &mut Faults| faults.add(check_content(facts, kind, node.into(), operands));
+            let check = |faults: &mut Faults| {
+                let check = || check_content(facts, kind, node.into(), operands);
+                faults.add(facts.long_lists.check(node.into(), operands.len(), Rule::Content(kind), check));
+            };
             match LARGE_KINDS.iter().position(|&large| large == kind) {
                 Some(key) => facts.passed_attachments.once(node.as_u32(), key as u32, faults, check),
                 None => check(faults),
@@ -123,9 +127,9 @@ fn check_content(facts: &Facts<'_>, kind: MdKind, node: Md, operands: &[Md]) -> 
         MdKind::TBAA => return tbaa::check_tag(facts, operands),
         MdKind::ALIAS_SCOPE | MdKind::NOALIAS => return aliasing::check_scopes(facts, operands),
         MdKind::ACCESS_GROUP => return aliasing::check_access_groups(facts, node),
-        MdKind::NOALIAS_ADDRSPACE => return ranges::check(facts, kind, operands, Some(32)),
+        MdKind::NOALIAS_ADDRSPACE => return ranges::check(facts, kind, node, Some(32)),
         MdKind::MEMPROF => return profile::check_memory_profile(facts, operands),
-        MdKind::CALLSITE => (profile::is_call_stack(facts, operands), "one or more integers"),
+        MdKind::CALLSITE => (profile::is_call_stack(facts, node), "one or more integers"),
         MdKind::FPMATH => {
             (matches!(*operands, [ulps] if is_positive_float(facts, ulps)), "one positive, finite `float`")
         }
@@ -147,8 +151,11 @@ fn check_content(facts: &Facts<'_>, kind: MdKind, node: Md, operands: &[Md]) -> 
             )
         }
         MdKind::ANNOTATION => {
+            let are_strings = |list: Md, parts: &[Md]| {
+                facts.long_lists.find(list, parts, Sought::NoString, |md| !is_string(&md)).is_none()
+            };
             let is_note =
-                |md: &Md| is_string(md) || facts.tuple(*md).is_some_and(|parts| parts.iter().all(is_string));
+                |md: &Md| is_string(md) || facts.tuple(*md).is_some_and(|parts| are_strings(*md, parts));
             (
                 facts.tuple(node).is_some_and(|notes| !notes.is_empty() && notes.iter().all(is_note)),
                 "one or more strings, or nodes of strings",

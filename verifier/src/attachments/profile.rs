@@ -6,6 +6,7 @@ use bcforge_ir::{Md, Op};
 
 use crate::body::Site;
 use crate::facts::Facts;
+use crate::long_lists::Sought;
 use crate::problem::Check;
 
 /// What a value profile counts. The first two kinds describe calls.
@@ -108,18 +109,22 @@ fn check_value_profile(site: &Site<'_>, data: &[Md]) -> Check {
     Ok(())
 }
 
-pub fn is_call_stack(facts: &Facts<'_>, frames: &[Md]) -> bool {
-    !frames.is_empty() && frames.iter().all(|&frame| facts.md_int(frame).is_some())
+pub fn is_call_stack(facts: &Facts<'_>, node: Md) -> bool {
+    let frames = facts.operands_of(node).unwrap_or_default();
+    let is_other = |frame: Md| facts.md_int(frame).is_none();
+    !frames.is_empty() && facts.long_lists.find(node, frames, Sought::NoInteger, is_other).is_none()
 }
 
 pub fn check_memory_profile(facts: &Facts<'_>, contexts: &[Md]) -> Check {
     ensure!(!contexts.is_empty(), MetadataProfile, "`!memprof` must list at least one context");
-    let is_stack = |md| facts.operands_of(md).is_some_and(|frames| is_call_stack(facts, frames));
-    let is_size = |&md: &Md| is_stack(md) && facts.operands_of(md).is_some_and(|pair| pair.len() == 2);
+    let is_size =
+        |md: Md| is_call_stack(facts, md) && facts.operands_of(md).is_some_and(|pair| pair.len() == 2);
     for (index, &context) in contexts.iter().enumerate() {
         let fits = match facts.operands_of(context) {
             Some([stack, kind, sizes @ ..]) => {
-                is_stack(*stack) && kind.as_string().is_some() && sizes.iter().all(is_size)
+                is_call_stack(facts, *stack)
+                    && kind.as_string().is_some()
+                    && facts.long_lists.find(context, sizes, Sought::NoPair, |md| !is_size(md)).is_none()
             }
             _ => false,
         };

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use bcforge_ir::{ConstId, Md, MdKind};
 
 use crate::facts::Facts;
+use crate::long_lists::Rule;
 use crate::problem::Check;
 
 /// The bounds of a range: integer constants of one type.
@@ -45,7 +46,13 @@ pub fn contains(facts: &Facts<'_>, [start, end]: Range, number: ConstId) -> bool
 }
 
 /// Checks a list of pairs of bounds, which must be integers of `bits`.
-pub fn check(facts: &Facts<'_>, kind: MdKind, operands: &[Md], bits: Option<u32>) -> Check {
+pub fn check(facts: &Facts<'_>, kind: MdKind, node: Md, bits: Option<u32>) -> Check {
+    let operands = facts.operands_of(node).unwrap_or_default();
+    let check = || check_bounds(facts, kind, operands, bits);
+    facts.long_lists.check(node, operands.len(), Rule::Ranges { kind, bits }, check)
+}
+
+fn check_bounds(facts: &Facts<'_>, kind: MdKind, operands: &[Md], bits: Option<u32>) -> Check {
     let name = || facts.kind_name(kind);
     ensure!(
         !operands.is_empty() && operands.len().is_multiple_of(2),

@@ -8,20 +8,12 @@
 //! | Plain | base, access, offset, immutable? | name, (type, offset)... |
 //! | Sized | base, access, offset, size, immutable? | parent, size, name, (type, offset, size)... |
 
-use std::sync::{Mutex, PoisonError};
-
 use bcforge_ir::{ConstId, Md, TypeId};
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 
 use crate::facts::Facts;
+use crate::long_lists::Rule;
 use crate::problem::Check;
-
-/// A type with more fields than this is checked once, and not for each tag that leads through it.
-const MOST_RECHECKED_FIELDS: usize = 16;
-
-/// The verdict on the fields of each wide type, by the format and the type of the offsets that a tag expects.
-#[derive(Default)]
-pub struct WideTypes(Mutex<HashMap<(Md, bool, TypeId), Check>>);
 
 pub fn check_tag(facts: &Facts<'_>, tag: &[Md]) -> Check {
     let [base, access, offset, ref rest @ ..] = *tag else {
@@ -127,12 +119,8 @@ impl<'a> Types<'a> {
         };
         let fields = &parts[header..];
         let check = || self.check_fields(fields.chunks(step), offset_type);
-        if fields.len() / step <= MOST_RECHECKED_FIELDS {
-            check()?;
-        } else {
-            let mut verdicts = self.facts.wide_tbaa_types.0.lock().unwrap_or_else(PoisonError::into_inner);
-            verdicts.entry((ty, self.is_sized, offset_type)).or_insert_with(check).clone()?;
-        }
+        let rule = Rule::TbaaFields { is_sized: self.is_sized, offset_type };
+        self.facts.long_lists.check(ty, fields.len() / step, rule, check)?;
         let found =
             if self.is_sized { self.search::<3>(fields, offset) } else { self.search::<2>(fields, offset) };
         // For a sized type without fields, LLVM goes to the parent and takes the size for an offset.

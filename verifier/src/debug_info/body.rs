@@ -11,6 +11,7 @@ use super::{AssignmentUse, expressions};
 use crate::body::Site;
 use crate::calls::CallSite;
 use crate::facts::Facts;
+use crate::long_lists::Sought;
 use crate::problem::{Check, Faults, Problem};
 
 /// The kinds of attachment that [`BodyChecker::visit`] looks at.
@@ -208,12 +209,19 @@ fn check_location(site: &Site<'_>, id: NodeId) -> Check {
     check_in_function(site, id)
 }
 
+/// The first location stands for all that are in its subprogram, so only one other can be the first to fail.
 fn check_loop_locations(site: &Site<'_>, id: NodeId) -> Check {
-    let metadata = &site.facts.ctx.metadata;
-    let properties = metadata.node(id).refs.iter().skip(1).filter_map(|md| md.as_node());
-    properties
-        .filter(|&node| metadata.kind(node) == NodeKind::Location)
-        .try_for_each(|location| check_in_function(site, location))
+    let (facts, metadata) = (site.facts, &site.facts.ctx.metadata);
+    let properties = metadata.node(id).refs.get(1..).unwrap_or_default();
+    let find = |sought: Sought, test: &dyn Fn(Md) -> bool| {
+        let is_sought = |md: Md| metadata.node_of_kind(md, NodeKind::Location).is_some() && test(md);
+        properties[facts.long_lists.find(id.into(), properties, sought, is_sought)?].as_node()
+    };
+    let Some(first) = find(Sought::Location, &|_| true) else { return Ok(()) };
+    check_in_function(site, first)?;
+    let home = |location: Md| facts.chains.subprogram(facts.ctx, location);
+    let other = find(Sought::LocationElsewhere, &|md| home(md) != home(first.into()));
+    other.map_or(Ok(()), |other| check_in_function(site, other))
 }
 
 /// Once inlining is undone, a location must be in the function's own subprogram.

@@ -5,6 +5,7 @@ use bcforge_ir::debug_info::*;
 use bcforge_ir::{Md, Node};
 
 use crate::facts::Facts;
+use crate::long_lists::Sought;
 use crate::problem::Check;
 
 /// A set of kinds of metadata, and the words for it. Bit `kind as u32` stands for a kind of node.
@@ -242,7 +243,9 @@ fn check_list(facts: &Facts<'_>, node: Node<'_>, field: Field, kinds: Kinds) -> 
     let Some(entries) = facts.tuple(node.get(field)) else {
         return wrong(facts, node, field, None, node.get(field), TUPLE);
     };
-    let index = entries.iter().position(|&entry| !kinds.admits(facts, entry));
+    let index = facts
+        .long_lists
+        .find(node.get(field), entries, Sought::OtherKind(kinds.0), |entry| !kinds.admits(facts, entry));
     index.map_or(Ok(()), |index| wrong(facts, node, field, Some(index), entries[index], kinds))
 }
 

@@ -7,6 +7,7 @@ use bcforge_ir::{Md, Metadata, Node, NodeId, NodeKind};
 use super::dwarf::*;
 use super::{expressions, fields};
 use crate::facts::Facts;
+use crate::long_lists::Sought;
 use crate::problem::{Check, Faults};
 
 const POINTER_TAGS: [u64; 3] = [DW_TAG_POINTER_TYPE, DW_TAG_REFERENCE_TYPE, DW_TAG_RVALUE_REFERENCE_TYPE];
@@ -104,6 +105,12 @@ impl<'a> Checker<'a> {
             .unwrap_or_default()
             .iter()
             .filter_map(|&entry| self.follow(entry))
+    }
+
+    fn has_entry(&self, field: Field, sought: Sought, test: impl Fn(Node<'a>) -> bool) -> bool {
+        let (facts, list) = (self.facts, self.node.get(field));
+        let test = |entry: Md| self.follow(entry).is_some_and(&test);
+        facts.long_lists.find(list, facts.tuple(list).unwrap_or_default(), sought, test).is_some()
     }
 
     #[inline(always)]
@@ -281,7 +288,7 @@ impl<'a> Checker<'a> {
             "cannot have the retired flag for blocks' by-reference structures",
         )?;
         if flags & FLAG_VECTOR != 0 {
-            let kinds: Vec<NodeKind> = self.entries(ELEMENTS).map(|element| element.kind).collect();
+            let kinds: Vec<NodeKind> = self.entries(ELEMENTS).take(2).map(|element| element.kind).collect();
             self.require(
                 matches!(kinds[..], [NodeKind::Subrange | NodeKind::SubrangeType]),
                 "that is a vector needs one subrange as its elements",
@@ -318,9 +325,12 @@ impl<'a> Checker<'a> {
             "needs a file with a name",
         )?;
         self.require(self.node.int(EMISSION_KIND) <= LAST_EMISSION_KIND, "has an unknown `emissionKind:`")?;
-        self.require(self.entries(ENUMS).all(is_enumeration), "can list only enumerations in `enums:`")?;
         self.require(
-            !self.entries(RETAINED_TYPES).any(is_definition),
+            !self.has_entry(ENUMS, Sought::NoEnumeration, |entry| !is_enumeration(entry)),
+            "can list only enumerations in `enums:`",
+        )?;
+        self.require(
+            !self.has_entry(RETAINED_TYPES, Sought::Definition, is_definition),
             "cannot retain the definition of a subprogram as a type",
         )
     }

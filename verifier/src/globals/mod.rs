@@ -157,7 +157,7 @@ fn check_attachment(facts: &Facts<'_>, id: GlobalId, attachment: Attachment) -> 
         }
         MdKind::ABSOLUTE_SYMBOL => {
             let bits = facts.module.data_layout.pointer_bits(global.address_space(facts.ctx));
-            ranges::check(facts, attachment.kind, operands, Some(bits))
+            ranges::check(facts, attachment.kind, attachment.node.into(), Some(bits))
         }
         MdKind::DBG | MdKind::PROF if matches!(global.kind, GlobalKind::IFunc(_)) => {
             fail!(GlobalMetadata, "an ifunc cannot have {}", facts.kind_name(attachment.kind))

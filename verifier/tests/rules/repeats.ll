@@ -90,3 +90,46 @@ define void @without_a_location() !dbg !2 {
 !1 = !DIFile(filename: "f.c", directory: "")
 !2 = distinct !DISubprogram(name: "f", unit: !0, spFlags: DISPFlagDefinition)
 !3 = !{i32 2, !"Debug Info Version", i32 3}
+
+define void @a_long_list_under_two_rules(ptr %p) {
+  %narrow = load i8, ptr %p, !range !0
+  %wide = load i16, ptr %p, !range !0 ; error[metadata-range]: the bounds of range 0 in `!range` must be `i16` constants
+  %narrow_again = load i8, ptr %p, !range !0
+  %wide_again = load i16, ptr %p, !range !0 ; error[metadata-range]: the bounds of range 0 in `!range` must be `i16` constants
+  store i8 0, ptr %p, !annotation !1
+  store i8 0, ptr %p, !noalias !1 ; error[metadata-scope]: scope 0 of the list must be a node of itself or a name, then a domain, then perhaps a string
+  ret void
+}
+!0 = !{i8 0, i8 1, i8 2, i8 3, i8 4, i8 5, i8 6, i8 7, i8 8, i8 9, i8 10, i8 11, i8 12, i8 13, i8 14, i8 15, i8 16, i8 17}
+!1 = !{!"a", !"a", !"a", !"a", !"a", !"a", !"a", !"a", !"a", !"a", !"a", !"a", !"a", !"a", !"a", !"a", !"a"}
+
+!long_list_in_two_fields = !{!0, !1}
+!llvm.module.flags = !{!4}
+!0 = !DICompositeType(tag: DW_TAG_union_type, elements: !2)
+!1 = !DICompositeType(tag: DW_TAG_union_type, templateParams: !2) ; error[debug-field]: entry 0 of `templateParams:` in a `DICompositeType` is a `DIDerivedType`, but must be a template parameter
+!2 = !{!3, !3, !3, !3, !3, !3, !3, !3, !3, !3, !3, !3, !3, !3, !3, !3, !3}
+!3 = !DIDerivedType(tag: DW_TAG_member, baseType: null)
+!4 = !{i32 2, !"Debug Info Version", i32 3}
+
+define void @long_loop_nodes(i1 %c) !dbg !2 {
+  br label %own
+own:
+  br i1 %c, label %own, label %mixed, !llvm.loop !5
+mixed:
+  br label %mixed, !llvm.loop !6 ; error[debug-scope]: the location is in the subprogram "g", but the function is the subprogram "f"
+}
+define void @shares_the_first() !dbg !4 {
+  br label %loop
+loop:
+  br label %loop, !llvm.loop !5 ; error[debug-scope]: the location is in the subprogram "f", but the function is the subprogram "g"
+}
+!llvm.dbg.cu = !{!0}
+!llvm.module.flags = !{!3}
+!0 = distinct !DICompileUnit(language: DW_LANG_C, file: !1)
+!1 = !DIFile(filename: "f.c", directory: "")
+!2 = distinct !DISubprogram(name: "f", unit: !0, spFlags: DISPFlagDefinition)
+!3 = !{i32 2, !"Debug Info Version", i32 3}
+!4 = distinct !DISubprogram(name: "g", unit: !0, spFlags: DISPFlagDefinition)
+!5 = distinct !{!5, !7, !7, !7, !7, !7, !7, !7, !7, !7, !7, !7, !7, !7, !7, !7, !7, !7}
+!6 = distinct !{!6, !7, !7, !7, !7, !7, !7, !7, !7, !7, !7, !7, !7, !7, !7, !7, !7, !7, !DILocation(line: 2, scope: !4)}
+!7 = !DILocation(line: 1, scope: !2)
