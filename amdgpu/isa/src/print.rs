@@ -263,7 +263,7 @@ impl Printer<'_> {
         let (inst, row) = (self.inst, self.row);
         let returns = row.is_atomic() && !inst.defs[0].is_none();
         let is_gfx12 = self.target.generation() >= Generation::Gfx12;
-        let (value, usual) = (inst.mods.get(modifier), Inst::new(row.op, &[], &[]).mods.get(modifier));
+        let (value, usual) = (inst.mods.get(modifier), row.op.default_modifiers().get(modifier));
         let is_sdwa = self.extension == Extension::Sdwa;
         let always = match modifier {
             Modifier::Glc if returns && !is_gfx12 => return Some(1),
