@@ -12,6 +12,7 @@ pub mod downgrade;
 mod error;
 pub mod intrinsics;
 pub mod limits;
+mod memo;
 mod model;
 pub mod parallel;
 mod read;
@@ -20,6 +21,7 @@ pub mod upgrade;
 mod version;
 
 pub use error::{BitcodeLocation, Error, Location};
+pub use memo::Memo;
 pub use read::{ReadOptions, read};
 pub use version::LlvmVersion;
 

@@ -1,10 +1,6 @@
 //! What rules have found in long lists. Any number of things may share one, so it must not be walked for each.
 
-use std::hash::Hash;
-use std::sync::{Mutex, PoisonError};
-
-use bcforge_ir::{Md, MdKind, TypeId};
-use hashbrown::HashMap;
+use bcforge_ir::{Md, MdKind, Memo, TypeId};
 
 use crate::problem::Check;
 
@@ -36,15 +32,15 @@ pub enum Sought {
 
 #[derive(Default)]
 pub struct LongLists {
-    verdicts: Mutex<HashMap<(Md, Rule), Check>>,
-    positions: Mutex<HashMap<(Md, Sought), Option<usize>>>,
+    verdicts: Memo<(Md, Rule), Check>,
+    positions: Memo<(Md, Sought), Option<usize>>,
 }
 
 impl LongLists {
     /// What `check` gives for a node with so many operands.
     #[inline]
     pub fn check(&self, node: Md, length: usize, rule: Rule, check: impl FnOnce() -> Check) -> Check {
-        if length <= LONGEST_REWALKED { check() } else { recall(&self.verdicts, (node, rule), check) }
+        if length <= LONGEST_REWALKED { check() } else { self.verdicts.recall((node, rule), check) }
     }
 
     /// The position of the first of a node's operands that passes `test`.
@@ -57,24 +53,8 @@ impl LongLists {
         test: impl Fn(Md) -> bool,
     ) -> Option<usize> {
         let find = || operands.iter().position(|&md| test(md));
-        if operands.len() <= LONGEST_REWALKED {
-            find()
-        } else {
-            recall(&self.positions, (node, sought), find)
-        }
+        if operands.len() <= LONGEST_REWALKED { find() } else { self.positions.recall((node, sought), find) }
     }
-}
-
-/// `work` runs without the lock, since it may meet another long list.
-#[cold]
-fn recall<K: Hash + Eq, V: Clone>(known: &Mutex<HashMap<K, V>>, key: K, work: impl FnOnce() -> V) -> V {
-    let known = || known.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(value) = known().get(&key) {
-        return value.clone();
-    }
-    let value = work();
-    known().insert(key, value.clone());
-    value
 }
 
 #[cfg(test)]

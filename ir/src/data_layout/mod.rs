@@ -1,12 +1,9 @@
 //! Data layouts: their text, and the sizes and alignments that follow from it.
 
 mod parse;
-mod structs;
 
 use std::sync::Arc;
 
-use self::structs::StructLayout;
-pub(crate) use self::structs::StructLayouts;
 use crate::{Align, StructType, Type, TypeId, Types};
 
 /// The alignments of the scalars or vectors of one width.
@@ -30,7 +27,7 @@ struct PointerRule {
 /// sizes too large for 64 bits saturate.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DataLayout {
-    text: String,
+    text: Arc<str>,
     big_endian: bool,
     mangling: Option<char>,
     program_space: u32,
@@ -54,7 +51,7 @@ impl Default for DataLayout {
             preferred: Align::at_least(preferred),
         };
         DataLayout {
-            text: String::new(),
+            text: Arc::default(),
             big_endian: false,
             mangling: None,
             program_space: 0,
@@ -82,6 +79,12 @@ impl Measure {
     fn alloc_size(self) -> u64 {
         round_up(self.bits.div_ceil(8), self.abi)
     }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct StructLayout {
+    measure: Measure,
+    offsets: Arc<[u64]>,
 }
 
 fn round_up(bytes: u64, align: Align) -> u64 {
@@ -208,7 +211,7 @@ impl DataLayout {
     }
 
     fn struct_layout(&self, types: &Types, ty: TypeId, structure: &StructType) -> StructLayout {
-        types.layouts.recall(self, ty, || self.lay_out(types, structure))
+        types.known.layouts.recall((ty, self.text.clone()), || self.lay_out(types, structure))
     }
 
     fn lay_out(&self, types: &Types, structure: &StructType) -> StructLayout {
@@ -228,5 +231,33 @@ impl DataLayout {
             preferred: align.max(self.aggregate.preferred),
         };
         StructLayout { measure, offsets }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{DataLayout, Name, TypeId, Types};
+
+    #[test]
+    fn each_data_layout_gets_its_own_answer() {
+        let mut types = Types::default();
+        let pair = types.structure(&[TypeId::I8, TypeId::I64], false);
+        for (text, offset) in [("", 4), ("i64:64", 8), ("i64:16", 2), ("", 4)] {
+            let rules: DataLayout = text.parse().unwrap();
+            assert_eq!(*rules.field_offsets(&types, pair), [0, offset]);
+            assert_eq!(rules.alloc_size(&types, pair), offset + 8);
+        }
+    }
+
+    #[test]
+    fn a_late_body_changes_the_structures_around_it() {
+        let (mut types, rules) = (Types::default(), DataLayout::default());
+        let inner = types.new_struct(Name::EMPTY);
+        let outer = types.structure(&[inner, TypeId::I8], false);
+        assert_eq!(rules.alloc_size(&types, outer), 1);
+        assert!(!types.is_sized(outer));
+        types.set_fields(inner, &[TypeId::I32], false);
+        assert!(types.is_sized(outer) && !types.is_scalable(outer));
+        assert_eq!(*rules.field_offsets(&types, outer), [0, 4]);
     }
 }

@@ -53,7 +53,7 @@ impl FromStr for DataLayout {
     type Err = String;
 
     fn from_str(text: &str) -> Result<DataLayout, String> {
-        let mut layout = DataLayout { text: text.to_owned(), ..DataLayout::default() };
+        let mut layout = DataLayout { text: text.into(), ..DataLayout::default() };
         for part in text.split('-').filter(|_| !text.is_empty()) {
             layout
                 .apply(part)

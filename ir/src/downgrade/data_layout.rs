@@ -118,8 +118,8 @@ impl Checker<'_> {
     }
 
     fn check_attributes(&mut self, ctx: &Context, list: AttrListId) -> Result<()> {
-        let items = ctx.attributes[list].sets().flat_map(|set| ctx.attributes[set].items());
-        items.filter_map(|attribute| attribute.ty()).try_for_each(|ty| self.check(ctx, ty, true))
+        let mut types = ctx.attributes[list].sets().flat_map(|set| ctx.attributes[set].types());
+        types.try_for_each(|ty| self.check(ctx, ty, true))
     }
 
     fn check_constant(&mut self, ctx: &Context, id: ConstId) -> Result<()> {

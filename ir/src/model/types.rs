@@ -1,11 +1,13 @@
 //! Types.
 
 use std::ops::Index;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::interner::{Extent, Interner};
-use crate::data_layout::StructLayouts;
+use crate::Memo;
+use crate::data_layout::StructLayout;
 use crate::{FloatKind, Name};
 
 handle! {
@@ -159,7 +161,17 @@ pub struct Types {
     interner: Interner<TypeId, Type>,
     pub(super) extents: Vec<Extent>,
     lanes: Vec<Lanes>,
-    pub(crate) layouts: StructLayouts,
+    pub(crate) known: Known,
+}
+
+/// What depends on all the parts of an aggregate, and so is not worked out for each use. It holds until a structure
+/// gets its body.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Known {
+    /// By the text of the data layout.
+    pub(crate) layouts: Memo<(TypeId, Arc<str>), StructLayout>,
+    pub(super) holds_unsized: Memo<TypeId, bool>,
+    pub(super) holds_scalable: Memo<TypeId, bool>,
 }
 
 /// What the lanes of a vector are, or else the type itself. Vectors and scalars mix too irregularly to branch on.
@@ -186,7 +198,7 @@ impl Default for Types {
             interner: Interner::default(),
             extents: Vec::new(),
             lanes: Vec::new(),
-            layouts: StructLayouts::default(),
+            known: Known::default(),
         };
         for ty in common_types() {
             types.intern(ty);
@@ -298,7 +310,7 @@ impl Types {
     pub fn set_fields(&mut self, id: TypeId, fields: &[TypeId], packed: bool) {
         if let Type::Struct(structure @ StructType { name: Some(_), .. }) = &mut self.interner.values[id] {
             *structure = StructType { name: structure.name, fields: fields.into(), packed, opaque: false };
-            self.layouts = StructLayouts::default();
+            self.known = Known::default();
         }
     }
 

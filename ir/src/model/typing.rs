@@ -1,6 +1,6 @@
 //! The typing rules that the readers and the verifier share.
 
-use crate::{CastOp, ConstId, Context, Type, TypeId, Types};
+use crate::{CastOp, ConstId, Context, Memo, Type, TypeId, Types};
 
 impl Types {
     /// Whether `op` converts values of type `from` to type `to`.
@@ -60,7 +60,7 @@ impl Types {
     /// Whether values of this type have a size in memory, which may depend on `vscale`.
     pub fn is_sized(&self, ty: TypeId) -> bool {
         let is_scalable = |ty: &Type| matches!(ty, Type::Vector { scalable: true, .. });
-        !self.contains(ty, |part| match part {
+        !self.recall_contains(&self.known.holds_unsized, ty, |part| match part {
             Type::Void | Type::Label | Type::Metadata | Type::Token | Type::Function(_) => true,
             Type::Target(target) => target.layout().is_none(),
             // Scalable fields are allowed only when all are the same vector.
@@ -75,11 +75,17 @@ impl Types {
 
     /// Whether the size of this type depends on `vscale`.
     pub fn is_scalable(&self, ty: TypeId) -> bool {
-        self.contains(ty, |part| match part {
+        self.recall_contains(&self.known.holds_scalable, ty, |part| match part {
             Type::Vector { scalable, .. } => *scalable,
             Type::Target(target) => target.layout().is_some_and(|layout| layout.scalable),
             _ => false,
         })
+    }
+
+    /// As [`Types::contains`], with the answers for aggregates kept in `known`.
+    fn recall_contains(&self, known: &Memo<TypeId, bool>, ty: TypeId, test: impl Fn(&Type) -> bool) -> bool {
+        let search = || self.contains(ty, &test);
+        if self.is_aggregate(ty) { known.recall(ty, search) } else { search() }
     }
 
     fn is_storable(&self, ty: TypeId) -> bool {

@@ -57,15 +57,15 @@ pub fn check_against_type(
             faults.add(check_size_parameter(facts, signature, index as usize));
         }
     }
-    for attribute in set.items() {
-        let Attribute::String(key, value) = *attribute else { continue };
-        let value = &facts.ctx.names[value];
-        faults.add(match &facts.ctx.names[key] {
-            b"alloc-variant-zeroed" => check_zeroed_variant(facts, set, ty, value),
-            b"modular-format" => check_modular_format(signature, value),
-            b"vector-function-abi-variant" => vector_variant::check(signature, value),
-            _ => continue,
-        });
+    let string = |key: &str| set.string(&facts.ctx.names, key);
+    if let Some(value) = string("alloc-variant-zeroed") {
+        faults.add(check_zeroed_variant(facts, set, ty, value));
+    }
+    if let Some(value) = string("modular-format") {
+        faults.add(check_modular_format(signature, value));
+    }
+    if let Some(value) = string("vector-function-abi-variant") {
+        faults.add(vector_variant::check(signature, value));
     }
 }
 

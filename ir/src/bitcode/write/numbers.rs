@@ -282,8 +282,7 @@ impl Numbers {
     }
 
     fn add_attribute_types(&mut self, ctx: &Context, list: &AttrList) {
-        let items = list.sets().flat_map(|set| ctx.attributes[set].items());
-        items.filter_map(|attribute| attribute.ty()).for_each(|ty| self.add_type(ctx, ty));
+        list.sets().flat_map(|set| ctx.attributes[set].types()).for_each(|ty| self.add_type(ctx, ty));
     }
 
     fn add_md_operand(&mut self, ctx: &Context, operand: &MdOperand) {

@@ -152,6 +152,11 @@ impl AttrSet {
         &self.items
     }
 
+    /// The types that the attributes carry.
+    pub fn types(&self) -> impl Iterator<Item = TypeId> {
+        self.items[..self.kinds.count_ones() as usize].iter().filter_map(Attribute::ty)
+    }
+
     /// Whether there is one of this kind.
     #[inline]
     pub fn has(&self, kind: AttrKind) -> bool {
@@ -331,5 +336,28 @@ impl Index<AttrListId> for Attributes {
     #[inline]
     fn index(&self, id: AttrListId) -> &AttrList {
         &self.lists[id]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_string_is_found_in_a_set_of_any_size() {
+        let (mut names, mut attributes) = (Names::default(), Attributes::default());
+        for count in [1, 31, 32, 33, 100] {
+            let keys = Vec::from_iter((0..count).map(|number| format!("{}", 2 * number)));
+            let mut items = vec![Attribute::Flag(AttrKind::Cold)];
+            for key in &keys {
+                let name = names.intern(key.as_bytes());
+                items.push(Attribute::String(name, name));
+            }
+            let set = attributes.set(&names, items);
+            for key in &keys {
+                assert_eq!(attributes[set].string(&names, key), Some(key.as_bytes()));
+            }
+            assert_eq!(["", "1", "z"].map(|key| attributes[set].string(&names, key)), [None; 3]);
+        }
     }
 }

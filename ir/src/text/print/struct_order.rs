@@ -168,8 +168,7 @@ impl Walk<'_> {
     fn attributes(&mut self, list: AttrListId) {
         if first_time(&mut self.order.seen_lists, list.0) {
             let attributes = &self.ctx.attributes;
-            let items = attributes[list].sets().flat_map(|set| attributes[set].items());
-            items.filter_map(|attribute| attribute.ty()).for_each(|ty| self.ty(ty));
+            attributes[list].sets().flat_map(|set| attributes[set].types()).for_each(|ty| self.ty(ty));
         }
     }
 
