@@ -9,17 +9,20 @@ pub struct Shape {
 }
 
 /// The shapes of one kernel, which can be compiled.
-pub static KERNEL_SHAPES: [Shape; 4] = [
+pub static KERNEL_SHAPES: [Shape; 5] = [
     Shape { name: "instructions", size: 100_000, text: long_block },
     Shape { name: "blocks", size: 10_000, text: many_blocks },
     Shape { name: "loops", size: 300, text: loop_nest },
     Shape { name: "live", size: 1_000, text: live_values },
+    Shape { name: "fields", size: 20_000, text: wide_struct },
 ];
 
 /// The shapes that only load the readers, the writers and the verifier.
-pub static MODULE_SHAPES: [Shape; 2] = [
+pub static MODULE_SHAPES: [Shape; 4] = [
     Shape { name: "tbaa", size: 50_000, text: wide_tbaa_struct },
     Shape { name: "structs", size: 50_000, text: structs_between_loads },
+    Shape { name: "sharing", size: 50_000, text: shared_lists },
+    Shape { name: "members", size: 50_000, text: shared_members },
 ];
 
 /// A kernel whose body starts with `%v0`, which differs from lane to lane, and ends by storing `result`.
@@ -122,6 +125,19 @@ fn live_values(count: usize) -> String {
     kernel(&(1..=count).map(load).chain((1..=count).map(store)).collect::<String>(), "%v0")
 }
 
+/// A store to each field of one structure.
+fn wide_struct(fields: usize) -> String {
+    let store = |i: usize| {
+        format!(
+            "  %p{i} = getelementptr %wide, ptr addrspace(1) %data, i32 %lane, i32 {i}
+  store volatile i32 %v0, ptr addrspace(1) %p{i}
+"
+        )
+    };
+    let text = kernel(&(0..fields).map(store).collect::<String>(), "%v0");
+    text.replacen("define", &format!("%wide = type {{ {} }}\ndefine", list(fields, |_| "i32".to_owned())), 1)
+}
+
 /// A load from each field of one structure, with a TBAA tag that names the field.
 fn wide_tbaa_struct(fields: usize) -> String {
     let tag = |i: usize| i + 3;
@@ -145,4 +161,56 @@ fn structs_between_loads(count: usize) -> String {
         )
     };
     (0..count).map(pair).collect()
+}
+
+/// `count` items with commas between them.
+fn list(count: usize, item: impl Fn(usize) -> String) -> String {
+    Vec::from_iter((0..count).map(item)).join(", ")
+}
+
+/// Functions that share a structure, a set of attributes and several nodes, each with a part for every function.
+fn shared_lists(count: usize) -> String {
+    let function = |i: usize| {
+        format!(
+            "define void @f{i}(ptr byval(%wide) dereferenceable({}) %p) #0 {{
+  br label %loop
+loop:
+  load i32, ptr %p, !range !1, !alias.scope !2, !noalias !2
+  br label %loop, !llvm.loop !0
+}}
+",
+            i + 1
+        )
+    };
+    let functions: String = (0..count).map(function).collect();
+    let attributes: String = (0..count).map(|i| format!(" \"key{i}\"")).collect();
+    let [fields, hints, scopes] = ["i32", "!3", "!4"].map(|item| list(count, |_| item.to_owned()));
+    let bounds = list(2 * count, |i| format!("i32 {i}"));
+    format!(
+        "%wide = type {{ {fields} }}
+{functions}attributes #0 = {{{attributes} }}
+!0 = distinct !{{!0, {hints}}}
+!1 = !{{{bounds}}}
+!2 = !{{{scopes}}}
+!3 = !{{!\"hint\"}}
+!4 = !{{!\"scope\", !3}}
+"
+    )
+}
+
+/// Debug types that share one list of members, as long as there are types.
+fn shared_members(count: usize) -> String {
+    let ty = |i: usize| {
+        format!("!{} = !DICompositeType(tag: DW_TAG_union_type, line: {i}, elements: !1)\n", i + 3)
+    };
+    let types: String = (0..count).map(ty).collect();
+    let (used, members) = (list(count, |i| format!("!{}", i + 3)), list(count, |_| "!2".to_owned()));
+    format!(
+        "!llvm.module.flags = !{{!0}}
+!used = !{{{used}}}
+!0 = !{{i32 2, !\"Debug Info Version\", i32 3}}
+!1 = !{{{members}}}
+!2 = !DIDerivedType(tag: DW_TAG_member, baseType: null)
+{types}"
+    )
 }
