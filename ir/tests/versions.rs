@@ -73,6 +73,32 @@ fn attributes_of_unknown_kinds_survive_with_a_warning() {
 }
 
 #[test]
+fn a_structure_that_only_an_unknown_attribute_uses_is_defined() {
+    let module = read(assemble("%only = type { i32 }\ndeclare void @f(ptr attribute(200, type %only))"));
+    assert!(print(&module).contains("%only = type { i32 }"));
+}
+
+#[test]
+fn calls_in_bitcode_lose_the_attributes_that_do_not_suit_them_on_any_number_of_threads() {
+    let function = |i: usize| {
+        let (callee, argument) = match i % 1000 {
+            500 => ("@integer", "i32 nonnull 1"),
+            999 => ("(...) @any", "i32 nonnull 1"),
+            _ => ("(...) @any", "ptr nonnull null"),
+        };
+        format!("define void @f{i}() {{\n  call void {callee}({argument})\n  ret void\n}}\n")
+    };
+    let functions: String = (0..6000).map(function).collect();
+    let bitcode = assemble(format!("declare void @integer(i32)\ndeclare void @any(...)\n{functions}"));
+    for threads in [1, 3] {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let text = print(&pool.install(|| read(&bitcode)));
+        let counts = ["(i32 1)", "(i32 nonnull 1)", "(ptr nonnull null)"].map(|it| text.matches(it).count());
+        assert_eq!(counts, [12, 0, 5988]);
+    }
+}
+
+#[test]
 fn a_known_flag_with_a_new_payload_survives() {
     let text = print(&read(assemble("declare void @f(ptr attribute(103, 16))")));
     assert!(text.contains("(ptr attribute(103, 16))"));

@@ -5,7 +5,7 @@
 //! Every thread makes the same number of iterations, which is why convergent calls may be copied.
 
 use bcforge_ir::analysis::{Cfg, Dominators};
-use bcforge_ir::{AttrKind, BlockId, InstId, MdKind, Op, TypeId, Value};
+use bcforge_ir::{AttrKind, BlockId, Context, InstId, MdKind, NodeId, Op, TypeId, Value};
 use cranelift_entity::SecondaryMap;
 
 use crate::analysis::loops::Loops;
@@ -99,18 +99,21 @@ fn can_copy(editor: &Editor<'_>, inst: InstId) -> bool {
     }
 }
 
+fn hinted_size(ctx: &Context, node: NodeId) -> Option<usize> {
+    let hints = ctx.metadata.node(node).refs.iter().filter_map(|hint| hint.as_node());
+    let mut names = hints.filter_map(|hint| ctx.md_str(*ctx.metadata.node(hint).refs.first()?));
+    names.find_map(|name| match name {
+        b"llvm.loop.unroll.disable" | b"llvm.loop.unroll.count" | b"llvm.loop.disable_nonforced" => Some(0),
+        b"llvm.loop.unroll.full" | b"llvm.loop.unroll.enable" => Some(WANTED_UNROLL_SIZE),
+        _ => None,
+    })
+}
+
 fn allowed_size(editor: &Editor<'_>, shape: &Shape<'_>, usual: usize) -> usize {
-    let ctx = editor.ctx();
-    let hints = editor.body.attachment(editor.terminator(shape.latch), MdKind::LOOP);
-    let hints = hints.iter().flat_map(|&node| ctx.metadata.node(node).refs).filter_map(|hint| hint.as_node());
-    for name in hints.filter_map(|hint| ctx.md_str(*ctx.metadata.node(hint).refs.first()?)) {
-        match name {
-            b"llvm.loop.unroll.disable" | b"llvm.loop.unroll.count" | b"llvm.loop.disable_nonforced" => {
-                return 0;
-            }
-            b"llvm.loop.unroll.full" | b"llvm.loop.unroll.enable" => return WANTED_UNROLL_SIZE,
-            _ => {}
-        }
+    if let Some(node) = editor.body.attachment(editor.terminator(shape.latch), MdKind::LOOP)
+        && let Some(size) = editor.session.unroll_sizes.recall(node, || hinted_size(editor.ctx(), node))
+    {
+        return size;
     }
     let indexes_alloca = |&inst: &InstId| {
         matches!(editor.body[inst].op, Op::Gep(_))

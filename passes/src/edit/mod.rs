@@ -12,8 +12,8 @@ use std::collections::BTreeMap;
 use bcforge_ir::intrinsics::Intrinsic;
 use bcforge_ir::{
     Access, Align, AttrKind, AttrListId, AttrSet, BinaryOp, BlockId, Body, Call, CallingConv, CastOp,
-    Constant, Context, DebugRecord, Flags, GlobalId, InstId, Module, NodeId, Op, TailKind, TypeId, Types,
-    Value,
+    Constant, Context, DebugRecord, Flags, GlobalId, InstId, Memo, Module, NodeId, Op, TailKind, TypeId,
+    Types, Value,
 };
 use cranelift_entity::{EntitySet, SecondaryMap};
 use smallvec::SmallVec;
@@ -32,6 +32,8 @@ pub(crate) struct Session {
     labelled: EntitySet<GlobalId>,
     /// How often each fold was made.
     pub folds: BTreeMap<&'static str, usize>,
+    /// The size to which each `!llvm.loop` node allows unrolling, if it says. Many loops may share a long one.
+    pub unroll_sizes: Memo<NodeId, Option<usize>>,
 }
 
 impl Session {
@@ -46,7 +48,7 @@ impl Session {
                 labelled.insert(function);
             }
         }
-        Session { intrinsics, labelled, folds: BTreeMap::new() }
+        Session { intrinsics, labelled, folds: BTreeMap::new(), unroll_sizes: Memo::default() }
     }
 
     /// Whether blocks can be moved, copied and added to freely. With funclets or the address of a label

@@ -5,6 +5,7 @@ pub(crate) mod payload;
 
 use std::ops::Index;
 
+use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use self::kinds::AttrKind;
@@ -154,7 +155,8 @@ impl AttrSet {
 
     /// The types that the attributes carry.
     pub fn types(&self) -> impl Iterator<Item = TypeId> {
-        self.items[..self.kinds.count_ones() as usize].iter().filter_map(Attribute::ty)
+        // Strings come last, and may be many.
+        self.items.iter().take_while(|item| !matches!(item, Attribute::String(..))).filter_map(Attribute::ty)
     }
 
     /// Whether there is one of this kind.
@@ -234,11 +236,14 @@ impl AttrList {
 pub struct Attributes {
     sets: Interner<AttrSetId, AttrSet>,
     lists: Interner<AttrListId, AttrList>,
+    /// Many functions share a large set, and gain the same few attributes.
+    unions: HashMap<[AttrSetId; 2], AttrSetId>,
 }
 
 impl Default for Attributes {
     fn default() -> Attributes {
-        let mut attributes = Attributes { sets: Interner::default(), lists: Interner::default() };
+        let mut attributes =
+            Attributes { sets: Interner::default(), lists: Interner::default(), unions: HashMap::new() };
         attributes.sets.intern(AttrSet::default());
         attributes.lists.intern(AttrList::default());
         attributes
@@ -257,8 +262,8 @@ impl Attributes {
 
     /// `set` with `added` too.
     pub fn with(&mut self, names: &Names, set: AttrSetId, added: &[Attribute]) -> AttrSetId {
-        let items = [self[set].items(), added].concat();
-        self.set(names, items)
+        let added = self.set(names, added.to_vec());
+        self.union(names, set, added)
     }
 
     /// The attributes of both sets. Of two with one kind or key, that of `added` stays.
@@ -266,8 +271,12 @@ impl Attributes {
         if set == AttrSetId::EMPTY {
             return added;
         }
-        let items = [self[set].items(), self[added].items()].concat();
-        self.set(names, items)
+        if let Some(&known) = self.unions.get(&[set, added]) {
+            return known;
+        }
+        let union = self.set(names, [self[set].items(), self[added].items()].concat());
+        self.unions.insert([set, added], union);
+        union
     }
 
     /// `set` without the attributes that `unwanted` picks.
