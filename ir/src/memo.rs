@@ -1,4 +1,4 @@
-//! Answers that are worked out once, by whichever thread asks first.
+//! Answers that are kept for later askers, on any thread.
 
 use std::hash::Hash;
 use std::sync::{Mutex, PoisonError};

@@ -2,6 +2,7 @@
 
 mod parse;
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use crate::{Align, StructType, Type, TypeId, Types};
@@ -85,6 +86,24 @@ impl Measure {
 pub(crate) struct StructLayout {
     measure: Measure,
     offsets: Arc<[u64]>,
+}
+
+/// Stands for a data layout and its clones by the address of their text, which may be too long to compare often.
+#[derive(Debug)]
+pub(crate) struct Identity(Arc<str>);
+
+impl PartialEq for Identity {
+    fn eq(&self, other: &Identity) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Identity {}
+
+impl Hash for Identity {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.as_ptr().hash(state);
+    }
 }
 
 fn round_up(bytes: u64, align: Align) -> u64 {
@@ -211,7 +230,7 @@ impl DataLayout {
     }
 
     fn struct_layout(&self, types: &Types, ty: TypeId, structure: &StructType) -> StructLayout {
-        types.known.layouts.recall((ty, self.text.clone()), || self.lay_out(types, structure))
+        types.known.layouts.recall((ty, Identity(self.text.clone())), || self.lay_out(types, structure))
     }
 
     fn lay_out(&self, types: &Types, structure: &StructType) -> StructLayout {

@@ -1,13 +1,12 @@
 //! Types.
 
 use std::ops::Index;
-use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::interner::{Extent, Interner};
 use crate::Memo;
-use crate::data_layout::StructLayout;
+use crate::data_layout::{Identity, StructLayout};
 use crate::{FloatKind, Name};
 
 handle! {
@@ -168,8 +167,7 @@ pub struct Types {
 /// gets its body.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Known {
-    /// By the text of the data layout.
-    pub(crate) layouts: Memo<(TypeId, Arc<str>), StructLayout>,
+    pub(crate) layouts: Memo<(TypeId, Identity), StructLayout>,
     pub(super) holds_unsized: Memo<TypeId, bool>,
     pub(super) holds_scalable: Memo<TypeId, bool>,
 }
