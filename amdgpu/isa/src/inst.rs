@@ -133,7 +133,7 @@ impl Inst {
             encoding: Encoding::Shortest,
             defs: padded(defs),
             srcs: padded(srcs),
-            mods: op.default_modifiers(),
+            mods: Mods::implied_by(op),
             dual: None,
         }
     }

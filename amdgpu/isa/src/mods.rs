@@ -3,13 +3,19 @@
 use std::hash::{Hash, Hasher};
 use std::ops::{Deref, DerefMut};
 
-use crate::Modifiers;
+use crate::{Effects, Modifiers, Op};
 
 /// Acts as a [`Modifiers`]. It is put on the heap when it is first changed.
 #[derive(Clone, Debug, Default)]
 pub struct Mods(Option<Box<Modifiers>>);
 
 impl Mods {
+    /// [`Op::default_modifiers`]. Only packed operations imply any, so for the others this compares no fields.
+    #[inline]
+    pub fn implied_by(op: Op) -> Mods {
+        if op.effects().contains(Effects::PACKED) { op.default_modifiers().into() } else { Mods::default() }
+    }
+
     /// Whether all have their defaults. This is quick if none was ever changed.
     #[inline]
     pub fn are_default(&self) -> bool {

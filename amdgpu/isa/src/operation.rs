@@ -6,7 +6,7 @@ use bitflags::bitflags;
 
 use crate::format::Format;
 use crate::table::{self, Forms, Slot};
-use crate::{Modifiers, Mods, Target, Type, op};
+use crate::{Modifiers, Target, Type, op};
 
 /// An operation. The constants in [`op`](crate::op) name them all, and work in patterns.
 ///
@@ -194,10 +194,10 @@ impl Op {
 
     /// The modifiers that assembly implies when it names none.
     #[inline]
-    pub fn default_modifiers(self) -> Mods {
+    pub fn default_modifiers(self) -> &'static Modifiers {
         match self.effects().contains(Effects::PACKED) {
-            true => Mods::from(&Modifiers { op_sel_hi: 0b111, ..Modifiers::DEFAULT }),
-            false => Mods::default(),
+            true => &Modifiers { op_sel_hi: 0b111, ..Modifiers::DEFAULT },
+            false => &Modifiers::DEFAULT,
         }
     }
 

@@ -64,7 +64,7 @@ fn llvm_loses_bits(inst: &Inst) -> bool {
 }
 
 fn may_be_refused(inst: &Inst) -> bool {
-    inst.mods != inst.op.default_modifiers()
+    *inst.mods != *inst.op.default_modifiers()
         || !matches!(inst.encoding, Encoding::Shortest | Encoding::E64 | Encoding::Sdwa)
         || (inst.op, inst.encoding) == (op::V_NOP, Encoding::Sdwa)
         || inst.op.class() == Class::Matrix

@@ -16,7 +16,7 @@ use crate::problem::{Check, Faults};
 const CAPTURE_COMPONENTS: [&[u8]; 4] = [b"address", b"address_is_null", b"provenance", b"read_provenance"];
 
 /// The kinds whose content is slow to check even in a short node, and so is not checked again once it has passed.
-const LARGE_KINDS: [MdKind; 11] = [
+const SLOW_KINDS: [MdKind; 11] = [
     MdKind::TBAA,
     MdKind::ALIAS_SCOPE,
     MdKind::NOALIAS,
@@ -56,7 +56,7 @@ fn check_one(site: &Site<'_>, Attachment { kind, node }: Attachment, faults: &mu
                 let check = || check_content(facts, kind, node.into(), operands);
                 faults.add(facts.long_lists.check(node.into(), operands.len(), Rule::Content(kind), check));
             };
-            match LARGE_KINDS.iter().position(|&large| large == kind) {
+            match SLOW_KINDS.iter().position(|&slow| slow == kind) {
                 Some(key) => facts.passed_attachments.once(node.as_u32(), key as u32, faults, check),
                 None => check(faults),
             }

@@ -205,7 +205,7 @@ pub(crate) enum Kind {
 
 impl Kind {
     pub fn machine(op: Op) -> Kind {
-        Kind::Machine { op, encoding: Encoding::Shortest, mods: op.default_modifiers() }
+        Kind::Machine { op, encoding: Encoding::Shortest, mods: Mods::implied_by(op) }
     }
 
     pub fn with_mods(op: Op, encoding: Encoding, mods: &Modifiers) -> Kind {
