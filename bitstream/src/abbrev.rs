@@ -159,6 +159,12 @@ impl Abbrev {
             || count == self.steps.scalars.len()
     }
 
+    /// Whether this has [`Shape::Usual`] and these operands between its code and its tail.
+    pub(crate) fn is_usual_with(&self, scalars: &[Op], array: bool) -> bool {
+        self.scalars == scalars
+            && matches!(self.steps.shape, Shape::Usual { has_array, .. } if has_array == array)
+    }
+
     /// The bits of a whole record and their count, if it fits and is short. `start` is the abbreviation's ID with
     /// its width.
     #[inline(always)]

@@ -3,8 +3,10 @@
 /// Writes fields from the least significant bit of each byte upwards.
 #[derive(Clone, Debug, Default)]
 pub struct BitWriter {
+    /// The first `len` are written, and the rest is room for more.
     bytes: Vec<u8>,
-    /// The bits after `bytes`: `pending_width` of them, fewer than 64.
+    len: usize,
+    /// The bits after those: `pending_width` of them, fewer than 64.
     pending: u64,
     pending_width: u32,
 }
@@ -18,12 +20,12 @@ impl BitWriter {
     /// How many bits have been written.
     #[inline]
     pub fn position(&self) -> u64 {
-        self.bytes.len() as u64 * 8 + u64::from(self.pending_width)
+        self.len as u64 * 8 + u64::from(self.pending_width)
     }
 
     /// Makes room for so many more bytes.
     pub fn reserve(&mut self, bytes: usize) {
-        self.bytes.reserve(bytes);
+        self.bytes.reserve((self.len + bytes).saturating_sub(self.bytes.len()));
     }
 
     /// Starts on a run of fields.
@@ -48,9 +50,25 @@ impl BitWriter {
         self.packer().flush();
     }
 
+    /// Stores a word after the written bytes, for which there is no room yet. The step is small, so that few bytes
+    /// are zeroed and never used.
+    #[cold]
+    #[inline(never)]
+    fn store_in_new_room(&mut self, word: u64) {
+        self.bytes.truncate(self.len);
+        self.bytes.extend_from_slice(&word.to_le_bytes());
+        self.bytes.resize(self.bytes.len() + (256 + self.len).min(4 << 10), 0);
+    }
+
     #[inline(never)]
     pub(crate) fn long_vbr(&mut self, mut value: u64, width: u32) {
         let (mut packer, more) = (self.packer(), 1 << (width - 1));
+        // Hashes and the bits of doubles are this long.
+        while width == 6 && value >> (CHUNKS * 5) != 0 {
+            let (chunks, _) = short_vbr(value & ((1 << (CHUNKS * 5)) - 1), 6);
+            packer.fixed(chunks | 0b100000_100000_100000_100000, CHUNKS * 6);
+            value >>= CHUNKS * 5;
+        }
         while value >= more {
             packer.fixed(value & (more - 1) | more, width);
             value >>= width - 1;
@@ -68,7 +86,10 @@ impl BitWriter {
     pub fn bytes(&mut self, bytes: &[u8]) {
         self.flush();
         if self.pending_width == 0 {
-            self.bytes.extend_from_slice(bytes);
+            let (within, beyond) = bytes.split_at(bytes.len().min(self.bytes.len() - self.len));
+            self.bytes[self.len..][..within.len()].copy_from_slice(within);
+            self.bytes.extend_from_slice(beyond);
+            self.len += bytes.len();
         } else {
             bytes.iter().for_each(|&byte| self.fixed(byte.into(), 8));
         }
@@ -84,7 +105,7 @@ impl BitWriter {
         let mask = (u64::from(u32::MAX) << (position % 8)).to_le_bytes();
         let bits = (u64::from(value) << (position % 8)).to_le_bytes();
         let mut pending = self.pending.to_le_bytes();
-        let written = self.bytes[(position / 8) as usize..].iter_mut().chain(&mut pending);
+        let written = self.bytes[(position / 8) as usize..self.len].iter_mut().chain(&mut pending);
         for (byte, (mask, bits)) in written.zip(mask.into_iter().zip(bits)) {
             *byte = *byte & !mask | bits;
         }
@@ -95,6 +116,7 @@ impl BitWriter {
     pub fn finish(mut self) -> Vec<u8> {
         self.align();
         self.flush();
+        self.bytes.truncate(self.len);
         self.bytes
     }
 }
@@ -197,11 +219,13 @@ impl Packer<'_> {
     /// branch in [`Packer::fixed`] predictable.
     #[inline(always)]
     pub(crate) fn flush(&mut self) {
-        let (bytes, count) = (&mut self.writer.bytes, self.width / 8 % 8);
-        // A whole word is stored and then cut to length, since a branch on the length would be mispredicted.
-        let end = bytes.len() + count as usize;
-        bytes.extend_from_slice(&self.pending.to_le_bytes());
-        bytes.truncate(end);
+        let (len, count) = (self.writer.len, self.width / 8 % 8);
+        // A whole word is stored, since a branch on the length would be mispredicted.
+        match self.writer.bytes.get_mut(len..len + 8) {
+            Some(room) => room.copy_from_slice(&self.pending.to_le_bytes()),
+            None => self.writer.store_in_new_room(self.pending),
+        }
+        self.writer.len = len + count as usize;
         (self.pending, self.width) = (self.pending >> (count * 8), self.width % 8);
     }
 

@@ -122,6 +122,50 @@ pub(crate) fn abbreviated_fields<T: Copy + Into<u64>>(
     }
 }
 
+/// Whether [`fields_of_constant_ops`] can spell this value.
+#[inline(always)]
+pub(crate) fn constant_op_holds(op: Op, value: u64) -> bool {
+    match op {
+        Op::Literal(literal) => value == literal,
+        Op::Fixed(width) => value >> width == 0,
+        Op::Vbr(width) => width != 0 || value == 0,
+        _ => false,
+    }
+}
+
+/// As [`abbreviated_fields`]. Once it is inlined, no test of an operand is left.
+#[inline(always)]
+pub(crate) fn fields_of_constant_ops<const N: usize>(
+    sink: &mut impl Sink,
+    ops: [Op; N],
+    fields: [u64; N],
+    elements: Option<&[u64]>,
+) {
+    macro_rules! unroll {
+        ($($index:literal)*) => {$(
+            if let (Some(&op), Some(&value)) = (ops.get($index), fields.get($index)) {
+                field_of_constant_op(sink, op, value);
+            }
+        )*};
+    }
+    unroll!(0 1 2 3 4 5 6 7);
+    for index in 8..N {
+        field_of_constant_op(sink, ops[index], fields[index]);
+    }
+    if let Some(elements) = elements {
+        array(sink, Op::Vbr(6), elements);
+    }
+}
+
+#[inline(always)]
+fn field_of_constant_op(sink: &mut impl Sink, op: Op, value: u64) {
+    match op {
+        Op::Fixed(width) => sink.fixed(value, width.into()),
+        Op::Vbr(width @ 1..) => sink.vbr(value, width.into()),
+        _ => {}
+    }
+}
+
 #[inline(always)]
 fn array<T: Copy + Into<u64>>(sink: &mut impl Sink, element: Op, values: &[T]) {
     sink.vbr(values.len() as u64, 6);

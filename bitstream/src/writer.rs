@@ -129,6 +129,37 @@ impl Writer {
         self.record(code, fields);
     }
 
+    /// As [`abbreviated`](Self::abbreviated), and several times faster where `ops` are constants. Says whether the
+    /// record fits; if not, nothing is written.
+    ///
+    /// `id` must have been defined with a literal code, then `ops`, and then an array of `Vbr(6)` exactly if `array`
+    /// is given. Only a debug build checks that. [`Op::Char6`] fits nothing here.
+    #[inline(always)]
+    #[must_use]
+    pub fn abbreviated_as<const N: usize>(
+        &mut self,
+        id: AbbrevId,
+        ops: [Op; N],
+        fields: [u64; N],
+        array: Option<&[u64]>,
+    ) -> bool {
+        let width = self.scopes.abbrev_width();
+        debug_assert!(
+            self.scopes.get(id).is_some_and(|abbrev| abbrev.is_usual_with(&ops, array.is_some())),
+            "the abbreviation has other operands"
+        );
+        let fits = (0..N).fold(u64::from(id.0) >> width == 0, |fits, index| {
+            fits & encode::constant_op_holds(ops[index], fields[index])
+        });
+        if fits {
+            let mut packer = self.bits.packer();
+            packer.flush();
+            packer.fixed(id.0.into(), width);
+            encode::fields_of_constant_ops(&mut packer, ops, fields, array);
+        }
+        fits
+    }
+
     /// Writes a record that ends in a blob. It must fit the abbreviation.
     pub fn blob(&mut self, id: AbbrevId, code: u32, fields: &[u64], blob: &[u8]) {
         let abbrev = self.scopes.fitting(id, code, fields, true).expect("an abbreviation that fits the blob");

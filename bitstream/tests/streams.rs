@@ -309,3 +309,48 @@ fn codes_have_names() {
     assert_eq!(codes::record_name(12, 14), None);
     assert_eq!(codes::attribute_kind::name(105), Some("NO_CREATE_UNDEF_OR_POISON"));
 }
+
+#[test]
+fn a_record_with_its_operands_given_has_the_same_bits() {
+    let mut dice = Dice(9);
+    for _ in 0..2000 {
+        let ops: [Op; 10] = std::array::from_fn(|_| match dice.element() {
+            Op::Char6 => [Op::Literal(dice.number()), Op::Fixed(0), Op::Vbr(0)][dice.below(3) as usize],
+            op => op,
+        });
+        let fields = ops.map(|op| if dice.below(20) == 0 { dice.number() } else { dice.value(op) });
+        let array = (dice.below(2) == 0).then(|| Vec::from_iter((0..dice.below(9)).map(|_| dice.number())));
+        let tail = if array.is_some() { &[Op::Array, Op::Vbr(6)][..] } else { &[] };
+        let layout = [&[Op::Literal(5)], &ops[..], tail].concat();
+        let all_fields = [&fields[..], array.as_deref().unwrap_or_default()].concat();
+        let width = 2 + dice.below(4) as u32;
+
+        let mut expected = Writer::new(*b"TEST");
+        expected.enter(8, width);
+        let id = expected.define(&layout);
+        let mut writer = expected.clone();
+        let fits = width > 2 && Abbrev::new(&layout).unwrap().fits(5, &all_fields, false);
+        assert_eq!(writer.abbreviated_as(id, ops, fields, array.as_deref()), fits);
+        if fits {
+            expected.abbreviated(id, 5, &all_fields);
+        }
+        writer.leave();
+        expected.leave();
+        assert_eq!(writer.finish(), expected.finish());
+    }
+}
+
+#[test]
+fn bytes_of_any_length_follow_fields() {
+    let (mut dice, mut writer, mut expected) = (Dice(10), BitWriter::new(), Vec::new());
+    for _ in 0..200 {
+        let bytes = Vec::from_iter((0..1 << dice.below(14)).map(|_| dice.next() as u8));
+        match dice.below(2) {
+            0 => writer.bytes(&bytes),
+            _ => bytes.iter().for_each(|&byte| writer.fixed(byte.into(), 8)),
+        }
+        expected.extend(bytes);
+    }
+    expected.resize(expected.len().next_multiple_of(4), 0);
+    assert!(writer.finish() == expected);
+}

@@ -45,9 +45,10 @@ pub use model::keywords::{
     BinaryOp, CastOp, CodeModel, DllStorage, FloatPredicate, IntPredicate, Linkage, Ordering, RecordKind,
     RmwOp, SelectionKind, TailKind, ThreadLocal, UnnamedAddr, Visibility,
 };
-pub use model::metadata::{Md, Metadata, Node, NodeBuilder, NodeId, PlainLocation};
+pub use model::metadata::{Md, Metadata, Node, NodeBuilder, NodeId};
 pub use model::module::{Bodies, Context, Module, NamedMetadata};
 pub use model::names::{Name, Names};
+pub use model::node_store::PlainLocation;
 pub use model::summary::Summary;
 pub use model::types::{FunctionType, StructType, TargetType, Type, TypeId, TypeList, Types};
 pub use model::value::{BlockId, InstId, MdOperandId, Value, ValueKind};

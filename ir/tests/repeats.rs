@@ -145,3 +145,65 @@ fn a_list_may_end_in_any_string() {
     let nodes = format!("!all = !{{{roots}}}\n\n{}", lists.collect::<String>());
     assert!(print(&read(&nodes)).ends_with(&nodes));
 }
+
+/// The module's text, or its fault with the text from there on. Tabs count as spaces.
+fn outcome(text: &str) -> Result<String, (String, String)> {
+    try_read(text).map(|module| print(&module)).map_err(|error| {
+        let Location::Text { offset } = *error.location() else { panic!("{error} has no place") };
+        (error.message().to_owned(), text[offset..].replace('\t', " "))
+    })
+}
+
+#[test]
+fn metadata_in_the_spelling_of_llvm_is_parsed_as_in_any_other() {
+    for (node, is_sound) in [
+        ("!{!1, !2, !0, null, !1, i8 1, !2}", true),
+        ("!{!1, !2, !9}", false),
+        ("!{!1, !2x}", false),
+        ("!{!1, !4294967296}", false),
+        ("!DILocation(line: 4294967295, column: 65535, scope: !1, inlinedAt: !2)", true),
+        ("!DILocation(line: 1, column: 65536, scope: !1)", false),
+        ("!DILexicalBlock(scope: !1, file: !2, line: 4294967295, column: 65535)", true),
+        ("!DILexicalBlock(scope: !1, column: 7, file: !2, line: 3)", true),
+        ("!DILexicalBlock(scope: !1, file: null, line: u0x10, column: 007)", true),
+        ("!DILexicalBlock(line: 3, scope: !1, file: !2, line: 4)", false),
+        ("!DILexicalBlock(scope: !1, file: !9)", false),
+        ("!DILexicalBlock(scope: !1, line: 3.5)", false),
+        ("!DILexicalBlock(scope: !1, line: 4294967296)", false),
+        ("!DILexicalBlock(scope: !1, line: 3, column: 65536)", false),
+        ("!DILexicalBlock(scope: !1, lines: 3)", false),
+        ("!DIDerivedType(tag: DW_TAG_pointer_type, baseType: !1, dwarfAddressSpace: 4294967295)", true),
+    ] {
+        let text = format!("!all = !{{!0}}\n!1 = !{{}}\n!2 = !{{i8 2}}\n!0 = {node}");
+        assert_eq!(outcome(&text), outcome(&text.replace(' ', "\t")), "{node}");
+        assert_eq!(outcome(&text).is_ok(), is_sound, "{node}");
+        for end in text.len() - node.len()..text.len() {
+            assert_eq!(outcome(&text[..end]), outcome(&text[..end].replace(' ', "\t")), "{}", &text[..end]);
+        }
+    }
+}
+
+#[test]
+fn attributes_are_familiar_only_if_their_text_is_whole() {
+    let lists = ["noundef align 8", "noundef align 16", "noundef byval(%a)", "noundef byval(%b)"];
+    let lists =
+        [&lists[..], &["\"%\"=\"1\"", "\"%\"=\"2\"", "inreg /* % */", "inreg /* % */ nonnull"]].concat();
+    let lines = lists.iter().cycle().take(2 * lists.len()).enumerate();
+    let declarations: String =
+        lines.map(|(n, list)| format!("declare void @f{n}(ptr {list} %p)\n")).collect();
+    let printed = print(&read(format!("%a = type {{ i8 }}\n%b = type {{ i16 }}\n{declarations}")));
+    for (n, list) in lists.iter().cycle().take(2 * lists.len()).enumerate() {
+        let expected = format!("@f{n}(ptr {})", list.replace(" /* % */", ""));
+        assert!(printed.contains(&expected), "{expected} is not in:\n{printed}");
+    }
+}
+
+#[test]
+fn a_list_of_summaries_may_hold_comments_and_is_checked() {
+    let text = std::fs::read_to_string(fixture("modules/summary.ll")).unwrap();
+    for comment in ["/* ))) */", "; (((\n", "\n"] {
+        assert_same_text(&print(&read(text.replace(" flags: (", &format!("{comment} flags: (")))), &text);
+    }
+    let (message, rest) = outcome(&text.replace(", insts: 9", " insts: 9")).unwrap_err();
+    assert!(message.starts_with("expected `,`") && rest.starts_with("insts: 9"), "{message}");
+}

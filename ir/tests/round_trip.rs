@@ -144,3 +144,23 @@ fn a_relocation_after_a_landing_pad_names_its_pointers() {
     let printed = print(&read(function("f") + &function("g")));
     assert!(printed.contains("; (%f, %f)") && printed.contains("; (%g, %g)"), "{printed}");
 }
+
+#[test]
+fn plain_locations_and_others_keep_their_numbers_in_any_order() {
+    let tails = ["", ", isImplicitCode: true", ", atomGroup: 18446744073709551615, atomRank: 255", "", ""];
+    for first in 0..tails.len() {
+        let nodes =
+            Vec::from_iter(tails.iter().cycle().skip(first).take(tails.len()).zip(0..).map(|(tail, n)| {
+                format!("!{} = !DILocation(line: {}, column: 65535, scope: !0{tail})\n", n + 1, u32::MAX - n)
+            }));
+        let fences: String = (1..=nodes.len()).map(|n| format!("fence seq_cst, !dbg !{n}\n")).collect();
+        let text = format!(
+            "define void @f() !dbg !0 {{ {fences} ret void }}\n!0 = distinct !DISubprogram()\n{}
+             !llvm.module.flags = !{{!9}} !9 = !{{i32 2, !\"Debug Info Version\", i32 3}}",
+            nodes.concat()
+        );
+        let printed = print(&read(assemble(&text)));
+        assert_eq!(printed.matches("line: 429496729").count(), tails.len(), "{printed}");
+        assert_same_text(&printed, &print(&read(&text)));
+    }
+}

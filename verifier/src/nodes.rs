@@ -65,7 +65,7 @@ fn check_run(facts: &Facts<'_>, listed_units: &HashSet<NodeId>, run: Range<usize
             debug_info::check_node(facts, id, node, &mut faults);
             faults.add(check_listed(node.kind != NodeKind::CompileUnit || listed_units.contains(&id)));
         }
-        if node.kind != NodeKind::Location && node.refs.iter().any(|&md| is_location(facts, md)) {
+        if node.kind != NodeKind::Location && holds_location(metadata, node.refs) {
             holds_locations.push(id);
         }
     }
@@ -73,8 +73,8 @@ fn check_run(facts: &Facts<'_>, listed_units: &HashSet<NodeId>, run: Range<usize
 }
 
 #[inline]
-fn is_location(facts: &Facts<'_>, md: Md) -> bool {
-    md.as_node().is_some_and(|id| facts.ctx.metadata.kind(id) == NodeKind::Location)
+fn holds_location(metadata: &Metadata, operands: &[Md]) -> bool {
+    operands.iter().fold(false, |found, &md| found | metadata.is_kind(md, NodeKind::Location))
 }
 
 fn misplaced_location() -> Check {

@@ -64,11 +64,11 @@ pub(super) fn in_nodes(
     ctx: &mut Context,
     mut replace: impl FnMut(&mut Context, ConstId) -> Result<ConstId>,
 ) -> Result<()> {
-    for id in ctx.metadata.nodes.keys() {
+    for id in ctx.metadata.nodes.heads.keys() {
         for index in 0..ctx.metadata.outline(id).1.len() {
             if let Some(old) = ctx.metadata.outline(id).1[index].as_const() {
                 let new = replace(ctx, old).map_err(|error| error.within("in metadata"))?;
-                ctx.metadata.refs_mut(id)[index] = Md::from(new);
+                ctx.metadata.nodes.refs_mut(id)[index] = Md::from(new);
             }
         }
     }

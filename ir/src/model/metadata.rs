@@ -3,10 +3,11 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use cranelift_entity::{PrimaryMap, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 
 use super::debug_info::{Field, NodeKind};
-use super::interner::{HashIndex, Span};
+use super::interner::HashIndex;
+use super::node_store::{NodeStore, PlainLocation, State};
 use crate::{ConstId, Name};
 
 handle! {
@@ -16,7 +17,7 @@ handle! {
 
 /// An operand of a node: null, a string, a constant or another node, packed into 32 bits.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct Md(u32);
+pub struct Md(pub(super) u32);
 
 const TAG_BITS: u32 = 2;
 const STRING: u32 = 1;
@@ -99,9 +100,7 @@ impl Hash for Node<'_> {
     #[inline(always)]
     fn hash<H: Hasher>(&self, state: &mut H) {
         match (self.refs, self.ints) {
-            (&[scope, inlined_at], &[line, column]) => {
-                (scope, inlined_at, line ^ column.rotate_left(32)).hash(state)
-            }
+            (&[scope, inlined_at], &[place]) => (scope, inlined_at, place).hash(state),
             (refs, ints) => (self.kind, refs, ints).hash(state),
         }
     }
@@ -110,9 +109,9 @@ impl Hash for Node<'_> {
 impl Node<'_> {
     /// The form in which a node is stored. Most nodes are locations, so these drop the zeros after their column.
     #[inline(always)]
-    fn trimmed(self) -> Self {
+    pub(super) fn trimmed(self) -> Self {
         match (self.kind, self.ints) {
-            (NodeKind::Location, [_, _, 0, 0, 0]) => Node { ints: &self.ints[..2], ..self },
+            (NodeKind::Location, [_, 0, 0, 0]) => Node { ints: &self.ints[..1], ..self },
             _ => self,
         }
     }
@@ -128,7 +127,7 @@ impl Node<'_> {
     #[inline]
     pub fn int(&self, field: Field) -> u64 {
         debug_assert!(!field.ty.is_ref());
-        self.ints.get(field.slot()).copied().unwrap_or_default()
+        field.number_in(self.ints.get(field.slot()).copied().unwrap_or_default())
     }
 }
 
@@ -154,7 +153,7 @@ impl NodeBuilder {
     }
 
     /// Starts over, reusing the storage.
-    #[inline]
+    #[inline(always)]
     pub fn reset(&mut self, kind: NodeKind) {
         self.kind = kind;
         self.distinct = false;
@@ -175,7 +174,7 @@ impl NodeBuilder {
     #[inline]
     pub fn set_int(&mut self, field: Field, value: u64) {
         debug_assert!(!field.ty.is_ref());
-        self.ints[field.slot()] = value;
+        self.ints[field.slot()] = field.with_number(self.ints[field.slot()], value);
     }
 
     /// The node as it stands.
@@ -193,64 +192,13 @@ impl From<Node<'_>> for NodeBuilder {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum State {
-    /// Referred to, but not defined yet.
-    Reserved,
-    /// Defined, but not yet compared with the other nodes.
-    Pending,
-    /// Being compared.
-    Open,
-    Settled,
-}
-
-/// A `DILocation` whose only numbers are its line and its column, as most nodes are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct PlainLocation {
-    /// The scope, and where it was inlined.
-    pub refs: [Md; 2],
-    /// The line and the column.
-    pub ints: [u64; 2],
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Head {
-    pub(crate) kind: NodeKind,
-    pub(crate) distinct: bool,
-    pub(crate) state: State,
-}
-
-/// With this layout the head has one place in both forms, and is read without a branch.
-#[derive(Clone, Copy, Debug)]
-#[repr(u8)]
-pub(crate) enum Stored {
-    Inline(Head, PlainLocation),
-    Pooled { head: Head, refs: Span, ints: Span },
-}
-
-impl Stored {
-    #[inline(always)]
-    pub(crate) fn head(&self) -> &Head {
-        let (Stored::Inline(head, _) | Stored::Pooled { head, .. }) = self;
-        head
-    }
-
-    #[inline(always)]
-    pub(crate) fn head_mut(&mut self) -> &mut Head {
-        let (Stored::Inline(head, _) | Stored::Pooled { head, .. }) = self;
-        head
-    }
-}
-
 /// How many handles lead to one part of the index.
 const NODES_PER_SHARD: usize = 2048;
 
 /// The nodes of a module. They can form cycles and chains of any length: do not recurse over them.
 #[derive(Clone, Debug, Default)]
 pub struct Metadata {
-    pub(crate) nodes: PrimaryMap<NodeId, Stored>,
-    refs: Vec<Md>,
-    ints: Vec<u64>,
+    pub(crate) nodes: NodeStore,
     /// The settled nodes that are not distinct, by [`Metadata::shard`].
     index: Vec<HashIndex<NodeId>>,
     /// The nodes that were defined since the last [`Metadata::settle`].
@@ -263,53 +211,43 @@ impl Metadata {
     /// The content of a node.
     #[inline]
     pub fn node(&self, id: NodeId) -> Node<'_> {
-        let stored = &self.nodes[id];
-        let (refs, ints): (&[Md], &[u64]) = match stored {
-            Stored::Inline(_, location) => (&location.refs, &location.ints),
-            Stored::Pooled { refs, ints, .. } => (&self.refs[refs.range()], &self.ints[ints.range()]),
-        };
-        Node { kind: stored.head().kind, distinct: stored.head().distinct, refs, ints }
+        self.nodes.node(id)
     }
 
     /// The content of a node that is a plain location.
     #[inline(always)]
     pub fn plain_location(&self, id: NodeId) -> Option<&PlainLocation> {
-        if let Stored::Inline(_, location) = &self.nodes[id] { Some(location) } else { None }
+        self.nodes.plain_location(id)
     }
 
     /// Whether a node has an identity of its own.
     #[inline]
     pub fn is_distinct(&self, id: NodeId) -> bool {
-        self.nodes[id].head().distinct
+        self.nodes.heads[id].distinct
     }
 
     /// The kind of a node.
     #[inline]
     pub fn kind(&self, id: NodeId) -> NodeKind {
-        self.nodes[id].head().kind
+        self.nodes.heads[id].kind
+    }
+
+    /// Whether `md` is a node of this kind. Nothing branches on what it is.
+    #[inline(always)]
+    pub fn is_kind(&self, md: Md, kind: NodeKind) -> bool {
+        let head = self.nodes.heads.get(NodeId(md.0 >> TAG_BITS));
+        md.as_node().is_some() & head.is_some_and(|head| head.kind == kind)
     }
 
     /// The kind and the operands of a node.
     #[inline(always)]
     pub fn outline(&self, id: NodeId) -> (NodeKind, &[Md]) {
-        match &self.nodes[id] {
-            Stored::Inline(_, location) => (NodeKind::Location, &location.refs),
-            Stored::Pooled { head, refs, .. } => (head.kind, &self.refs[refs.range()]),
-        }
-    }
-
-    /// The operands of a node, for changing them. The index is not updated.
-    #[inline]
-    pub(crate) fn refs_mut(&mut self, id: NodeId) -> &mut [Md] {
-        match &mut self.nodes[id] {
-            Stored::Inline(_, location) => &mut location.refs,
-            Stored::Pooled { refs, .. } => &mut self.refs[refs.range()],
-        }
+        (self.kind(id), self.nodes.refs(id))
     }
 
     /// The constants among the operands of all nodes, with repeats.
     pub(crate) fn constants(&self) -> impl Iterator<Item = ConstId> + '_ {
-        self.nodes.keys().flat_map(|id| self.outline(id).1).filter_map(|md| md.as_const())
+        self.nodes.heads.keys().flat_map(|id| self.outline(id).1).filter_map(|md| md.as_const())
     }
 
     /// The content of `md`, if it is a node of this kind.
@@ -320,7 +258,7 @@ impl Metadata {
 
     /// One more than the highest [`NodeId`], for sizing side tables. Not every node is in use.
     pub fn count(&self) -> usize {
-        self.nodes.len()
+        self.nodes.heads.len()
     }
 
     /// Adds a distinct node, or finds or adds one that is not.
@@ -333,8 +271,7 @@ impl Metadata {
     pub(crate) fn add_inline(&mut self, node: Node<'_>) -> NodeId {
         let node = node.trimmed();
         if node.distinct {
-            let stored = self.store(node, State::Settled);
-            return self.nodes.push(stored);
+            return self.nodes.push(node, State::Settled);
         }
         let shard = Metadata::shard(node.refs);
         if shard >= self.index.len() {
@@ -346,8 +283,7 @@ impl Metadata {
         if let Some(id) = self.index[shard].find(hash, move |id| this.node(id) == node) {
             return id;
         }
-        let stored = self.store(node, State::Settled);
-        let id = self.nodes.push(stored);
+        let id = self.nodes.push(node, State::Settled);
         self.index[shard].insert(hash, id);
         id
     }
@@ -391,23 +327,16 @@ impl Metadata {
         }
     }
 
-    /// The lengths of the lists that grow with the nodes.
-    pub(crate) fn lengths(&self) -> [usize; 3] {
-        [self.nodes.len(), self.refs.len(), self.ints.len()]
-    }
-
-    /// Makes room for so many more items in each list of [`Metadata::lengths`], and for no more.
-    pub(crate) fn make_room(&mut self, [nodes, refs, ints]: [usize; 3]) {
-        self.nodes.reserve_exact(nodes);
-        self.refs.reserve_exact(refs);
-        self.ints.reserve_exact(ints);
+    /// Makes room for so many nodes that are used before they are defined.
+    pub(crate) fn make_room_for_text(&mut self, nodes: usize) {
+        self.nodes.make_room([nodes, 0, 0]);
+        self.pending.reserve_exact(nodes);
+        self.positions.resize(nodes);
     }
 
     /// Gives back the room that a reader took while it did not know how many nodes there are.
     pub(crate) fn shrink_to_fit(&mut self) {
         self.nodes.shrink_to_fit();
-        self.refs.shrink_to_fit();
-        self.ints.shrink_to_fit();
         self.pending.shrink_to_fit();
     }
 
@@ -427,12 +356,12 @@ impl Metadata {
     /// If the node is not distinct.
     pub fn update(&mut self, id: NodeId, node: Node<'_>) {
         assert!(self.is_distinct(id), "only a distinct node can be changed");
-        self.nodes[id] = self.store(Node { distinct: true, ..node }, self.nodes[id].head().state);
+        self.nodes.replace(id, Node { distinct: true, ..node }, self.nodes.heads[id].state);
     }
 
     /// Replaces the content of any node, which may then equal another. A reader merges the two again.
     pub(crate) fn overwrite(&mut self, id: NodeId, node: Node<'_>) {
-        self.nodes[id] = self.store(node, State::Settled);
+        self.nodes.replace(id, node, State::Settled);
     }
 
     /// The byte offset of a node in the text that it was parsed from.
@@ -444,23 +373,10 @@ impl Metadata {
     #[inline]
     pub(crate) fn set_position(&mut self, id: NodeId, offset: usize) {
         if self.positions.values().len() <= id.0 as usize {
-            self.positions.resize(self.nodes.len());
+            self.positions.resize(self.count());
         }
         if self.positions[id] == 0 {
             self.positions[id] = offset as u32 + 1;
         }
-    }
-
-    #[inline(always)]
-    pub(crate) fn store(&mut self, node: Node<'_>, state: State) -> Stored {
-        let node = node.trimmed();
-        let head = Head { kind: node.kind, distinct: node.distinct, state };
-        if let (NodeKind::Location, Ok(refs), Ok(ints)) =
-            (node.kind, node.refs.try_into(), node.ints.try_into())
-        {
-            return Stored::Inline(head, PlainLocation { refs, ints });
-        }
-        let (refs, ints) = (Span::push(&mut self.refs, node.refs), Span::push(&mut self.ints, node.ints));
-        Stored::Pooled { head, refs, ints }
     }
 }

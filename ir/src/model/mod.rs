@@ -27,6 +27,7 @@ pub(crate) mod keywords;
 pub(crate) mod metadata;
 pub(crate) mod module;
 pub(crate) mod names;
+pub(crate) mod node_store;
 pub(crate) mod operations;
 pub(crate) mod summary;
 pub(crate) mod target_type;

@@ -71,6 +71,7 @@ impl Names {
     /// Makes room for so much more of each of [`Names::lengths`], and for no more.
     pub(crate) fn make_room(&mut self, [count, bytes]: [usize; 2]) {
         self.spans.reserve_exact(count);
+        self.index.reserve(count);
         self.bytes.reserve_exact(bytes);
     }
 

@@ -8,8 +8,7 @@
 
 use hashbrown::HashMap;
 
-use super::interner::Span;
-use super::metadata::{Head, State, Stored};
+use super::node_store::State;
 use crate::debug_info::NodeKind;
 use crate::{Md, Metadata, Node, NodeId};
 
@@ -46,13 +45,13 @@ impl Metadata {
     /// A handle for a node that will be defined later. Until then it is an empty tuple.
     #[inline]
     pub(crate) fn reserve(&mut self) -> NodeId {
-        let head = Head { kind: NodeKind::Tuple, distinct: false, state: State::Reserved };
-        self.nodes.push(Stored::Pooled { head, refs: Span::default(), ints: Span::default() })
+        self.nodes
+            .push(Node { kind: NodeKind::Tuple, distinct: false, refs: &[], ints: &[] }, State::Reserved)
     }
 
     #[inline(always)]
     fn state(&self, id: NodeId) -> State {
-        self.nodes[id].head().state
+        self.nodes.heads[id].state
     }
 
     pub(crate) fn is_reserved(&self, id: NodeId) -> bool {
@@ -63,7 +62,7 @@ impl Metadata {
     /// may still change.
     #[inline(always)]
     pub(crate) fn define(&mut self, id: NodeId, node: Node<'_>) {
-        self.nodes[id] = self.store(node, if node.distinct { State::Settled } else { State::Pending });
+        self.nodes.replace(id, node, if node.distinct { State::Settled } else { State::Pending });
         self.pending.push(id);
     }
 
@@ -109,7 +108,7 @@ impl Metadata {
 
     /// Puts the pending operands of a node on the stack.
     fn open(&mut self, id: NodeId, merges: &Merges, stack: &mut Vec<NodeId>) {
-        self.nodes[id].head_mut().state = State::Open;
+        self.nodes.heads[id].state = State::Open;
         for &md in self.outline(id).1 {
             stack.extend(merges.apply(md).as_node().filter(|&operand| self.state(operand) == State::Pending));
         }
@@ -118,11 +117,11 @@ impl Metadata {
     /// Brings a node's operands up to date, then indexes it or merges it. Returns whether it merged.
     fn unique(&mut self, id: NodeId, merges: &mut Merges) -> bool {
         let mut holds_itself = false;
-        for md in self.refs_mut(id) {
+        for md in self.nodes.refs_mut(id) {
             *md = merges.apply(*md);
             holds_itself |= *md == id.into();
         }
-        let head = self.nodes[id].head_mut();
+        let head = &mut self.nodes.heads[id];
         head.state = State::Settled;
         head.distinct |= holds_itself;
         if head.distinct {

@@ -50,7 +50,7 @@ pub fn is_sound_location(metadata: &Metadata, id: NodeId) -> bool {
         _ => is_definition(metadata.node(id)),
     };
     scope.as_node().is_some_and(is_scope)
-        && inlined_at.as_node().map_or(inlined_at.is_null(), |id| metadata.kind(id) == NodeKind::Location)
+        && (inlined_at.is_null() | metadata.is_kind(inlined_at, NodeKind::Location))
 }
 
 #[inline]

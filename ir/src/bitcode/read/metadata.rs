@@ -11,7 +11,9 @@ use crate::bitcode::encoding::LENGTH_CHUNK_BITS;
 use crate::error::{Error, Result};
 use crate::limits::MAX_INDEX;
 use crate::model::uniquing::Merges;
-use crate::{Md, MdOperand, Name, NamedMetadata, Node, NodeBuilder, NodeId, NodeKind, TypeId, Value};
+use crate::{
+    Md, MdOperand, Name, NamedMetadata, Node, NodeBuilder, NodeId, NodeKind, PlainLocation, TypeId, Value,
+};
 
 /// Metadata that holds a function's values, by its ID, with the type that each value should have. The
 /// values are stand-ins that carry their number.
@@ -95,8 +97,8 @@ impl<'a> LazyModule<'a> {
                 &([flags, line, column, scope, inlined_at, 0]
                 | [flags, line, column, scope, inlined_at, 0, 0, 0]),
             ) if line <= u32::MAX.into() && column <= u16::MAX.into() => {
-                let (refs, ints) = (&[self.md(scope)?, self.md_or_null(inlined_at)?], &[line, column]);
-                self.define(Node { kind: NodeKind::Location, distinct: flags & 1 != 0, refs, ints }).map(drop)
+                let refs = [self.md(scope)?, self.md_or_null(inlined_at)?];
+                self.define(PlainLocation::new(refs, line, column).node(flags & 1 != 0)).map(drop)
             }
             _ => self.other_metadata_record(code, fields, blob, builder),
         }
@@ -129,10 +131,7 @@ impl<'a> LazyModule<'a> {
                 let number = fields.next()?;
                 require(!fields.is_empty(), "a kind of attachment has no name")?;
                 let kind = self.module.ctx.md_kind(&fields.bytes());
-                require(
-                    self.tables.md_kinds.insert(number, kind).is_none(),
-                    "two kinds of attachment have one number",
-                )
+                self.tables.add_md_kind(number, kind)
             }
             METADATA_GLOBAL_DECL_ATTACHMENT => {
                 let global = self.global_by_number(fields.next()?)?;

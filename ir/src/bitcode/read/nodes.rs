@@ -93,7 +93,7 @@ impl LazyModule<'_> {
     ) -> Result<()> {
         match entry {
             Entry::Plain(field) if !field.ty.is_ref() => node.set_int(*field, fit(field, word)),
-            Entry::Plain(field) if field.ty == FieldType::Size && sizes_are_numbers => {
+            Entry::Plain(field) if matches!(field.ty, FieldType::Size) && sizes_are_numbers => {
                 node.set(*field, self.module.ctx.int(TypeId::I64, word).into());
             }
             Entry::Plain(_) | Entry::TypeRef(_) | Entry::Shifted(_) if word == 0 => {}

@@ -1,7 +1,7 @@
 //! What the numbers in records stand for.
 
 use super::constants::Retired;
-use super::records::{entry, missing};
+use super::records::{entry, missing, require};
 use crate::error::{Error, Result};
 use crate::model::interner::Span;
 use crate::{AttrListId, ConstId, Md, MdKind, Name, SyncScope, Type, TypeId, Types, Value};
@@ -132,7 +132,9 @@ pub(super) struct Tables {
     pub(super) attribute_lists: Vec<AttrListId>,
     /// Whether some list has a `byval` or the like that does not say its type.
     pub(super) has_untyped_attributes: bool,
-    pub(super) md_kinds: hashbrown::HashMap<u64, MdKind>,
+    /// The kinds of attachment that came in the order of their numbers, as all of LLVM's do; and the others.
+    md_kinds: Vec<MdKind>,
+    other_md_kinds: hashbrown::HashMap<u64, MdKind>,
     pub(super) bundle_tags: Vec<Name>,
     pub(super) sync_scopes: Vec<SyncScope>,
 }
@@ -154,8 +156,25 @@ impl Tables {
             .map_or(Ok(AttrListId::EMPTY), |index| entry(&self.attribute_lists, index, "attribute list"))
     }
 
+    #[inline]
     pub(super) fn md_kind(&self, number: u64) -> Result<MdKind> {
-        self.md_kinds.get(&number).copied().ok_or_else(|| missing("kind of attachment", number))
+        self.find_md_kind(number).ok_or_else(|| missing("kind of attachment", number))
+    }
+
+    #[inline]
+    fn find_md_kind(&self, number: u64) -> Option<MdKind> {
+        let listed = usize::try_from(number).ok().and_then(|index| self.md_kinds.get(index));
+        listed.or_else(|| self.other_md_kinds.get(&number)).copied()
+    }
+
+    pub(super) fn add_md_kind(&mut self, number: u64, kind: MdKind) -> Result<()> {
+        require(self.find_md_kind(number).is_none(), "two kinds of attachment have one number")?;
+        if number == self.md_kinds.len() as u64 {
+            self.md_kinds.push(kind);
+        } else {
+            self.other_md_kinds.insert(number, kind);
+        }
+        Ok(())
     }
 
     /// A value that must be a constant outside any function.
@@ -168,5 +187,23 @@ impl Tables {
                 retired.unwrap_or("a local value")
             ))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn kinds_of_attachment_come_in_any_order_but_only_once() {
+        let (mut tables, numbers) = (Tables::default(), [0, 2, u64::MAX, 1, 3]);
+        for (number, kind) in numbers.into_iter().zip(10..) {
+            assert!(tables.md_kind(number).is_err());
+            tables.add_md_kind(number, MdKind(kind)).unwrap();
+        }
+        for (number, kind) in numbers.into_iter().zip(10..) {
+            assert!(tables.add_md_kind(number, MdKind(0)).is_err());
+            assert_eq!(tables.md_kind(number).unwrap(), MdKind(kind));
+        }
     }
 }

@@ -91,7 +91,7 @@ impl<'a> FunctionWriter<'a> {
     /// Writes the fields gathered so far as one record of the function's own block.
     #[inline(never)]
     pub(super) fn emit(&mut self, code: u32) {
-        self.abbreviations.function.write(&mut self.out, code, &self.fields);
+        self.abbreviations.write_in_function(&mut self.out, code, &self.fields);
         self.fields.clear();
     }
 

@@ -1,20 +1,24 @@
 //! The module's metadata.
 
-use bcforge_bitstream::BitWriter;
-use bcforge_bitstream::Op::{Array, Blob, Fixed, Literal, Vbr};
+use bcforge_bitstream::Op::{self, Array, Blob, Fixed, Literal, Vbr};
 use bcforge_bitstream::codes::block::{METADATA_BLOCK_ID, METADATA_KIND_BLOCK_ID};
 use bcforge_bitstream::codes::metadata::*;
+use bcforge_bitstream::{AbbrevId, BitWriter};
 
 use super::abbreviations::ByCode;
 use super::constants::wide_words;
 use super::{ModuleWriter, NARROW};
 use crate::bitcode::encoding::LENGTH_CHUNK_BITS;
 use crate::bitcode::node_layout::{Entry, LANGUAGE_NAME_BIT, POINTER_AUTHENTICATION, layout, version_bits};
-use crate::debug_info::{ABSENT, Field, FieldType, compile_unit, enumerator, fixed_point_type};
+use crate::debug_info::{ABSENT, Field, FieldType, Specialised, compile_unit, enumerator, fixed_point_type};
 use crate::version::since;
-use crate::{LlvmVersion, Md, Node, NodeKind};
+use crate::{LlvmVersion, Md, Node, NodeId, NodeKind};
 
 const ABBREVIATION_BITS: u32 = 4;
+
+/// The first abbreviation of the block.
+const PLAIN_LOCATION: [Op; 8] =
+    [Fixed(1), Vbr(6), Vbr(6), Vbr(8), Vbr(8), Literal(0), Literal(0), Literal(0)];
 
 impl ModuleWriter<'_> {
     pub(super) fn metadata(&mut self) {
@@ -27,10 +31,7 @@ impl ModuleWriter<'_> {
         let abbreviations = ByCode::define(
             &mut self.out,
             &[
-                (
-                    METADATA_LOCATION,
-                    &[Fixed(1), Vbr(6), Vbr(6), Vbr(8), Vbr(8), Literal(0), Literal(0), Literal(0)],
-                ),
+                (METADATA_LOCATION, &PLAIN_LOCATION),
                 (METADATA_LOCATION, &[Fixed(1), Vbr(6), Vbr(6), Vbr(8), Vbr(8), Literal(0)]),
                 (METADATA_NODE, &[Array, Vbr(8)]),
                 (METADATA_NAME, &[Array, Fixed(8)]),
@@ -44,9 +45,11 @@ impl ModuleWriter<'_> {
             );
         }
         for &id in numbers.distinct_nodes.iter().chain(&numbers.uniqued_nodes) {
-            let code = self.node_record(&module.ctx.metadata.node(id));
-            abbreviations.write(&mut self.out, code, &self.fields);
-            self.fields.clear();
+            if self.plain_location(id).is_none() {
+                let code = self.node_record(&module.ctx.metadata.node(id));
+                abbreviations.write(&mut self.out, code, &self.fields);
+                self.fields.clear();
+            }
         }
         for named in &module.named_metadata {
             abbreviations.write(&mut self.out, METADATA_NAME, &module.ctx.names[named.name]);
@@ -80,6 +83,7 @@ impl ModuleWriter<'_> {
         strings.iter().for_each(|&name| lengths.vbr(names[name].len() as u64, LENGTH_CHUNK_BITS));
         lengths.align();
         let mut blob = lengths.finish();
+        blob.reserve_exact(strings.iter().map(|&name| names[name].len()).sum());
         let fields = [strings.len() as u64, blob.len() as u64];
         strings.iter().for_each(|&name| blob.extend_from_slice(&names[name]));
         let abbreviation = self.out.define(&[Literal(METADATA_STRINGS.into()), Vbr(6), Vbr(6), Blob]);
@@ -103,6 +107,19 @@ impl ModuleWriter<'_> {
         self.fields.extend(refs.iter().map(|&md| self.numbers.md_or_null(md)));
     }
 
+    /// Writes what the table of layouts gives for most nodes, faster.
+    #[inline(always)]
+    fn plain_location(&mut self, id: NodeId) -> Option<()> {
+        let (metadata, numbers) = (&self.module.ctx.metadata, self.numbers);
+        let location = metadata.plain_location(id).filter(|_| numbers.version == LlvmVersion::LATEST)?;
+        let ([scope, inlined_at], [line, column]) = (location.refs, location.line_and_column());
+        let (scope, inlined_at) = (numbers.md_or_null(scope).wrapping_sub(1), numbers.md_or_null(inlined_at));
+        let fields = [metadata.is_distinct(id).into(), line, column, scope, inlined_at, 0, 0, 0];
+        self.out
+            .abbreviated_as(AbbrevId::FIRST_APPLICATION_ABBREV, PLAIN_LOCATION, fields, None)
+            .then_some(())
+    }
+
     /// Gathers the fields of a node's record, and returns its code.
     fn node_record(&mut self, node: &Node<'_>) -> u32 {
         if node.kind == NodeKind::Tuple {
@@ -110,32 +127,16 @@ impl ModuleWriter<'_> {
             return if node.distinct { METADATA_DISTINCT_NODE } else { METADATA_NODE };
         }
         let version = self.numbers.version;
-        // What the table of layouts gives for most nodes, faster.
-        if let (NodeKind::Location, &[scope, inlined_at], &[line, column], LlvmVersion::LATEST) =
-            (node.kind, node.refs, node.ints, version)
-        {
-            let [scope, inlined_at] = [scope, inlined_at].map(|md| self.numbers.md_or_null(md));
-            self.fields.extend([
-                node.distinct.into(),
-                line,
-                column,
-                scope.wrapping_sub(1),
-                inlined_at,
-                0,
-                0,
-                0,
-            ]);
-            return METADATA_LOCATION;
-        }
         let layout = layout(node.kind);
         self.fields.push(
             u64::from(node.distinct)
                 | version_bits(node.kind, version)
                 | layout.flag.map_or(0, |flag| node.int(flag) << 1),
         );
-        for entry in layout.entries.iter().take_while(|entry| version.has(entry.since())) {
-            self.fields.push(self.entry(node, entry));
-        }
+        node.kind.specialise(
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |special| self.push_entries(special, node),
+        );
         match node.kind {
             NodeKind::Expression => self.fields.extend_from_slice(node.ints),
             NodeKind::Generic => self.push_references(node.refs.get(1..).unwrap_or_default()),
@@ -153,7 +154,23 @@ impl ModuleWriter<'_> {
         node.kind.code() as u32
     }
 
-    #[inline]
+    /// Appends the entries of a node's layout, up to the first that the version lacks.
+    #[inline(always)]
+    fn push_entries(&mut self, special: Specialised, node: &Node<'_>) {
+        let _ = special.try_each(
+            layout(special.kind).entries,
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |_, entry| {
+                self.numbers
+                    .version
+                    .has(entry.since())
+                    .then(|| self.fields.push(self.entry(node, entry)))
+                    .ok_or(())
+            },
+        );
+    }
+
+    #[inline(always)]
     fn entry(&self, node: &Node<'_>, entry: &Entry) -> u64 {
         match *entry {
             Entry::Plain(field) if !field.ty.is_ref() => node.int(field),

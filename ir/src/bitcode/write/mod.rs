@@ -83,9 +83,12 @@ pub(crate) fn write_in_format(module: &Module, version: LlvmVersion) -> Result<V
 /// A guess at the size of the file, which saves copying it as it grows.
 fn likely_size(module: &Module, numbers: &Numbers) -> usize {
     const BYTES_PER_RECORD: usize = 11;
-    let instructions: usize = module.definitions().map(|(_, body)| body.inst_count()).sum();
+    // Most instructions that have a location have a record for it.
+    let in_bodies: usize =
+        module.definitions().map(|(_, body)| body.inst_count() + body.locations.len()).sum();
     let strings: usize = numbers.strings.iter().map(|&name| module.ctx.names[name].len()).sum();
-    BYTES_PER_RECORD * (instructions + numbers.md_count() as usize) + strings
+    let names: usize = numbers.globals.iter().map(|&id| module.name_of(id).len()).sum();
+    BYTES_PER_RECORD * (in_bodies + numbers.md_count() as usize) + strings + names
 }
 
 impl ModuleWriter<'_> {

@@ -63,6 +63,9 @@ pub struct Field {
     /// The first version of LLVM that has it, or 0 if all that can be written for do.
     pub(crate) since: u8,
     slot: u8,
+    /// The bits of its slot that a number has: so many, after so many others.
+    width: u8,
+    shift: u8,
 }
 
 impl Field {
@@ -78,12 +81,36 @@ impl Field {
             always_printed: false,
             since: 0,
             slot,
+            width: u64::BITS as u8,
+            shift: 0,
         }
     }
 
     #[inline]
     pub(crate) const fn slot(self) -> usize {
         self.slot as usize
+    }
+
+    /// This field's number, from the word in its slot.
+    #[inline(always)]
+    pub(crate) const fn number_in(self, word: u64) -> u64 {
+        word >> self.shift & self.mask()
+    }
+
+    /// The word in its slot, with another number in this field.
+    #[inline(always)]
+    pub(crate) const fn with_number(self, word: u64, number: u64) -> u64 {
+        word & !(self.mask() << self.shift) | (number & self.mask()) << self.shift
+    }
+
+    #[inline(always)]
+    const fn mask(self) -> u64 {
+        u64::MAX >> (u64::BITS - self.width as u32)
+    }
+
+    /// Has only the lower or the upper half of its slot. Its default must be 0.
+    pub(super) const fn half(self, which: u8) -> Field {
+        Field { width: 32, shift: 32 * which, ..self }
     }
 
     pub(super) const fn required(self) -> Field {

@@ -73,12 +73,12 @@ macro_rules! node_kinds {
                 match self { $(NodeKind::$variant => $module::FIELDS,)* }
             }
 
-            #[inline]
+            #[inline(always)]
             pub(crate) fn ref_count(self) -> usize {
                 match self { $(NodeKind::$variant => $module::REF_COUNT,)* }
             }
 
-            #[inline]
+            #[inline(always)]
             pub(crate) fn default_ints(self) -> &'static [u64] {
                 match self { $(NodeKind::$variant => &$module::INTS,)* }
             }
@@ -92,13 +92,13 @@ node_kinds! {
     Expression = 29 "DIExpression" expression {}
     AssignId = 47 "DIAssignID" assign_id since 16 {}
     Location = 7 "DILocation" location {
-        LINE "line" 0 U32, printed();
-        COLUMN "column" 1 U16,;
+        LINE "line" 0 U32, half(0) printed();
+        COLUMN "column" 0 U16, half(1);
         SCOPE "scope" 0 Node, required() non_null() printed();
         INLINED_AT "inlinedAt" 1 Node,;
-        IS_IMPLICIT_CODE "isImplicitCode" 2 Bool,;
-        ATOM_GROUP "atomGroup" 3 U64, since(21);
-        ATOM_RANK "atomRank" 4 U8, since(21);
+        IS_IMPLICIT_CODE "isImplicitCode" 1 Bool,;
+        ATOM_GROUP "atomGroup" 2 U64, since(21);
+        ATOM_RANK "atomRank" 3 U8, since(21);
     }
     Generic = 12 "GenericDINode" generic {
         TAG "tag" 0 DW_TAG, required() printed();

@@ -52,9 +52,13 @@ impl Parser<'_> {
     /// The attributes of a parameter, an argument or a result.
     #[inline]
     pub(super) fn value_attributes(&mut self) -> Result<AttrSetId> {
-        if !matches!(self.token.kind, Kind::Word | Kind::String) {
-            return Ok(AttrSetId::EMPTY);
+        match self.token.kind {
+            Kind::Word | Kind::String => self.familiar_attributes(Self::spelt_out_attributes),
+            _ => Ok(AttrSetId::EMPTY),
         }
+    }
+
+    fn spelt_out_attributes(&mut self) -> Result<AttrSetId> {
         let mut items = Vec::new();
         loop {
             if self.eat_word("nocapture") {

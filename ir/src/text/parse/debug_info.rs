@@ -17,7 +17,7 @@ use crate::{Md, NodeBuilder, NodeKind, TypeId};
 
 /// The fields that a node's text gave, by their index in its kind's table.
 #[derive(Clone, Copy, Default)]
-struct Given(u32);
+pub(super) struct Given(pub(super) u32);
 
 impl Given {
     fn has(self, kind: NodeKind, field: Field) -> bool {
@@ -50,7 +50,9 @@ impl Parser<'_> {
             require(given.0 >> index & 1 == 0, label.start, "this field is given twice")?;
             given.0 |= 1 << index;
             next = index + 1;
-            parser.field(node, &fields[index])
+            parser.field(node, &fields[index])?;
+            parser.spelt_fields(node, &mut given, &mut next);
+            Ok(())
         })?;
         // LLVM requires a few fields that it does not print when they are empty, and so refuses its own text.
         let is_needed = |field: &Field| field.required && field.always_printed;

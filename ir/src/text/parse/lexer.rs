@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::num::NonZero;
 
-use memchr::{memchr, memchr2, memchr3, memmem};
+use memchr::{memchr, memchr2, memchr3, memmem, memrchr_iter};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -199,6 +199,11 @@ impl<'a> Lexer<'a> {
         &self.source[range]
     }
 
+    #[inline]
+    pub(super) fn text_from(&self, start: usize) -> &'a [u8] {
+        &self.source[start..]
+    }
+
     /// The bytes from `start` on, with the first in the lowest.
     #[inline(always)]
     pub(super) fn eight_bytes(&self, start: usize) -> Option<u64> {
@@ -215,9 +220,48 @@ impl<'a> Lexer<'a> {
     /// text means the same wherever it stands.
     #[inline]
     pub(super) fn nameless_text(&self, start: usize, close: u8) -> Option<&'a [u8]> {
-        const LONGEST: usize = 512;
-        let ahead = &self.source[start..self.source.len().min(start + LONGEST)];
+        let ahead = self.short_text(start);
         memchr3(close, b'@', b'%', ahead).filter(|&last| ahead[last] == close).map(|last| &ahead[..=last])
+    }
+
+    /// The text from `start` up to the next `%` or `@` on its line, if it is short.
+    #[inline]
+    pub(super) fn text_before_name(&self, start: usize) -> Option<&'a [u8]> {
+        let ahead = self.short_text(start);
+        memchr3(b'\n', b'@', b'%', ahead).filter(|&end| ahead[end] != b'\n').map(|end| &ahead[..end])
+    }
+
+    #[inline]
+    fn short_text(&self, start: usize) -> &'a [u8] {
+        const LONGEST: usize = 512;
+        &self.source[start..self.source.len().min(start + LONGEST)]
+    }
+
+    /// The end of the list that opens at `start` with `(`, if it holds no string and no comment.
+    pub(super) fn plain_list_end(&self, start: usize) -> Option<usize> {
+        let mut depth = 0usize;
+        for (end, &byte) in (start + 1..).zip(&self.source[start..]) {
+            // One test passes most bytes.
+            if byte > b';' {
+                continue;
+            }
+            match byte {
+                b'(' => depth += 1,
+                b')' if depth == 1 => return Some(end),
+                b')' => depth -= 1,
+                b'"' | b';' | b'/' => break,
+                _ => {}
+            }
+        }
+        None
+    }
+
+    /// The number of the last node that is defined at the start of a line, unless that is far from the last `!`.
+    pub(super) fn last_node_number(&self) -> Option<u64> {
+        const MOST_TRIES: usize = 256;
+        let starts_line = |&start: &usize| self.source[..start].ends_with(b"\n");
+        let start = memrchr_iter(b'!', self.source).take(MOST_TRIES).find(starts_line)?;
+        Some(self.digits(start + 1).1)
     }
 
     /// Whether `text` stands at `start`.

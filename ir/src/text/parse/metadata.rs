@@ -1,7 +1,7 @@
 //! Metadata and debug records.
 
 use super::Parser;
-use super::lexer::{Kind, Lexer, Token};
+use super::lexer::{Kind, Token};
 use super::symbols::Symbol;
 use super::tokens::require;
 use crate::error::{Error, Result};
@@ -10,61 +10,25 @@ use crate::{
     NodeKind, RecordKind, TypeId, Value,
 };
 
-/// A location in the one spelling that LLVM prints, which is that of most nodes of a module with debug info.
-struct SpeltLocation {
-    distinct: bool,
-    ints: [u64; 2],
-    /// The number and the place of each reference.
-    scope: (u64, usize),
-    inlined_at: Option<(u64, usize)>,
-    end: usize,
-}
-
-/// If `lead` and a number up to `max` stand at `position`, passes them and gives the number with the place just
-/// before it.
-#[inline(always)]
-fn number_after(lexer: &Lexer<'_>, position: &mut usize, lead: &[u8], max: u32) -> Option<(u64, usize)> {
-    let start = lexer.has_at(*position, lead).then_some(*position + lead.len())?;
-    let (end, number) = lexer.digits(start);
-    *position = (end > start && number <= max.into()).then_some(end)?;
-    Some((number, start - 1))
-}
-
-impl SpeltLocation {
-    /// Reads what follows the number of a node, several times faster than by tokens.
-    #[inline(always)]
-    fn read(lexer: &Lexer<'_>) -> Option<SpeltLocation> {
-        let mut end = lexer.position();
-        let (distinct, (line, _)) = match number_after(lexer, &mut end, b" = !DILocation(line: ", u32::MAX) {
-            Some(line) => (false, line),
-            None => (true, number_after(lexer, &mut end, b" = distinct !DILocation(line: ", u32::MAX)?),
-        };
-        let (column, _) = number_after(lexer, &mut end, b", column: ", u16::MAX.into()).unwrap_or_default();
-        let scope = number_after(lexer, &mut end, b", scope: !", u32::MAX)?;
-        let inlined_at = number_after(lexer, &mut end, b", inlinedAt: !", u32::MAX);
-        lexer.has_at(end, b")").then_some(SpeltLocation {
-            distinct,
-            ints: [line, column],
-            scope,
-            inlined_at,
-            end: end + 1,
-        })
-    }
-}
-
 impl Parser<'_> {
+    /// Sizes the tables of nodes by the number of the last, which costs less than growing them by steps.
+    pub(super) fn make_room_for_nodes(&mut self) {
+        /// The usual definition takes more.
+        const BYTES_PER_NODE: usize = 32;
+        let most = (self.lexer.bytes_left() / BYTES_PER_NODE) as u64;
+        let count = self.lexer.last_node_number().unwrap_or(0).min(most) as usize;
+        // Expressions have no number.
+        let count = count + count / 32;
+        self.module.ctx.metadata.make_room_for_text(count);
+        self.nodes.reserve_numbers(count);
+        self.undefined.nodes.reserve(count);
+    }
+
     /// `!0 = ...`
     pub(super) fn node_definition(&mut self) -> Result<()> {
         let token = self.token;
-        if let Some(SpeltLocation { distinct, ints, scope, inlined_at, end }) =
-            SpeltLocation::read(&self.lexer)
-        {
-            self.lexer.seek(end);
-            self.advance();
-            let mut node = |(number, start): (u64, usize)| Md::from(self.numbered_node(number as u32, start));
-            let refs = [node(scope), inlined_at.map_or(Md::NULL, node)];
-            return self
-                .define_node(&token, Node { kind: NodeKind::Location, distinct, refs: &refs, ints: &ints });
+        if let Some((location, distinct)) = self.spelt_location() {
+            return self.define_node(&token, location.node(distinct));
         }
         self.advance();
         self.expect(b'=')?;
@@ -186,7 +150,11 @@ impl Parser<'_> {
 
     /// `{ ... }`
     pub(super) fn md_list(&mut self, refs: &mut Vec<Md>) -> Result<()> {
-        self.list(b"{}", |parser| parser.md_or_null().map(|md| refs.push(md)))
+        self.list(b"{}", |parser| {
+            refs.push(parser.md_or_null()?);
+            parser.spelt_references(refs);
+            Ok(())
+        })
     }
 
     #[inline]

@@ -17,6 +17,7 @@ mod locals;
 mod memory;
 mod metadata;
 mod spellings;
+mod spelt;
 mod summary;
 mod summary_tree;
 mod symbols;
@@ -144,6 +145,7 @@ pub(crate) fn parse(source: &[u8], identifier: &[u8]) -> Result<Module> {
         locals: Locals::new(),
         builders: Vec::new(),
     };
+    parser.make_room_for_nodes();
     parser.target_definitions()?;
     while parser.token.kind != Kind::End {
         parser.top_level()?;

@@ -1,4 +1,4 @@
-//! Recognising the text of a type or a constant that was parsed before.
+//! Recognising the text of a type, a constant or a list of attributes that was parsed before.
 //!
 //! A module spells the same few vector types and constants over and over. Looking the text up is several
 //! times faster than lexing, checking and interning it again.
@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 
 use super::Parser;
 use crate::error::Result;
-use crate::{ConstId, TypeId};
+use crate::{AttrSetId, ConstId, TypeId};
 
 /// What each text stood for, where a value of some type was expected.
 type Table<'a, T> = HashMap<(TypeId, &'a [u8]), T>;
@@ -16,6 +16,7 @@ type Table<'a, T> = HashMap<(TypeId, &'a [u8]), T>;
 pub(super) struct Spellings<'a> {
     types: Table<'a, TypeId>,
     constants: Table<'a, ConstId>,
+    attributes: Table<'a, AttrSetId>,
     /// The entry of `types` that was found last. Neighbouring operands mostly have one type.
     latest_type: Option<(&'a [u8], TypeId)>,
 }
@@ -51,6 +52,17 @@ impl<'a> Parser<'a> {
     ) -> Result<ConstId> {
         let text = close.map_or(Some(self.token.text), |close| self.lexer.nameless_text(self.here(), close));
         self.familiar(text, ty, |spellings| &mut spellings.constants, parse).map(|(constant, _)| constant)
+    }
+
+    /// What `parse` gives for the attributes that start here. They are remembered if a name follows them, since
+    /// that ends any attribute.
+    #[inline]
+    pub(super) fn familiar_attributes(
+        &mut self,
+        parse: impl FnOnce(&mut Self) -> Result<AttrSetId>,
+    ) -> Result<AttrSetId> {
+        let text = self.lexer.text_before_name(self.here());
+        self.familiar(text, TypeId::VOID, |spellings| &mut spellings.attributes, parse).map(|(set, _)| set)
     }
 
     /// Moves on past `text`, which starts here.

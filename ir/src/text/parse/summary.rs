@@ -32,7 +32,7 @@ impl Parser<'_> {
     pub(super) fn summary_entry(&mut self) -> Result<()> {
         let number = self.advance().number;
         self.expect(b'=')?;
-        let (start, mut outline) = (self.here(), self.summary_item()?);
+        let (start, mut outline) = (self.here(), self.summary_item(true)?);
         // The tree of a value's summaries takes ten times the room of its text, so it is parsed again later.
         if outline.key == b"gv" {
             outline.items.iter_mut().for_each(|part| part.items = Vec::new());
@@ -50,7 +50,7 @@ impl Parser<'_> {
         for entry in &entries {
             self.lexer.seek(entry.start);
             self.advance();
-            numbers.define(&mut summary, entry.number, &self.summary_item()?)?;
+            numbers.define(&mut summary, entry.number, &self.summary_item(false)?)?;
         }
         if !summary.values.is_empty() || summary.flags != 0 {
             self.module.summary = Some(Box::new(summary));

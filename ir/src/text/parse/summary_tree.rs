@@ -15,7 +15,8 @@ pub(super) struct Item<'a> {
 }
 
 impl<'a> Parser<'a> {
-    pub(super) fn summary_item(&mut self) -> Result<Item<'a>> {
+    /// With `is_outline`, the list after `summaries:` may be left empty, and then its syntax is not checked.
+    pub(super) fn summary_item(&mut self, is_outline: bool) -> Result<Item<'a>> {
         let mut key: &[u8] = &[];
         let mut token = self.advance();
         // `readonly ^1` is read as if it were `readonly: ^1`.
@@ -26,12 +27,20 @@ impl<'a> Parser<'a> {
         }
         let mut items = Vec::new();
         match token.kind {
+            Kind::Punct(b'(')
+                if is_outline
+                    && key == b"summaries"
+                    && let Some(end) = self.lexer.plain_list_end(token.start) =>
+            {
+                self.lexer.seek(end);
+                self.advance();
+            }
             Kind::Punct(open @ (b'(' | b'[')) => {
                 while !self.eat(if open == b'(' { b')' } else { b']' }) {
                     if !items.is_empty() {
                         self.expect(b',')?;
                     }
-                    items.push(self.nested(Self::summary_item)?);
+                    items.push(self.nested(|parser| parser.summary_item(is_outline))?);
                 }
             }
             Kind::Int | Kind::Word | Kind::String | Kind::SummaryNumber => {}

@@ -52,6 +52,10 @@ impl<'a, T: Copy> SymbolMap<'a, T> {
         SymbolMap { dense: Vec::new(), dense_limit, others: HashMap::new() }
     }
 
+    pub(super) fn reserve_numbers(&mut self, count: usize) {
+        self.dense.reserve(count.min(self.dense_limit));
+    }
+
     #[inline(always)]
     pub(super) fn get(&self, symbol: &Symbol<'a>) -> Option<T> {
         match *symbol {

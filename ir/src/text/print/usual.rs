@@ -312,7 +312,7 @@ fn node_line(room: &mut [u8], ctx: &Context, numbering: &Numbering, id: NodeId) 
 
 #[inline(always)]
 fn plain_location(draft: &mut Draft<'_>, numbering: &Numbering, location: &PlainLocation) -> Option<()> {
-    let PlainLocation { refs: [scope, inlined_at], ints: [line, column] } = *location;
+    let ([scope, inlined_at], [line, column]) = (location.refs, location.line_and_column());
     draft.str("!DILocation(line: ").number(line);
     if column != 0 {
         draft.str(", column: ").number(column);

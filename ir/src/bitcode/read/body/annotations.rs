@@ -10,45 +10,43 @@ use super::{Decoded, Decoder};
 use crate::bitcode::encoding::NO_METADATA;
 use crate::error::{Error, Result};
 use crate::{
-    Assignment, Attachment, DebugRecord, InstId, Md, MdKind, MdOperand, Metadata, Node, NodeId, NodeKind,
-    RecordKind, TypeId, UseListOrder, Value,
+    Assignment, Attachment, DebugRecord, InstId, Md, MdKind, MdOperand, Metadata, Node, NodeId,
+    PlainLocation, RecordKind, TypeId, UseListOrder, Value,
 };
 
-/// A `DILocation` that is not interned yet.
-#[derive(Clone, Copy)]
-pub(super) struct Location {
-    /// The scope, and where it was inlined.
-    refs: [Md; 2],
-    line: u32,
-    column: u16,
-    is_implicit: bool,
-    atom_group: u64,
-    atom_rank: u8,
+/// The `DILocation`s of a body, which are not interned yet.
+#[derive(Clone, Default)]
+pub(super) struct Locations {
+    plain: Vec<PlainLocation>,
+    /// For the few that have further numbers, their index and those: the implicit flag, the atom group and its rank.
+    further: Vec<(usize, [u64; 3])>,
 }
 
-impl Location {
-    #[inline(always)]
-    fn intern(&self, metadata: &mut Metadata) -> NodeId {
-        let (kind, refs, line, column) =
-            (NodeKind::Location, &self.refs, self.line.into(), self.column.into());
-        match [self.is_implicit.into(), self.atom_group, self.atom_rank.into()] {
-            [0, 0, 0] => metadata.add_inline(Node { kind, distinct: false, refs, ints: &[line, column] }),
-            [implicit, group, rank] => metadata.add(Node {
-                kind,
-                distinct: false,
-                refs,
-                ints: &[line, column, implicit, group, rank],
-            }),
+impl Locations {
+    pub(super) fn clear(&mut self) {
+        self.plain.clear();
+        self.further.clear();
+    }
+
+    fn intern(&self, metadata: &mut Metadata) -> Vec<NodeId> {
+        let mut nodes = Vec::with_capacity(self.plain.len());
+        let ends = self.further.iter().map(|&(index, numbers)| (index, Some(numbers)));
+        for (end, numbers) in ends.chain([(self.plain.len(), None)]) {
+            for location in &self.plain[nodes.len()..end] {
+                nodes.push(metadata.add_inline(location.node(false)));
+            }
+            if let Some([implicit, group, rank]) = numbers {
+                let node = self.plain[end].node(false);
+                nodes.push(metadata.add(Node { ints: &[node.ints[0], implicit, group, rank], ..node }));
+            }
         }
+        nodes
     }
 }
 
 #[inline(never)]
 pub(super) fn intern_locations(metadata: &mut Metadata, decoded: &mut Decoded) {
-    let mut nodes = Vec::with_capacity(decoded.locations.len());
-    for location in &decoded.locations {
-        nodes.push(location.intern(metadata));
-    }
+    let nodes = decoded.locations.intern(metadata);
     for location in &mut decoded.body.locations {
         *location = location.map(|index| nodes[index.0 as usize]).into();
     }
@@ -81,11 +79,13 @@ impl Decoder<'_> {
                 }
             }
             require(!refs[0].is_null(), "a location has no scope")?;
-            let (is_implicit, atom_group, atom_rank) =
-                (fields.or_zero() != 0, fields.or_zero(), fields.or_zero() as u8);
-            self.locations.push(Location { refs, line, column, is_implicit, atom_group, atom_rank });
+            if !matches!(fields.0, [] | [0] | [0, 0, 0]) {
+                let further = [(fields.or_zero() != 0).into(), fields.or_zero(), fields.or_zero() & 0xFF];
+                self.locations.further.push((self.locations.plain.len(), further));
+            }
+            self.locations.plain.push(PlainLocation::new(refs, line.into(), column.into()));
         }
-        if let Some(index) = self.locations.len().checked_sub(1) {
+        if let Some(index) = self.locations.plain.len().checked_sub(1) {
             self.out.body.set_location(inst, Some(NodeId(index as u32)));
         }
         Ok(())

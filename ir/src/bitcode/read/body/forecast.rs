@@ -14,13 +14,13 @@ pub(super) struct Lengths {
 
 impl Lengths {
     pub(super) fn of(ctx: &Context) -> Lengths {
-        Lengths { names: ctx.names.lengths(), metadata: ctx.metadata.lengths() }
+        Lengths { names: ctx.names.lengths(), metadata: ctx.metadata.nodes.lengths() }
     }
 
     /// Makes room for the tasks that are `left`, if so many are `done` since these lengths were taken.
     pub(super) fn make_room(self, ctx: &mut Context, done: usize, left: usize) {
         ctx.names.make_room(more(self.names, ctx.names.lengths(), done, left));
-        ctx.metadata.make_room(more(self.metadata, ctx.metadata.lengths(), done, left));
+        ctx.metadata.nodes.make_room(more(self.metadata, ctx.metadata.nodes.lengths(), done, left));
     }
 }
 

@@ -17,7 +17,7 @@ use bcforge_bitstream::codes::block::*;
 use bcforge_bitstream::codes::function::*;
 use bcforge_bitstream::{BlockHeader, Entry, Reader};
 
-use self::annotations::Location;
+use self::annotations::Locations;
 use self::forecast::Lengths;
 use self::old_forms::OldForms;
 use super::metadata::LocalMetadata;
@@ -47,7 +47,7 @@ struct Prologue {
 struct Decoded {
     /// Its locations are still indices into `locations`.
     body: Box<Body>,
-    locations: Vec<Location>,
+    locations: Locations,
     /// Locations that came as `!dbg` attachments, and so are nodes already.
     attached_locations: Vec<(InstId, NodeId)>,
     attachments: Vec<Attachment>,
@@ -106,7 +106,7 @@ pub(super) struct Scratch {
     /// The module's values, once it has been used.
     values: Vec<Slot>,
     listed: Vec<InstId>,
-    locations: Vec<Location>,
+    locations: Locations,
 }
 
 struct Decoder<'a> {
@@ -125,7 +125,7 @@ struct Decoder<'a> {
     block_start: u32,
     /// The instruction of each record, which is how attachments count them.
     listed: Vec<InstId>,
-    locations: Vec<Location>,
+    locations: Locations,
     /// The operands of the bundles for the next call.
     bundles: Vec<Value>,
     /// Made for the first name, since seeding a hasher makes threads contend.
@@ -274,7 +274,7 @@ fn decode<'a>(
         prologue,
         out: Decoded {
             body,
-            locations: Vec::new(),
+            locations: Locations::default(),
             attached_locations: Vec::new(),
             attachments: Vec::new(),
             personality: None,
