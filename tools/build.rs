@@ -1,6 +1,6 @@
 //! Links `llc-lite` so that it starts sooner. For one small kernel, starting takes as long as compiling.
 //!
-//! No setting here changes what the command does, so one that the linker refuses is left out.
+//! The settings only save time, so one that the linker refuses is left out. `docs/performance.md` gives their price.
 
 use std::path::Path;
 use std::process::Command;
@@ -9,7 +9,7 @@ use std::{env, fs};
 /// At a fixed address, the loader need not copy and relocate the tables.
 const FIXED_ADDRESS: &str = "-no-pie";
 
-/// With its own unwinder, the command needs no shared library but libc.
+/// With its own unwinder, the command needs no shared library but libc. Only lld then drops the shared one.
 const OWN_UNWINDER: &str = "-Wl,--push-state,--whole-archive,-l:libgcc_eh.a,--pop-state";
 
 fn main() {
@@ -25,12 +25,13 @@ fn variable(name: &str) -> String {
     env::var(name).unwrap_or_default()
 }
 
-/// Whether this is an optimised `llc-lite` that is linked to glibc dynamically.
+/// Whether this is an optimised `llc-lite` for glibc, and the user has said nothing of how it is linked.
 fn is_worthwhile() -> bool {
+    let flags = variable("CARGO_ENCODED_RUSTFLAGS");
     cfg!(all(feature = "cli", feature = "compiler"))
         && variable("OPT_LEVEL") != "0"
         && variable("TARGET").ends_with("-linux-gnu")
-        && !variable("CARGO_CFG_TARGET_FEATURE").contains("crt-static")
+        && !["link-arg", "relocation-model", "crt-static"].iter().any(|option| flags.contains(option))
 }
 
 /// Whether an empty program links with this setting, under the user's own flags and linker.

@@ -204,6 +204,13 @@ fn a_list_of_summaries_may_hold_comments_and_is_checked() {
     for comment in ["/* ))) */", "; (((\n", "\n"] {
         assert_same_text(&print(&read(text.replace(" flags: (", &format!("{comment} flags: (")))), &text);
     }
-    let (message, rest) = outcome(&text.replace(", insts: 9", " insts: 9")).unwrap_err();
-    assert!(message.starts_with("expected `,`") && rest.starts_with("insts: 9"), "{message}");
+    for (sound, damaged, culprit) in [
+        (", insts: 9", " insts: 9", "insts: 9"),
+        (", insts: 9", "(, insts: 9", "(, insts: 9"),
+        (", insts: 9", ", insts: ), 9", "), 9"),
+        ("flags: (linkage: internal", "flags: linkage: internal", "linkage: internal"),
+    ] {
+        let (message, rest) = outcome(&text.replace(sound, damaged)).unwrap_err();
+        assert!(rest.starts_with(culprit), "{damaged}: {message} at {rest}");
+    }
 }

@@ -91,8 +91,8 @@ pub struct Node<'a> {
     pub distinct: bool,
     /// The operands. For a debug-info node, [`Node::get`] picks one by its field.
     pub refs: &'a [Md],
-    /// The numbers of a debug-info node, which [`Node::int`] picks from, perhaps without zeros at the end; or
-    /// those of a `DIExpression`.
+    /// The numbers of a debug-info node, which [`Node::int`] picks from; or those of a `DIExpression`. Two fields
+    /// may share a word, and zeros at the end may be left out.
     pub ints: &'a [u64],
 }
 

@@ -71,6 +71,9 @@ struct Parser<'a> {
     undefined: Undefined<'a>,
     use_counts: UseCounts,
     summary_entries: Vec<summary::Entry<'a>>,
+    /// Whether the first look at an entry may pass over its summaries by counting brackets.
+    may_skip_summaries: bool,
+    has_summary: bool,
     /// Whether the text has debug records, and where it first calls a debug intrinsic.
     has_records: bool,
     debug_call: Option<usize>,
@@ -107,53 +110,71 @@ pub(crate) fn parse(source: &[u8], identifier: &[u8]) -> Result<Module> {
     ) {
         return Err(Error::new("the text is in UTF-16; save it as UTF-8"));
     }
-    let mut lexer = Lexer::new(source);
-    // A definition takes at least this many bytes.
-    let dense_limit = source.len() / 8;
-    let mut parser = Parser {
-        token: lexer.next(),
-        lexer,
-        depth: 0,
-        after_comma: false,
-        budget: Budget::for_input(source.len()),
-        module: Module {
-            identifier: identifier.to_vec(),
-            source_filename: identifier.to_vec(),
-            ..Module::default()
-        },
-        types: SymbolMap::new(0),
-        globals: SymbolMap::new(dense_limit),
-        global_numbers: Counter::default(),
-        nodes: SymbolMap::new(dense_limit),
-        comdats: HashMap::new(),
-        named_metadata: HashMap::new(),
-        groups: Groups::default(),
-        spellings: Spellings::default(),
-        templates: None,
-        uses: Vec::new(),
-        default_alignments: HashMap::new(),
-        checked_types: CheckedTypes::by_value(),
-        undefined: Undefined::default(),
-        use_counts: UseCounts::default(),
-        summary_entries: Vec::new(),
-        has_records: false,
-        debug_call: None,
-        has_typed_pointers: false,
-        function: None,
-        body: Body::default(),
-        room: Room::default(),
-        locals: Locals::new(),
-        builders: Vec::new(),
-    };
-    parser.make_room_for_nodes();
-    parser.target_definitions()?;
-    while parser.token.kind != Kind::End {
-        parser.top_level()?;
+    let mut parser = Parser::new(source, identifier, true);
+    let (outcome, has_summary) = (parser.contents(), parser.has_summary);
+    match outcome.and_then(|()| parser.finish()) {
+        // A fault in a list that was skipped can show as another one, elsewhere.
+        Err(_) if has_summary => {
+            let mut parser = Parser::new(source, identifier, false);
+            parser.contents().and_then(|()| parser.finish())
+        }
+        outcome => outcome,
     }
-    parser.finish()
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
+    fn new(source: &'a [u8], identifier: &[u8], may_skip_summaries: bool) -> Self {
+        let mut lexer = Lexer::new(source);
+        // A definition takes at least this many bytes.
+        let dense_limit = source.len() / 8;
+        Parser {
+            token: lexer.next(),
+            lexer,
+            depth: 0,
+            after_comma: false,
+            budget: Budget::for_input(source.len()),
+            module: Module {
+                identifier: identifier.to_vec(),
+                source_filename: identifier.to_vec(),
+                ..Module::default()
+            },
+            types: SymbolMap::new(0),
+            globals: SymbolMap::new(dense_limit),
+            global_numbers: Counter::default(),
+            nodes: SymbolMap::new(dense_limit),
+            comdats: HashMap::new(),
+            named_metadata: HashMap::new(),
+            groups: Groups::default(),
+            spellings: Spellings::default(),
+            templates: None,
+            uses: Vec::new(),
+            default_alignments: HashMap::new(),
+            checked_types: CheckedTypes::by_value(),
+            undefined: Undefined::default(),
+            use_counts: UseCounts::default(),
+            summary_entries: Vec::new(),
+            may_skip_summaries,
+            has_summary: false,
+            has_records: false,
+            debug_call: None,
+            has_typed_pointers: false,
+            function: None,
+            body: Body::default(),
+            room: Room::default(),
+            locals: Locals::new(),
+            builders: Vec::new(),
+        }
+    }
+
+    fn contents(&mut self) -> Result<()> {
+        self.make_room_for_nodes();
+        self.target_definitions()?;
+        while self.token.kind != Kind::End {
+            self.top_level()?;
+        }
+        Ok(())
+    }
+
     /// These come first, because default alignments and address spaces depend on them.
     fn target_definitions(&mut self) -> Result<()> {
         loop {

@@ -30,9 +30,10 @@ struct Numbers {
 impl Parser<'_> {
     /// `^0 = ...`
     pub(super) fn summary_entry(&mut self) -> Result<()> {
+        self.has_summary = true;
         let number = self.advance().number;
         self.expect(b'=')?;
-        let (start, mut outline) = (self.here(), self.summary_item(true)?);
+        let (start, mut outline) = (self.here(), self.summary_item(self.may_skip_summaries)?);
         // The tree of a value's summaries takes ten times the room of its text, so it is parsed again later.
         if outline.key == b"gv" {
             outline.items.iter_mut().for_each(|part| part.items = Vec::new());

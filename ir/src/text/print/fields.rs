@@ -19,7 +19,7 @@ const INDIRECT_VIRTUAL_BASE: u64 = 1 << 2 | 1 << 5;
 /// In a set of fields, the operands have the bits below this one, by their slots, and the numbers those from it on.
 const FIRST_NUMBER_BIT: usize = 32;
 
-/// What stands for a field in a set of them.
+/// What stands for a field in a set of them. Fields that share a slot share it.
 #[inline(always)]
 fn bit(field: &Field) -> u64 {
     1 << (field.slot() + if field.ty.is_ref() { 0 } else { FIRST_NUMBER_BIT })
