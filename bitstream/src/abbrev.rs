@@ -1,7 +1,6 @@
 //! Abbreviations: the layouts that let a record leave out its length and widths.
 
 use crate::ErrorKind;
-use crate::bit_writer::Packer;
 use crate::limits::{MAX_ABBREV_OPERANDS, MAX_FIELD_WIDTH};
 use crate::window::Step;
 
@@ -152,49 +151,10 @@ impl Abbrev {
         [self.code].into_iter().chain(self.scalars.iter().copied()).chain(tail.into_iter().flatten())
     }
 
-    /// Whether a record can have so many fields, as far as that is quick to see.
-    #[inline(always)]
-    pub(crate) fn may_take(&self, count: usize) -> bool {
-        !matches!(self.steps.shape, Shape::Usual { has_array: false, .. })
-            || count == self.steps.scalars.len()
-    }
-
     /// Whether this has [`Shape::Usual`] and these operands between its code and its tail.
     pub(crate) fn is_usual_with(&self, scalars: &[Op], array: bool) -> bool {
         self.scalars == scalars
             && matches!(self.steps.shape, Shape::Usual { has_array, .. } if has_array == array)
-    }
-
-    /// The bits of a whole record and their count, if it fits and is short. `start` is the abbreviation's ID with
-    /// its width.
-    #[inline(always)]
-    pub(crate) fn spell_short<T: Copy + Into<u64>>(
-        &self,
-        start: (u64, u32),
-        code: u32,
-        fields: &[T],
-    ) -> Option<(u128, u32)> {
-        /// A record with more is seldom short, so it is not tried.
-        const MOST_FIELDS: usize = 16;
-        let (scalars, elements) = fields.split_at_checked(self.steps.scalars.len())?;
-        let Shape::Usual { code: own_code, has_array } = self.steps.shape else { return None };
-        (own_code == code && fields.len() <= MOST_FIELDS && (has_array || elements.is_empty()))
-            .then_some(())?;
-        let (mut all, mut length) = (u128::from(start.0), start.1);
-        let mut append = |(bits, count): (u64, u32)| {
-            all |= u128::from(bits).wrapping_shl(length);
-            length += count;
-        };
-        for (step, &value) in self.steps.scalars.iter().zip(scalars) {
-            append(step.spell_short(value.into())?);
-        }
-        if has_array {
-            append(Step::PLAIN.spell_short(elements.len() as u64)?);
-            for &value in elements {
-                append(Step::PLAIN.spell_short(value.into())?);
-            }
-        }
-        (length <= Packer::WIDEST_RECORD).then_some((all, length))
     }
 
     /// Whether a record can be written with this abbreviation.

@@ -150,7 +150,7 @@ const SMALL_VBR6: [u16; 1024] = {
 
 /// The chunks of a value and their length, if they are few and take at most 32 bits.
 #[inline(always)]
-pub(crate) fn spell_short_vbr(value: u64, width: u32) -> Option<(u64, u32)> {
+fn spell_short_vbr(value: u64, width: u32) -> Option<(u64, u32)> {
     if width == 6 && value < SMALL_VBR6.len() as u64 {
         let entry = SMALL_VBR6[value as usize];
         return Some(((entry >> 4).into(), (entry & 15).into()));
@@ -173,30 +173,6 @@ impl Drop for Packer<'_> {
 }
 
 impl Packer<'_> {
-    /// The most bits that fit after a [flush](Packer::flush).
-    const WIDEST: u32 = 56;
-
-    /// The most bits that [`Packer::wide`] takes.
-    pub(crate) const WIDEST_RECORD: u32 = 2 * Packer::WIDEST;
-
-    /// Writes the bits of a whole record.
-    #[inline(always)]
-    pub(crate) fn wide(&mut self, bits: u128, width: u32) {
-        if width > Packer::WIDEST {
-            self.after_flush(bits as u64 & ((1 << Packer::WIDEST) - 1), Packer::WIDEST);
-            self.after_flush((bits >> Packer::WIDEST) as u64, width - Packer::WIDEST);
-        } else {
-            self.after_flush(bits as u64, width);
-        }
-    }
-
-    #[inline(always)]
-    fn after_flush(&mut self, bits: u64, width: u32) {
-        self.flush();
-        self.pending |= bits << self.width;
-        self.width += width;
-    }
-
     /// Lets the writer itself do something.
     #[inline(always)]
     pub(crate) fn by_writer(&mut self, work: impl FnOnce(&mut BitWriter)) {

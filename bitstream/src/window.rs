@@ -5,7 +5,6 @@
 
 use crate::abbrev::{CHAR6_ALPHABET, is_char6};
 use crate::bit_reader::WINDOW_BITS;
-use crate::bit_writer::spell_short_vbr;
 use crate::limits::MAX_FIELD_WIDTH;
 use crate::{BitReader, Op};
 
@@ -88,23 +87,6 @@ impl Step {
     pub(crate) fn holds(&self, value: u64) -> bool {
         value.wrapping_sub(self.literal) <= self.room
             || (self.is_character() && u8::try_from(value).is_ok_and(is_char6))
-    }
-
-    /// The bits of a value and their count, if it fits and is short.
-    #[inline(always)]
-    pub(crate) fn spell_short(&self, value: u64) -> Option<(u64, u32)> {
-        // A few tests are predicted better than a table of jumps.
-        if self.chunk == 6 {
-            spell_short_vbr(value, 6)
-        } else if self.chunk == 0 {
-            let bits = value.wrapping_sub(self.literal);
-            (bits <= self.room && !self.is_character())
-                .then_some((bits, self.to_length.wrapping_add(u64::BITS)))
-        } else if self.chunk == 8 {
-            spell_short_vbr(value, 8)
-        } else {
-            (value >> (self.chunk - 1) == 0).then_some((value, self.chunk))
-        }
     }
 
     #[inline(always)]

@@ -104,20 +104,7 @@ impl Writer {
     }
 
     /// Writes a record with the first of the abbreviations that it fits, or with none.
-    #[inline]
     pub fn first_fitting<T: Copy + Into<u64>>(&mut self, ids: &[AbbrevId], code: u32, fields: &[T]) {
-        let width = self.scopes.abbrev_width();
-        let mut nameable = ids.iter().filter(|id| u64::from(id.0) >> width == 0);
-        let first =
-            nameable.find_map(|&id| Some((id, self.scopes.get(id).filter(|it| it.may_take(fields.len()))?)));
-        match first.and_then(|(id, abbrev)| abbrev.spell_short((id.0.into(), width), code, fields)) {
-            Some((bits, length)) => self.bits.packer().wide(bits, length),
-            None => self.first_fitting_of_any_size(ids, code, fields),
-        }
-    }
-
-    #[inline(never)]
-    fn first_fitting_of_any_size<T: Copy + Into<u64>>(&mut self, ids: &[AbbrevId], code: u32, fields: &[T]) {
         for &id in ids {
             if let Some(abbrev) = self.scopes.fitting(id, code, fields, false) {
                 let mut packer = self.bits.packer();

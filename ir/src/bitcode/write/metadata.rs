@@ -161,11 +161,11 @@ impl ModuleWriter<'_> {
             layout(special.kind).entries,
             #[cfg_attr(not(debug_assertions), inline(always))]
             |_, entry| {
-                self.numbers
-                    .version
-                    .has(entry.since())
-                    .then(|| self.fields.push(self.entry(node, entry)))
-                    .ok_or(())
+                if !self.numbers.version.has(entry.since()) {
+                    return Err(());
+                }
+                self.fields.push(self.entry(node, entry));
+                Ok(())
             },
         );
     }

@@ -17,7 +17,6 @@ mod locals;
 mod memory;
 mod metadata;
 mod spellings;
-mod spelt;
 mod summary;
 mod summary_tree;
 mod symbols;
@@ -25,6 +24,7 @@ mod templates;
 mod tokens;
 mod types;
 mod use_lists;
+mod usual;
 
 use std::collections::BTreeMap;
 
@@ -73,6 +73,7 @@ struct Parser<'a> {
     summary_entries: Vec<summary::Entry<'a>>,
     /// Whether the first look at an entry may pass over its summaries by counting brackets.
     may_skip_summaries: bool,
+    /// Whether an entry has begun, even one that then failed.
     has_summary: bool,
     /// Whether the text has debug records, and where it first calls a debug intrinsic.
     has_records: bool,
