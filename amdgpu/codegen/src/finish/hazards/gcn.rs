@@ -56,6 +56,13 @@ fn passes(op: Op, subtarget: &Subtarget) -> u8 {
     }
 }
 
+/// Whether this is one of the stochastic or scaled conversions, which may fill only a part of their result.
+fn converts_into_part(op: Op) -> bool {
+    op.name()
+        .strip_prefix("v_cvt_")
+        .is_some_and(|rest| rest.starts_with("sr_") || rest.starts_with("scalef32"))
+}
+
 /// The register that an operation adds its products to.
 fn addend(inst: &Inst) -> Option<Reg> {
     if inst.op.effects().contains(Effects::READS_DEF) { inst.defs[0].reg() } else { inst.srcs[2].reg() }
@@ -165,8 +172,7 @@ impl State {
         }
         let is_partial = inst.encoding == Encoding::Sdwa
             || inst.mods.op_sel & HIGH_RESULT != 0
-            || inst.op.name().contains("_sr_")
-            || inst.op.name().contains("scalef32");
+            || converts_into_part(inst.op);
         if class == Class::Trans || is_partial {
             self.0.leave(Trace::Unforwarded, result, 1);
         }

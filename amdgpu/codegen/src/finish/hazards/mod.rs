@@ -132,7 +132,9 @@ impl<T: Copy + Ord> Traces<T> {
 
     /// How much longer `trace` lasts on any of `regs`.
     fn left(&self, trace: T, regs: impl IntoIterator<Item = Reg>) -> u8 {
-        let on = |reg: Reg| self.0.iter().filter(move |((kind, at), _)| *kind == trace && at.overlaps(reg));
+        let Some(first) = self.0.iter().position(|entry| entry.0.0 == trace) else { return 0 };
+        let entries = || self.0[first..].iter().take_while(|entry| entry.0.0 == trace);
+        let on = |reg: Reg| entries().filter(move |entry| entry.0.1.overlaps(reg));
         regs.into_iter().flat_map(on).map(|entry| entry.1).max().unwrap_or(0)
     }
 
