@@ -9,6 +9,9 @@ use std::{env, fs, io};
 /// At a fixed address, the tables need not be copied and relocated.
 const FIXED_ADDRESS: &str = "-no-pie";
 
+/// Makes lld write the file as a copy is written. The kernel then caches it in large pieces, which are quicker to map.
+const PLAIN_WRITES: &str = "-Wl,--no-mmap-output-file";
+
 /// Each shared library that `std` asks for, and the archives that stand in for it.
 const ARCHIVES: [(&str, &str); 7] = [
     ("c", "-l:libc.a -l:libgcc_eh.a -l:libgcc.a"),
@@ -30,8 +33,14 @@ fn main() -> io::Result<()> {
     }
     let folder = PathBuf::from(variable("OUT_DIR"));
     let stand_ins = format!("-L{}", write_stand_ins(&folder)?.display());
-    let choices: [&[&str]; 2] = [&[FIXED_ADDRESS, "-static", &stand_ins], &[FIXED_ADDRESS]];
-    for setting in choices.into_iter().find(|settings| works(&folder, settings)).unwrap_or_default() {
+    let mut settings = Vec::new();
+    for more in [&[FIXED_ADDRESS][..], &["-static", &stand_ins], &[PLAIN_WRITES]] {
+        let all = [&settings, more].concat();
+        if works(&folder, &all) {
+            settings = all;
+        }
+    }
+    for setting in settings {
         println!("cargo::rustc-link-arg-bin=llc-lite={setting}");
     }
     Ok(())
