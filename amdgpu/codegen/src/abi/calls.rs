@@ -90,6 +90,11 @@ impl Locations {
         }
     }
 
+    /// The place for the address of a `byval` argument. Only `amdgpu_gfx` passes that, and only while it has VGPRs.
+    pub fn address_of_copy(&mut self) -> Option<Location> {
+        (self.convention == Convention::Gfx && !self.vgprs.is_empty()).then(|| self.word(false))
+    }
+
     /// Room on the stack, as for a `byval` argument.
     pub fn memory(&mut self, size: u32, align: u32) -> u32 {
         let offset = self.stack_bytes.next_multiple_of(align.max(4));

@@ -5,9 +5,9 @@
 
 use bcforge_ir::{self as ir, AttrKind, AttrListId, AttrSet, Constant, FloatKind, InstId, TypeId};
 use bcforge_isa::{Generation, Reg};
-use smallvec::smallvec;
 
 use super::Lowerer;
+use super::access::Pointer;
 use super::bits::{Shape, words_for};
 use super::float::Real;
 use super::transfer::Source;
@@ -39,6 +39,12 @@ pub(super) enum Passing {
         size: u32,
         align: u64,
     },
+    /// `byval`: the copy is in the caller's frame, and its address is passed.
+    AddressOfCopy {
+        location: Location,
+        size: u32,
+        align: u64,
+    },
 }
 
 impl Passing {
@@ -46,6 +52,7 @@ impl Passing {
         match self {
             Passing::Words { locations, .. } => locations,
             Passing::Copy { .. } => &[],
+            Passing::AddressOfCopy { location, .. } => std::slice::from_ref(location),
         }
     }
 }
@@ -175,10 +182,10 @@ impl Lowerer<'_> {
             if self.address_space(ty) != crate::abi::space::PRIVATE {
                 return Err(Fault::unsupported("a byval argument outside address space 5"));
             }
-            return Ok(Passing::Copy {
-                offset: locations.memory(size as u32, align as u32),
-                size: size as u32,
-                align,
+            let size = size as u32;
+            return Ok(match locations.address_of_copy() {
+                Some(location) => Passing::AddressOfCopy { location, size, align },
+                None => Passing::Copy { offset: locations.memory(size, align as u32), size, align },
             });
         }
         let in_sgprs = sets().any(|set| set.has(AttrKind::InReg));
@@ -255,7 +262,7 @@ impl Lowerer<'_> {
         }
     }
 
-    fn outgoing_slot(&mut self, offset: u32) -> super::access::Pointer {
+    fn outgoing_slot(&mut self, offset: u32) -> Pointer {
         let base = self.b.append(Op::OutgoingBase, &[], [false]);
         self.b.advance_by(&self.pointer_to(Space::Private, base, STACK_ALIGN.into()), offset.into())
     }
@@ -281,11 +288,21 @@ impl Lowerer<'_> {
                     .for_each(|(&location, part)| self.pass_word(location, part, outgoing));
             }
             Passing::Copy { offset, size, align } => {
-                let (from, to) = (Source::Memory(self.pointer(arg, align)?), self.outgoing_slot(offset));
-                let length: Words = smallvec![self.b.constant(size)];
-                self.b.transfer(&to, &from, &length);
+                let copy = self.outgoing_slot(offset);
+                self.copy_pointee(arg, &copy, size, align)?;
+            }
+            Passing::AddressOfCopy { location, size, align } => {
+                let copy = self.frame_object(size.into(), align)?;
+                self.copy_pointee(arg, &copy, size, align)?;
+                self.pass_word(location, copy.words[0], outgoing);
             }
         }
+        Ok(())
+    }
+
+    fn copy_pointee(&mut self, arg: ir::Value, to: &Pointer, size: u32, align: u64) -> Result<()> {
+        let (from, length) = (Source::Memory(self.pointer(arg, align)?), self.b.constant(size));
+        self.b.transfer(to, &from, &[length]);
         Ok(())
     }
 

@@ -206,6 +206,7 @@ impl Lowerer<'_> {
         for (passing, &ty) in passings.iter().zip(self.body.params()) {
             let words = match *passing {
                 Passing::Copy { offset, .. } => self.frame_slot(offset).words,
+                Passing::AddressOfCopy { location, .. } => fetch(self, location),
                 Passing::Words { ref locations, extension } => {
                     let parts: Words = locations.iter().flat_map(|&location| fetch(self, location)).collect();
                     // Under `amdgpu_gfx`, llc's callers write only the low bytes of a narrow argument.

@@ -154,3 +154,40 @@ fn the_graphics_convention_passes_a_truth_value_on_the_stack() {
         %result = call amdgpu_gfx i32 @keep(i1 zeroext %is_odd, i32 %id)";
     crate::harness::check_lanes(&(kernel(body) + callee), 4, |id| id % 2 * id);
 }
+
+/// Takes one `byval` argument while there are registers, and one after they have run out.
+pub const GRAPHICS_CALLEE: &str = "
+    define amdgpu_gfx i32 @take(i32 %x, ptr addrspace(5) byval([2 x i32]) align 32 %early, [30 x i32] %many,
+                                ptr addrspace(5) byval(i32) %late, i32 %last) noinline {
+      %at = getelementptr i32, ptr addrspace(5) %early, i32 1
+      %a = load i32, ptr addrspace(5) %at
+      %b = load i32, ptr addrspace(5) %late
+      store volatile i32 0, ptr addrspace(5) %at
+      store volatile i32 0, ptr addrspace(5) %late
+      %c = extractvalue [30 x i32] %many, 29
+      %s1 = add i32 %a, %b
+      %s2 = add i32 %s1, %c
+      %s3 = add i32 %s2, %x
+      %s4 = add i32 %s3, %last
+      ret i32 %s4
+    }";
+
+/// Leaves `%taken`, which is `4321 + %id`, and `%kept`, which is `20 + %id` if both arguments were copied.
+pub const GRAPHICS_CALLER: &str = "
+    %pair = alloca [2 x i32], align 32, addrspace(5)
+    %cell = alloca i32, addrspace(5)
+    %second = getelementptr i32, ptr addrspace(5) %pair, i32 1
+    store i32 %id, ptr addrspace(5) %second
+    store i32 20, ptr addrspace(5) %cell
+    %many = insertvalue [30 x i32] zeroinitializer, i32 300, 29
+    %taken = call amdgpu_gfx i32 @take(i32 1, ptr addrspace(5) byval([2 x i32]) align 32 %pair, [30 x i32] %many,
+                                       ptr addrspace(5) byval(i32) %cell, i32 4000)
+    %first = load volatile i32, ptr addrspace(5) %second
+    %other = load volatile i32, ptr addrspace(5) %cell
+    %kept = add i32 %first, %other";
+
+#[test]
+fn the_graphics_convention_gives_the_callee_its_own_copy_of_a_byval_argument() {
+    let caller = kernel(&format!("{GRAPHICS_CALLER}\n%result = add i32 %taken, %kept"));
+    check_lanes(&(caller + GRAPHICS_CALLEE), 5, |id| 4341 + 2 * id);
+}

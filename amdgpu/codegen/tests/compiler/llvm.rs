@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use bcforge_codegen::{FileType, Options};
 use bcforge_isa::code_object::{Field, Image, KernelMetadata};
 
-use crate::calls::{CALLEES, CALLER, caller_result};
+use crate::calls::{CALLEES, CALLER, GRAPHICS_CALLEE, GRAPHICS_CALLER, caller_result};
 use crate::harness::{assembly, compile, kernel, launch, words};
 
 const CPUS: [&str; 12] = [
@@ -59,6 +59,34 @@ fn our_callers_and_callees_work_with_llcs() {
         ] {
             let results = words(&launch(&link(&objects), 40, 40, &[vec![0; 160]]).unwrap());
             assert_eq!(results, (0..40).map(caller_result).collect::<Vec<_>>(), "{cpu}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn byval_under_the_graphics_convention_works_with_llcs() {
+    let entry = kernel(
+        "call void asm sideeffect \"\", \"~{v63},~{s80}\"()
+        %result = call amdgpu_gfx i32 @give(i32 %id)",
+    ) + "declare amdgpu_gfx i32 @give(i32)";
+    // llc makes no copy, so what the caller keeps is not looked at.
+    let caller = format!(
+        "define amdgpu_gfx i32 @give(i32 %id) {{ {GRAPHICS_CALLER} ret i32 %taken }}
+        declare hidden amdgpu_gfx i32 @take(i32, ptr addrspace(5) byval([2 x i32]) align 32, [30 x i32],
+                                            ptr addrspace(5) byval(i32), i32)"
+    );
+    for cpu in CPUS {
+        // Under HSA, only GlobalISel takes this convention.
+        let theirs = |text: &str| {
+            let args = ["-mtriple=amdgcn-amd-amdhsa", "-mcpu", cpu, "-filetype=obj", "-global-isel"];
+            tool("llc-22", &args, text.as_bytes())
+        };
+        for [caller, callee] in
+            [[object(&caller, cpu), theirs(GRAPHICS_CALLEE)], [theirs(&caller), object(GRAPHICS_CALLEE, cpu)]]
+        {
+            let code = link(&[object(&entry, cpu), caller, callee]);
+            assert_eq!(words(&launch(&code, 3, 3, &[vec![0; 12]]).unwrap()), [4321, 4322, 4323], "{cpu}");
         }
     }
 }
