@@ -1,4 +1,4 @@
-//! Every bound that the readers put on a module. Below them, time and memory grow linearly.
+//! Every bound that the readers and the verifier put on a module. Below them, time and memory grow linearly.
 
 /// The deepest nesting of types, of constants, and of metadata written inline in text.
 pub const MAX_NESTING: u32 = 256;
@@ -35,6 +35,10 @@ pub const MAX_DECIMAL_BYTES: usize = 20_000;
 
 /// The most synchronisation scopes in a module, as in LLVM.
 pub const MAX_SYNC_SCOPES: usize = 256;
+
+/// The most types between a TBAA tag and its root. Each tag has a path of its own, which must be walked.
+/// This is four times as deep as C++ compilers nest templates by default.
+pub const MAX_TBAA_DEPTH: usize = 4096;
 
 /// How much each byte of input adds to [`MAX_PARTS`] and to [`MAX_EXPANSION`].
 pub const EXPANSION_PER_BYTE: u64 = 64;

@@ -101,6 +101,8 @@ codes! {
     DebugMissingLocation "debug-missing-location" "A call that could be inlined has no `!dbg` location.",
     DebugRecord "debug-record" "A debug record has a wrong operand, or contradicts another.",
     DebugAssignment "debug-assignment" "A `DIAssignID` is misplaced, or shared between functions.",
+
+    Limit "limit" "Something is beyond a limit, and so was not checked. LLVM may accept it.",
 }
 
 impl Code {

@@ -2,6 +2,7 @@
 
 use bcforge_ir::{Md, MdKind, Memo, TypeId};
 
+use crate::debug_info::Outline;
 use crate::problem::Check;
 
 /// A list of at most this length is walked again, which is quicker than looking it up.
@@ -34,6 +35,7 @@ pub enum Sought {
 pub struct LongLists {
     verdicts: Memo<(Md, Rule), Check>,
     positions: Memo<(Md, Sought), Option<usize>>,
+    outlines: Memo<Md, Outline>,
 }
 
 impl LongLists {
@@ -41,6 +43,12 @@ impl LongLists {
     #[inline]
     pub fn check(&self, node: Md, length: usize, rule: Rule, check: impl FnOnce() -> Check) -> Check {
         if length <= LONGEST_REWALKED { check() } else { self.verdicts.recall((node, rule), check) }
+    }
+
+    /// What `outline` gives for a `DIExpression` with so many elements.
+    #[inline]
+    pub fn outline(&self, expression: Md, length: usize, outline: impl FnOnce() -> Outline) -> Outline {
+        if length <= LONGEST_REWALKED { outline() } else { self.outlines.recall(expression, outline) }
     }
 
     /// The position of the first of a node's operands that passes `test`.

@@ -1,5 +1,6 @@
 //! Faults that text cannot express, in modules changed through the model; and inputs of great length.
 
+use bcforge_ir::limits::MAX_TBAA_DEPTH;
 use bcforge_ir::{BlockId, Body, InstId, Module, ReadOptions, TypeId, Value, read};
 use bcforge_verifier::{Code, Describer, verify};
 
@@ -108,6 +109,59 @@ fn long_chains_need_no_deep_stack() {
     let report = thread.unwrap().join().unwrap();
     let messages: Vec<_> = report.faults().iter().map(|fault| fault.message.as_str()).collect();
     assert_eq!(messages, ["a `DISubprogram` that is a definition needs a `unit:`"]);
+}
+
+fn codes(text: &str) -> Vec<Code> {
+    verify(&parse(text)).faults().iter().map(|fault| fault.code).collect()
+}
+
+/// A load with this tag. `!0` is the first of `wrappers` types with one field each, which end in a pair of `int`s.
+fn wrapped_pair(wrappers: usize, tag: &str) -> String {
+    let types: String = (0..wrappers).map(|i| format!("!{i} = !{{!\"w\", !{}, i64 0}}\n", i + 1)).collect();
+    format!(
+        "define void @f(ptr %p) {{ load i32, ptr %p, !tbaa !{{{tag}}} ret void }}
+        {types}!{wrappers} = !{{!\"pair\", !99999, i64 0, !99999, i64 4}}
+        !99999 = !{{!\"int\", !{{!\"root\"}}, i64 0}}"
+    )
+}
+
+#[test]
+fn tbaa_types_are_followed_up_to_the_limit() {
+    let deepest = MAX_TBAA_DEPTH - 2;
+    assert_eq!(codes(&wrapped_pair(deepest, "!0, !99999, i64 4")), []);
+    assert_eq!(codes(&wrapped_pair(deepest, "!0, !99999, i64 6")), [Code::MetadataTbaa]);
+    assert_eq!(codes(&wrapped_pair(deepest, "!0, !0, i64 0")), [Code::MetadataTbaa]);
+    assert_eq!(codes(&wrapped_pair(deepest + 1, "!0, !99999, i64 4")), [Code::Limit]);
+    assert_eq!(codes(&wrapped_pair(MAX_TBAA_DEPTH + 1, "!0, !0, i64 0")), [Code::Limit]);
+}
+
+#[test]
+fn a_long_expression_is_held_against_each_variable_that_it_describes() {
+    let padding = "DW_OP_deref, ".repeat(100);
+    let text = format!(
+        "define void @f(ptr %p) !dbg !1 {{
+            #dbg_value(ptr %p, !3, !5, !2)
+            #dbg_value(ptr %p, !4, !5, !2)
+            #dbg_value(ptr %p, !4, !6, !2)
+            #dbg_value(ptr %p, !3, !7, !2)
+          ret void
+        }}
+        !llvm.module.flags = !{{!9}}
+        !llvm.dbg.cu = !{{!0}}
+        !0 = distinct !DICompileUnit(language: DW_LANG_C, file: !DIFile(filename: \"f\", directory: \"\"))
+        !1 = distinct !DISubprogram(spFlags: DISPFlagDefinition, unit: !0)
+        !2 = !DILocation(scope: !1)
+        !3 = !DILocalVariable(scope: !1, type: !DIBasicType(size: 64))
+        !4 = !DILocalVariable(scope: !1, type: !DIBasicType(size: 16))
+        !5 = !DIExpression({padding}DW_OP_LLVM_fragment, 0, 32)
+        !6 = !DIExpression({padding}DW_OP_LLVM_fragment, 0, 8)
+        !7 = !DIExpression(DW_OP_LLVM_entry_value, 1, {padding}DW_OP_deref)
+        !9 = !{{i32 2, !\"Debug Info Version\", i32 3}}"
+    );
+    let report = verify(&parse(&text));
+    let [fragment, entry_value] = report.faults() else { panic!("{report:?}") };
+    assert!(fragment.message.ends_with("ends at bit 32, but the variable has only 16"), "{fragment:?}");
+    assert!(entry_value.message.ends_with("only for a `swiftasync` argument"), "{entry_value:?}");
 }
 
 #[test]

@@ -13,8 +13,8 @@ use bcforge_verifier::{Code, verify, verify_debug_info};
 
 const MARK: &str = " ; error[";
 
-/// Text cannot break these rules, since the parser refuses it first. `built.rs` has their cases.
-const ONLY_WHEN_BUILT: [Code; 2] = [Code::Structure, Code::CallArguments];
+/// `built.rs` has the cases of these. The parser refuses text with the first two, and the last takes a long text.
+const ONLY_WHEN_BUILT: [Code; 3] = [Code::Structure, Code::CallArguments, Code::Limit];
 
 struct Case {
     /// The paragraph as it stands in the file.

@@ -8,8 +8,10 @@
 //! | Plain | base, access, offset, immutable? | name, (type, offset)... |
 //! | Sized | base, access, offset, size, immutable? | parent, size, name, (type, offset, size)... |
 
+use bcforge_ir::limits::MAX_TBAA_DEPTH;
 use bcforge_ir::{ConstId, Md, TypeId};
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
+use smallvec::SmallVec;
 
 use crate::facts::Facts;
 use crate::long_lists::Rule;
@@ -22,7 +24,8 @@ pub fn check_tag(facts: &Facts<'_>, tag: &[Md]) -> Check {
     let (Some(_), Some(accessed)) = (base.as_node(), facts.operands_of(access)) else {
         fail!(MetadataTbaa, "the base type and the accessed type of an access tag must be nodes");
     };
-    let types = Types { facts, is_sized: accessed.len() >= 3 && accessed[0].as_node().is_some() };
+    let is_sized = accessed.len() >= 3 && accessed[0].as_node().is_some();
+    let mut types = Types { facts, is_sized, scalars: HashMap::new() };
     let flags = match rest {
         [size, flags @ ..] if types.is_sized && facts.md_int(*size).is_some() => flags,
         _ if types.is_sized => {
@@ -38,7 +41,7 @@ pub fn check_tag(facts: &Facts<'_>, tag: &[Md]) -> Check {
         "an access tag can only end in one more constant, 0 or 1, for immutability"
     );
     ensure!(
-        types.is_sized || types.is_scalar(access),
+        types.is_sized || types.is_scalar(access)?,
         MetadataTbaa,
         "the accessed type must be a scalar: a name and a parent, which leads to a root"
     );
@@ -48,9 +51,20 @@ pub fn check_tag(facts: &Facts<'_>, tag: &[Md]) -> Check {
     types.check_path(base, access, offset)
 }
 
+fn check_depth(depth: usize) -> Check {
+    ensure!(
+        depth <= MAX_TBAA_DEPTH,
+        Limit,
+        "the types of this access tag nest more than {MAX_TBAA_DEPTH} deep"
+    );
+    Ok(())
+}
+
 struct Types<'a> {
     facts: &'a Facts<'a>,
     is_sized: bool,
+    /// The answers of [`Self::is_scalar`], since a path asks about each type that it passes.
+    scalars: HashMap<Md, bool>,
 }
 
 impl<'a> Types<'a> {
@@ -59,34 +73,45 @@ impl<'a> Types<'a> {
         self.facts.operands_of(ty).filter(|parts| parts.len() >= 2)
     }
 
-    fn is_scalar(&self, mut ty: Md) -> bool {
-        let mut seen = HashSet::new();
-        while let Some(&[name, parent, ref rest @ ..]) = self.parts(ty) {
+    /// Whether a type and all its ancestors but the root hold just a name and a parent.
+    fn is_scalar(&mut self, mut ty: Md) -> Check<bool> {
+        let mut chain = SmallVec::<[Md; 8]>::new();
+        let verdict = loop {
+            let Some(&[name, parent, ref rest @ ..]) = self.parts(ty) else {
+                break !chain.is_empty() && ty.as_node().is_some();
+            };
+            if let Some(&known) = self.scalars.get(&ty) {
+                break known;
+            }
             let has_no_offset =
                 matches!(rest, []) || matches!(*rest, [offset] if self.facts.ctx.md_u64(offset) == Some(0));
-            if name.as_string().is_none() || !has_no_offset || !seen.insert(ty) {
-                return false;
+            if name.as_string().is_none() || !has_no_offset {
+                break false;
             }
+            // This is the answer if the chain comes back here.
+            self.scalars.insert(ty, false);
+            chain.push(ty);
+            check_depth(chain.len())?;
             ty = parent;
-        }
-        !seen.is_empty() && ty.as_node().is_some()
+        };
+        self.scalars.extend(chain.into_iter().map(|ty| (ty, verdict)));
+        Ok(verdict)
     }
 
-    fn check_path(&self, mut ty: Md, access: Md, start: ConstId) -> Check {
+    fn check_path(&mut self, mut ty: Md, access: Md, start: ConstId) -> Check {
         let mut offset = self.facts.ctx.constants.as_u64(start).unwrap_or(u64::MAX);
         let (mut seen, mut has_met_access) = (HashSet::new(), false);
         while let Some(parts) = self.parts(ty) {
             ensure!(seen.insert(ty), MetadataTbaa, "the types below the base type form a cycle");
-            // Once the accessed scalar is met, all its ancestors are known to be scalars too.
-            let is_scalar = || (has_met_access && !self.is_sized) || self.is_scalar(ty);
-            if parts.len() == 2 && !is_scalar() {
+            check_depth(seen.len())?;
+            if parts.len() == 2 && !self.is_scalar(ty)? {
                 // LLVM gives up on such a tag without calling it wrong.
                 return Ok(());
             }
             let (inner, inner_start) =
                 self.field_at(ty, parts, offset, self.facts.ctx.constants.ty(start))?;
             ensure!(
-                offset == 0 || (ty != access && !is_scalar()),
+                offset == 0 || (ty != access && !self.is_scalar(ty)?),
                 MetadataTbaa,
                 "the access starts {offset} bytes inside a scalar or the accessed type"
             );

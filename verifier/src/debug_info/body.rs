@@ -7,7 +7,7 @@ use bcforge_ir::{
 use hashbrown::HashMap;
 
 use super::dwarf::FLAG_ARTIFICIAL;
-use super::{AssignmentUse, expressions};
+use super::{AssignmentUse, Outline, expressions};
 use crate::body::Site;
 use crate::calls::CallSite;
 use crate::facts::Facts;
@@ -80,6 +80,7 @@ impl BodyChecker {
         }
         let variable = expect(site, "variable", record.variable, NodeKind::LocalVariable)?;
         let expression = expect(site, "expression", record.expression, NodeKind::Expression)?;
+        let expression = Outline::of(site.facts, record.expression, expression);
         check_value(site, record, expression)?;
         if let Some(assign) = &record.assign {
             expect(site, "ID", assign.id, NodeKind::AssignId)?;
@@ -134,7 +135,7 @@ fn is_empty_node(site: &Site<'_>, operand: &MdOperand) -> bool {
     matches!(operand, MdOperand::Md(md) if site.facts.operands_of(*md).is_some_and(<[Md]>::is_empty))
 }
 
-fn check_value(site: &Site<'_>, record: &DebugRecord, expression: Node<'_>) -> Check {
+fn check_value(site: &Site<'_>, record: &DebugRecord, expression: Outline) -> Check {
     let value = single_value(&record.value);
     let is_sound = value.is_some()
         || matches!(record.value, MdOperand::ArgList(_))
@@ -149,7 +150,7 @@ fn check_value(site: &Site<'_>, record: &DebugRecord, expression: Node<'_>) -> C
             site.facts.ty(ty)
         );
     }
-    if expressions::is_entry_value(expression) {
+    if expression.is_entry_value {
         let is_undefined =
             |value: Value| value.as_const().is_some_and(|id| site.facts.ctx.constants.is_undefined(id));
         let fits = value.is_some_and(|value| {

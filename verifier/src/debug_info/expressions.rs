@@ -18,18 +18,41 @@ pub fn check(expression: Node<'_>) -> Check {
     Ok(())
 }
 
-/// Whether the expression is about the value that its one location had on entry to the function.
-pub fn is_entry_value(expression: Node<'_>) -> bool {
-    let elements = expression.ints.strip_prefix(&[LLVM_ARG, 0]).unwrap_or(expression.ints);
+/// What the rules for a use of an expression need to know of it.
+#[derive(Clone, Copy)]
+pub struct Outline {
+    /// Whether it is about the value that its one location had on entry to the function.
+    pub is_entry_value: bool,
+    /// The offset and size in bits of the part of the variable that it describes.
+    fragment: Option<[u64; 2]>,
+}
+
+impl Outline {
+    /// Outlines `expression`, which is the node `md`.
+    #[inline]
+    pub fn of(facts: &Facts<'_>, md: Md, expression: Node<'_>) -> Outline {
+        let elements = expression.ints;
+        let outline = || Outline { is_entry_value: is_entry_value(elements), fragment: fragment(elements) };
+        facts.long_lists.outline(md, elements.len(), outline)
+    }
+}
+
+fn fragment(elements: &[u64]) -> Option<[u64; 2]> {
+    let (_, arguments) =
+        expression_ops::split(elements).find(|&(operation, _)| operation == LLVM_FRAGMENT)?;
+    arguments.try_into().ok()
+}
+
+fn is_entry_value(elements: &[u64]) -> bool {
+    let elements = elements.strip_prefix(&[LLVM_ARG, 0]).unwrap_or(elements);
     elements.first() == Some(&LLVM_ENTRY_VALUE)
         && !expression_ops::split(elements).any(|(operation, _)| operation == LLVM_ARG)
 }
 
 /// A fragment must be a proper part of a variable of type `ty`, if the size of that is known.
 #[inline]
-pub fn check_fragment(facts: &Facts<'_>, expression: Node<'_>, ty: Md) -> Check {
-    let fragment = expression_ops::split(expression.ints).find(|&(operation, _)| operation == LLVM_FRAGMENT);
-    let Some((_, &[offset, size])) = fragment else { return Ok(()) };
+pub fn check_fragment(facts: &Facts<'_>, expression: Outline, ty: Md) -> Check {
+    let Some([offset, size]) = expression.fragment else { return Ok(()) };
     let Some(whole) = size_in_bits(facts, ty) else { return Ok(()) };
     let end = offset.saturating_add(size);
     ensure!(

@@ -15,6 +15,7 @@ use crate::facts::Facts;
 use crate::problem::{Check, Faults};
 pub use body::{ATTACHMENTS, BodyChecker, accepts_location};
 pub use chains::Chains;
+pub use expressions::Outline;
 pub use nodes::{check_node, is_sound_location};
 
 /// A `DIAssignID` on a store, or in a `#dbg_assign`.

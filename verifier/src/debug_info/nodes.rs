@@ -189,7 +189,8 @@ impl<'a> Checker<'a> {
                 let ty = self
                     .follow(node.get(global_variable_expression::VAR))
                     .map(|variable| variable.get(global_variable::TYPE));
-                let expression = self.follow(node.get(global_variable_expression::EXPR));
+                let md = node.get(global_variable_expression::EXPR);
+                let expression = self.follow(md).map(|node| expressions::Outline::of(self.facts, md, node));
                 expression.zip(ty).map_or(Ok(()), |(expression, ty)| {
                     expressions::check_fragment(self.facts, expression, ty)
                 })
