@@ -114,20 +114,27 @@ impl Step {
         let payloads = bits & !(u64::MAX << length) & self.payload_bits;
         match self.chunk {
             0 => payloads,
-            6 => close_gaps(payloads, 6),
-            8 => close_gaps(payloads, 8),
+            6 if length <= 6 * FEW_CHUNKS => close_gaps(payloads, 6, 6 * FEW_CHUNKS),
+            8 if length <= 8 * FEW_CHUNKS => close_gaps(payloads, 8, 8 * FEW_CHUNKS),
+            6 => close_gaps(payloads, 6, WINDOW_BITS),
+            8 => close_gaps(payloads, 8, WINDOW_BITS),
             chunk => close_any_gaps(payloads, chunk),
         }
     }
 }
 
+/// Nearly all fields have at most so many chunks, so a branch on that is well predicted.
+const FEW_CHUNKS: u32 = 4;
+
 /// Closes the gap of one bit after each chunk: within pairs of chunks, then between the pairs, and so on.
+/// The chunks are all in the lowest `width` bits.
 #[inline(always)]
-fn close_gaps(mut payloads: u64, chunk: u32) -> u64 {
+fn close_gaps(mut payloads: u64, chunk: u32, width: u32) -> u64 {
     let mut gap = 1;
-    while gap * chunk < WINDOW_BITS {
+    while gap * chunk < width {
         let lower = pattern(gap * chunk, 2 * gap * chunk);
-        payloads = payloads & lower | (payloads & !lower) >> gap;
+        let used = !(u64::MAX << width);
+        payloads = payloads & lower & used | (payloads & !lower & used) >> gap;
         gap *= 2;
     }
     payloads
