@@ -1,7 +1,7 @@
-//! Taking the fields of a record from a register, with no branch on their form or their length.
+//! Taking the fields of a record from a register, with few branches on their form or their length.
 //!
 //! Lengths are too irregular to predict. So a field's length comes from counting zeros, and its value from
-//! gathering the bits that are no continue bits. The only branch asks whether the register has run out.
+//! gathering the bits that are no continue bits. With `pext`, the only branch asks whether the register has run out.
 
 use crate::abbrev::{CHAR6_ALPHABET, is_char6};
 use crate::bit_reader::WINDOW_BITS;
@@ -130,10 +130,11 @@ const FEW_CHUNKS: u32 = 4;
 /// The chunks are all in the lowest `width` bits.
 #[inline(always)]
 fn close_gaps(mut payloads: u64, chunk: u32, width: u32) -> u64 {
+    // This changes no result, but lets the masks for a narrow field fit in an instruction.
+    let used = !(u64::MAX << width);
     let mut gap = 1;
     while gap * chunk < width {
         let lower = pattern(gap * chunk, 2 * gap * chunk);
-        let used = !(u64::MAX << width);
         payloads = payloads & lower & used | (payloads & !lower & used) >> gap;
         gap *= 2;
     }

@@ -300,7 +300,7 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    fn copy_pointee(&mut self, arg: ir::Value, to: &Pointer, size: u32, align: u64) -> Result<()> {
+    pub(super) fn copy_pointee(&mut self, arg: ir::Value, to: &Pointer, size: u32, align: u64) -> Result<()> {
         let (from, length) = (Source::Memory(self.pointer(arg, align)?), self.b.constant(size));
         self.b.transfer(to, &from, &[length]);
         Ok(())

@@ -6,7 +6,6 @@ use smallvec::smallvec;
 
 use super::Lowerer;
 use super::intrinsic::{Lowering, Site};
-use super::transfer::Source;
 use crate::abi::space;
 use crate::error::Result;
 use crate::lir::Words;
@@ -35,9 +34,7 @@ impl Lowerer<'_> {
         let mut at = start.clone();
         for (index, size, is_copied) in slots {
             if is_copied {
-                let (from, length) =
-                    (Source::Memory(self.pointer(args[index], 1)?), self.b.constant(size as u32));
-                self.b.transfer(&at, &from, &[length]);
+                self.copy_pointee(args[index], &at, size as u32, 1)?;
             } else {
                 let words = self.value(args[index])?;
                 self.store_value(&at, self.type_of(args[index]), &words)?;
